@@ -1,0 +1,90 @@
+"""Colour, transparency and deep samples in, 8-bit grey out, with the ink still visible."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from digitry.errors import DigitryError
+
+Grey = NDArray[np.uint8]
+
+LUMA = np.array([0.299, 0.587, 0.114])
+# Luma is given up when it keeps less than this share of the contrast that the colours have.
+LEAST_LUMA_SHARE = 0.3
+# Ink on a transparent background is laid on white, or on black once it is lighter than this.
+LIGHT_INK = 180
+# Greys closer than this count as one tone.
+ONE_TONE = 24
+# The values that stand for white in the usual sample depths; 16 is scikit-learn's `load_digits`.
+FULL_SCALES = (1, 16, 255, 4095, 65535)
+
+
+def to_bytes(samples: NDArray[np.generic]) -> Grey:
+    """Scale samples of any real type to 0-255, from the smallest usual range that holds them."""
+    if samples.dtype.kind not in "buif":
+        raise DigitryError(f"pixels must be numbers, not {samples.dtype}")
+    low, high = float(samples.min()), float(samples.max())
+    if not np.isfinite(high - low):
+        raise DigitryError("pixels must be finite, but some are NaN or infinite")
+    if samples.dtype == np.uint8 and high > 1:
+        return np.asarray(samples, np.uint8)
+    # Resampling overshoots a little, so a float range has some slack.
+    slack = 0.25 if samples.dtype.kind == "f" else 0.0
+    ranges = [(0.0, full) for full in FULL_SCALES if -slack * full <= low and high <= (1 + slack) * full]
+    black, white = ranges[0] if ranges and low >= -slack * high else (low, max(high, low + 1e-9))
+    scaled = np.subtract(samples, black, dtype=np.float32)
+    scaled *= 255 / (white - black)
+    return np.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8)
+
+
+def colour_to_grey(image: Image.Image) -> Grey:
+    """The luma of an RGB picture, unless its edges differ in colour but hardly in luma.
+
+    Then the colours are projected on the direction in which they change most, with the paper light.
+    """
+    step = min(8, max(1, min(image.size) // 24))
+    small = np.asarray(image.reduce(step) if step > 1 else image, np.float32)
+    edges = (small[1:, 1:] - small[:-1, :-1]).reshape(-1, 3)
+    scatter = edges.T @ edges
+    # A grey edge of height h has a luma of h and a squared length of 3h².
+    if 3 * (LUMA @ scatter @ LUMA) >= LEAST_LUMA_SHARE**2 * scatter.trace():
+        return np.asarray(image.convert("L"))
+    axis = np.linalg.eigh(scatter).eigenvectors[:, -1] / np.sqrt(3)
+    tones = small @ axis
+    middle = (tones.min() + tones.max()) / 2
+    sign = 1 if np.median(tones) >= middle else -1
+    return np.asarray(image.convert("L", (*(sign * axis).tolist(), float(128 - sign * middle))))
+
+
+def flatten(grey: Grey, alpha: Grey) -> Grey:
+    """Lay a partly transparent picture on a background against which its ink shows."""
+    paper = _paper_of_sheet(grey, alpha)
+    if paper is None:
+        paper = 0 if cv2.mean(grey, _solid_part(alpha))[0] > LIGHT_INK else 255
+    sheet = Image.new("L", grey.shape[::-1], paper)
+    sheet.paste(Image.fromarray(grey), mask=Image.fromarray(alpha))
+    return np.asarray(sheet)
+
+
+def _solid_part(alpha: Grey) -> Grey:
+    return (alpha > alpha.max() // 2).view(np.uint8)
+
+
+def _paper_of_sheet(grey: Grey, alpha: Grey) -> int | None:
+    """The paper's tone, if the opaque part is a sheet with writing on it rather than bare ink.
+
+    A sheet (a turned scan, a sticker, a window with round corners) is convex, and has a rim of one tone
+    that differs from something inside it.
+    """
+    solid = _solid_part(alpha)
+    darkest, lightest, _, _ = cv2.minMaxLoc(grey, solid)
+    if lightest - darkest < 2 * ONE_TONE:
+        return None
+    outlines, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    rim = np.concatenate(outlines)
+    if cv2.countNonZero(solid) < 0.95 * cv2.contourArea(cv2.convexHull(rim)):
+        return None
+    tones = grey[rim[:, 0, 1], rim[:, 0, 0]]
+    paper = float(np.median(tones))
+    return round(paper) if np.mean(abs(tones - paper) < ONE_TONE) > 0.8 else None

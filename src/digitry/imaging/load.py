@@ -1,0 +1,184 @@
+"""Any picture in, an upright array of 8-bit greys out."""
+
+import io
+import math
+import os
+import struct
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from digitry.errors import DigitryError
+from digitry.imaging.grey import Grey, colour_to_grey, flatten, to_bytes
+
+Picture = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[np.generic]
+
+MAX_PIXELS = 80_000_000
+# Named, so that a file can never reach a decoder that runs a program, as PostScript's does.
+FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
+HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+# What Pillow's decoders raise on damaged files.
+DECODING_ERRORS = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    LookupError,
+    TypeError,
+    struct.error,
+)
+EXIF_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def load_image(source: Picture, name: str | None = None) -> Grey:
+    """Decode a path, bytes, a binary file, a PIL image or an array to upright greys of 0-255.
+
+    The result has shape (height, width). It may be read-only, or share memory with `source`.
+    Anything unreadable raises `DigitryError`, whose message starts with `name` or the path.
+    """
+    try:
+        return _load(source)
+    except DigitryError as error:
+        name = name or (os.fspath(source) if isinstance(source, str | os.PathLike) else "the picture")
+        raise DigitryError(f"{name}: {error}") from error.__cause__
+
+
+def _load(source: Picture) -> Grey:
+    try:
+        if isinstance(source, str | os.PathLike):
+            with Path(source).open("rb") as file:
+                return _from_file(file)
+        if isinstance(source, bytes | bytearray | memoryview):
+            return _from_file(io.BytesIO(source))
+        if isinstance(source, Image.Image):
+            return _from_image(source)
+        if hasattr(source, "read"):
+            return _from_file(source)  # type: ignore[arg-type]
+        return _from_array(np.asarray(source))
+    except DigitryError:
+        raise
+    except UnidentifiedImageError as error:
+        raise DigitryError(
+            "is not a PNG, JPEG, BMP, GIF, TIFF, WebP or HEIC picture, or is damaged"
+        ) from error
+    except Image.DecompressionBombError as error:
+        raise DigitryError(f"has more than the limit of {MAX_PIXELS:,} pixels; scale it down") from error
+    except DECODING_ERRORS as error:
+        reason = getattr(error, "strerror", None)
+        raise DigitryError(f"cannot be opened: {reason}" if reason else f"is damaged: {error}") from error
+
+
+def _from_file(file: IO[bytes]) -> Grey:
+    if not file.seekable():
+        file = io.BytesIO(file.read())
+    file.seek(0)
+    start = file.read(12)
+    if not start:
+        raise DigitryError("is empty")
+    formats: tuple[str, ...] = FORMATS
+    if start[4:8] == b"ftyp" and start[8:] in HEIF_BRANDS:
+        _enable_heif()
+        formats = ("HEIF", "AVIF")
+    return _from_image(Image.open(file, formats=formats))
+
+
+def _enable_heif() -> None:
+    try:
+        from pillow_heif import register_heif_opener
+    except ImportError as error:
+        raise DigitryError("is a HEIC photo, which needs an extra: pip install 'digitry[heic]'") from error
+    register_heif_opener()
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise DigitryError(f"is {width}×{height}, over the limit of {MAX_PIXELS:,} pixels; scale it down")
+    if width * height == 0:
+        raise DigitryError("has no pixels")
+
+
+def _from_image(image: Image.Image) -> Grey:
+    _check_size(*image.size)
+    key = _transparent_colour(image)
+    image.load()
+    grey, alpha = _grey_and_alpha(image, key)
+    if alpha is not None and alpha.min() < 255:
+        grey = flatten(grey, alpha)
+    # Turning the greys is several times cheaper than turning the colours.
+    turn = EXIF_TURNS.get(_orientation(image))
+    return grey if turn is None else np.asarray(Image.fromarray(grey).transpose(turn))
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except DECODING_ERRORS:
+        return 1  # Viewers, too, show a photo whose EXIF block is broken as it is stored.
+
+
+def _transparent_colour(image: Image.Image) -> NDArray[np.int64] | None:
+    """The one colour that a grey or RGB picture declares transparent, in the units of its decoded pixels.
+
+    Pillow rescales the pixels of 2-, 4- and 16-bit PNGs but not this key, and forgets the depth on loading.
+    """
+    if "transparency" not in image.info or image.mode not in ("L", "RGB", "I", "I;16"):
+        return None
+    key = np.array(image.info["transparency"], np.int64)
+    tiles = getattr(image, "tile", None)
+    layout = tiles[0].args if tiles else None
+    if layout == "RGB;16B" or (image.mode == "RGB" and key.max() > 255):
+        return key >> 8
+    return key * (85 if layout == "L;2" else 17 if layout == "L;4" else 1)
+
+
+def _grey_and_alpha(image: Image.Image, key: NDArray[np.int64] | None) -> tuple[Grey, Grey | None]:
+    alpha = None
+    if key is not None:
+        opaque = (np.atleast_3d(np.asarray(image)) != key).any(axis=2)
+        alpha = opaque * np.uint8(255)
+    elif image.has_transparency_data:
+        if image.mode not in ("LA", "RGBA"):
+            image = image.convert("LA" if image.mode == "La" else "RGBA")
+        alpha = np.asarray(image.getchannel("A"))
+
+    if image.mode == "L":
+        return np.asarray(image), alpha
+    if image.mode in ("I", "F") or image.mode.startswith("I;16"):
+        return to_bytes(np.asarray(image)), alpha
+    if image.mode in ("1", "LA"):
+        return np.asarray(image.convert("L")), alpha
+    if alpha is not None and alpha.min() == 0:
+        # The colours under full transparency are arbitrary, so they must not choose the projection.
+        return np.asarray(image.convert("L")), alpha
+    return colour_to_grey(image if image.mode == "RGB" else image.convert("RGB")), alpha
+
+
+def _from_array(array: NDArray[np.generic]) -> Grey:
+    shape = array.shape
+    if array.ndim == 0:
+        raise DigitryError("must be a path, bytes, a PIL image or an array of pixels")
+    if array.ndim == 1 and math.isqrt(array.size) ** 2 == array.size:
+        array = array.reshape(math.isqrt(array.size), math.isqrt(array.size))
+    if array.ndim == 4 and shape[0] == 1:
+        array = array[0]
+    if array.ndim == 3 and array.shape[2] > 4 and array.shape[0] in (1, 3, 4):
+        array = np.moveaxis(array, 0, 2)
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.ndim != 2 and not (array.ndim == 3 and array.shape[2] in (2, 3, 4)):
+        raise DigitryError(f"has shape {shape}, not (height, width) or (height, width, 1 to 4 channels)")
+    _check_size(array.shape[1], array.shape[0])
+    pixels = np.ascontiguousarray(to_bytes(array))
+    return pixels if pixels.ndim == 2 else _from_image(Image.fromarray(pixels))
