@@ -1,0 +1,47 @@
+"""Read numbers from pictures with small neural networks that teach themselves from fonts.
+
+Each name is imported when it is first used, so that reading a picture does not pay for training.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from digitry.errors import DigitryError as DigitryError
+    from digitry.imaging.load import load_image as load_image
+    from digitry.reading.classifier import Classification as Classification
+    from digitry.reading.classifier import Classifier as Classifier
+    from digitry.reading.models import classify as classify
+    from digitry.reading.models import load as load
+    from digitry.store.datasets import load_dataset as load_dataset
+    from digitry.teaching.evaluate import evaluate as evaluate
+
+_HOMES = {
+    "Classification": "reading.classifier",
+    "Classifier": "reading.classifier",
+    "DigitryError": "errors",
+    "classify": "reading.models",
+    "evaluate": "teaching.evaluate",
+    "font_samples": "synth.glyphs",
+    "load": "reading.models",
+    "load_dataset": "store.datasets",
+    "load_image": "imaging.load",
+    "read": "reading.reader",
+    "train": "teaching.train",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name in ("nets", "plots"):
+        return import_module(f"{__name__}.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

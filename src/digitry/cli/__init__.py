@@ -1,0 +1,62 @@
+"""The command line: thin commands over the Python API."""
+
+import io
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from digitry.cli.console import say
+from digitry.errors import DigitryError
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit. Whatever the user can put right is one line of error, with status 2."""
+    from digitry.cli.app import app
+
+    # Results are UTF-8 on every system. A file name that is not text is escaped as JSON would escape it.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    logger, messages = logging.getLogger("digitry"), _Messages()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(messages)
+    try:
+        with warnings.catch_warnings():
+            # Pillow warns of odd metadata, and of pictures that are then refused with a better message.
+            warnings.filterwarnings("ignore", module="PIL")
+            try:
+                app(arguments, prog_name="digitry")
+            finally:
+                sys.stdout.flush()
+    except BrokenPipeError:
+        _drop_output()
+        sys.exit(1)
+    except (DigitryError, OSError, MemoryError) as error:
+        say(f"error: {_describe(error)}")
+        if isinstance(error, OSError):
+            _drop_output()
+        sys.exit(2)
+    finally:
+        logger.removeHandler(messages)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}".strip()
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
+def _drop_output() -> None:
+    """Keep Python from failing again, with a traceback, when it flushes a closed or full output at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -80,7 +80,8 @@ def read_npz(path: Path, archive: zipfile.ZipFile, part: Part | None) -> Dataset
         pictures, labels = find(PICTURE_KEYS, half), find(LABEL_KEYS, half)
         if not pictures or not labels:
             raise DigitryError(
-                f"{origin}: holds {', '.join(members)}; it needs images and labels, x and y, or x_train and y_train"
+                f"{origin}: holds {', '.join(members)}; "
+                "it needs images and labels, x and y, or x_train and y_train"
             )
         return from_arrays(origin, array(pictures), array(labels), f"{half}/" if half else "")
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from digitry.imaging.grey import Grey
 from digitry.imaging.load import Picture, load_image
+from digitry.imaging.normalise import SIZE, normalise_glyph
 
 Part = Literal["train", "test"]
 
@@ -49,11 +50,11 @@ class Dataset:
 
     def glyphs(self) -> NDArray[np.float32]:
         """Every picture as a classifier sees it: shape (n, 32, 32), values 0-1."""
-        from digitry.imaging.normalise import normalise_glyph
-
         if self.normalised:
             return np.asarray(self.sources, np.float32) / np.float32(255)
-        return np.fromiter(map(normalise_glyph, self.pictures()), np.dtype((np.float32, (32, 32))), len(self))
+        return np.fromiter(
+            map(normalise_glyph, self.pictures()), np.dtype((np.float32, (SIZE, SIZE))), len(self)
+        )
 
     def subset(self, indices: Iterable[int]) -> "Dataset":
         chosen = list(indices)

@@ -1,0 +1,35 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterable
+
+from digitry.files import write_file
+
+# A sign before a plain number is harmless: -7.2, +1,234.50, -1e-05.
+SIGNED_NUMBER = re.compile(r"[-+]([0-9]+|(?=[.,][0-9]))([.,][0-9]+)*(e[-+]?[0-9]+)?")
+# Spreadsheets set to semicolons start a new cell after one, whatever the quotes say.
+FORMULA_START = re.compile(r"(^|(?<=[;\t\r\n]))(?=[\s\"]*[-+=@＝＋－＠])")
+
+
+def safe_cell(value: object) -> str:
+    """A cell that no spreadsheet runs as a formula: `=1+1` becomes `'=1+1`, and `-7.2` stays a number."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    text = str(value)
+    return text if SIGNED_NUMBER.fullmatch(text) else FORMULA_START.sub("'", text)
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    """One row of CSV, without a line ending."""
+    line = io.StringIO()
+    csv.writer(line).writerow(map(safe_cell, cells))
+    return line.getvalue().removesuffix("\r\n")
+
+
+def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]]) -> None:
+    write_file(path, "".join(csv_line(row) + "\n" for row in rows).encode())

@@ -1,0 +1,47 @@
+"""`digitry fonts`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from digitry.cli.console import print_table, say
+from digitry.cli.options import Json
+from digitry.cli.results import print_json
+from digitry.cli.training_options import ALPHABET, FONTS
+
+
+def fonts(
+    alphabet: Annotated[str | None, ALPHABET] = None,
+    fonts: Annotated[list[Path] | None, FONTS] = None,
+    as_json: Json = False,
+) -> None:
+    """List the fonts found for an alphabet, and say why any was rejected."""
+    from digitry.synth.vetting import DIGITS, find_fonts, vet_fonts
+
+    alphabet = DIGITS if alphabet is None else alphabet
+    verdicts = sorted(vet_fonts(alphabet, fonts or None), key=lambda each: (not each.usable, each.font.name))
+    if as_json:
+        for each in verdicts:
+            print_json(
+                {
+                    "name": each.font.name,
+                    "file": str(each.font.path),
+                    "usable": each.usable,
+                    "reason": each.reason,
+                }
+            )
+    else:
+        print_table(
+            ["Font", "File", "Verdict"],
+            [
+                (
+                    each.font.name,
+                    Path(each.font.path).name,
+                    "usable" if each.usable else f"rejected: {each.reason}",
+                )
+                for each in verdicts
+            ],
+        )
+    usable = sum(each.usable for each in verdicts)
+    say(f"{usable:,} usable, {len(verdicts) - usable:,} rejected")
+    if not usable:
+        find_fonts(alphabet, fonts or None)  # Raises the error that names the uncovered characters.

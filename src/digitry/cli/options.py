@@ -1,0 +1,63 @@
+"""The arguments and options that several commands share."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from digitry.errors import DigitryError
+
+Images = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="IMAGE...", help="Files, folders (searched recursively), or - for standard input."
+    ),
+]
+Model = Annotated[str | None, typer.Option("--model", "-m", metavar="MODEL", help="Use this model file.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+MinConfidence = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, metavar="0..1", help="The confidence from which a result is sure."),
+]
+Threads = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Cores to use, if not all.")]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
+Force = Annotated[bool, typer.Option("--force", help="Overwrite files that exist.")]
+
+DATASET_HELP = (
+    "Class folders, a folder or zip with labels.csv or labels.tsv, an .npz, IDX files, or a pixel CSV."
+)
+
+
+def check_output(path: Path | None, force: bool) -> None:
+    """Refuse, before any work is done, a file that cannot be written or would be overwritten unasked."""
+    if path is None:
+        return
+    if path.is_dir():
+        raise DigitryError(f"{path}: is a folder; give a file name")
+    if path.exists() and not path.is_file():
+        raise DigitryError(f"{path}: is not an ordinary file; give a file name")
+    if path.exists() and not force:
+        raise DigitryError(f"{path}: exists already; add --force to overwrite it")
+    if not path.parent.is_dir():
+        raise DigitryError(f"{path}: its folder does not exist")
+    if not os.access(path.parent, os.W_OK):
+        raise DigitryError(f"{path}: its folder cannot be written to")
+
+
+def check_outputs(force: bool, *paths: Path | None) -> None:
+    """`check_output` for several files, which must also differ from one another."""
+    given = [path.resolve() for path in paths if path]
+    for path in paths:
+        check_output(path, force)
+        if path and given.count(path.resolve()) > 1:
+            raise DigitryError(f"{path}: is named for two different outputs")
+
+
+def check_plot(path: Path | None) -> None:
+    """Refuse, before any work is done, a plot's file name that says no known format."""
+    if path is not None:
+        from digitry.plots.figures import plot_format
+
+        plot_format(path)

@@ -1,0 +1,31 @@
+"""`digitry pack`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from digitry.cli.console import say
+from digitry.cli.options import DATASET_HELP, Force, Output, check_output
+
+
+class Half(StrEnum):
+    train = "train"
+    test = "test"
+
+
+def pack(
+    dataset: Annotated[str, typer.Argument(metavar="DATASET", help=DATASET_HELP)],
+    output: Output,
+    part: Annotated[
+        Half | None, typer.Option(help="Of a set that comes in halves, pack only this one.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Turn any data set into one .npz file of 32×32 grey images and labels."""
+    from digitry.store.datasets import load_dataset, write_pack
+
+    check_output(output, force)
+    data = load_dataset(dataset, part and part.value)
+    write_pack(output, data)
+    say(f"Wrote {len(data):,} pictures of {len(data.classes):,} classes to {output}")

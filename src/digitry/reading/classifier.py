@@ -1,0 +1,170 @@
+"""One picture, one glyph: its class, and a calibrated probability for every class."""
+
+import itertools
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from digitry.engine.loop import History
+from digitry.errors import DigitryError
+from digitry.imaging.load import Picture, load_image
+from digitry.imaging.normalise import PREPROCESSING, SIZE, normalise_glyph
+from digitry.store.model_file import StoredModel, write_model
+
+GLYPH_SHAPE = (SIZE, SIZE, 1)
+MIN_CONFIDENCE = 0.8
+# Pictures are normalised and scored this many at a time, so that memory stays flat.
+BATCH = 256
+
+
+class Scorer(Protocol):
+    """Any network that maps normalised pixels of shape (n, 32, 32, 1) to raw class scores."""
+
+    def predict(self, x: NDArray[np.float32], threads: int | None = None) -> NDArray[np.float32]: ...
+
+    def describe(self) -> Any: ...
+
+    def tensors(self) -> Mapping[str, np.ndarray]: ...
+
+
+@dataclass(frozen=True)
+class Classification:
+    """`text` is the best guess, sure or not, and `""` for a blank picture."""
+
+    text: str
+    confidence: float
+    sure: bool
+    probabilities: dict[str, float]
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+class Classifier:
+    """A network with the names of its classes.
+
+    The network has one output for each class of `alphabet`, and may have a last one for "not a glyph".
+    Its scores are divided by `temperature` before the softmax (Guo et al. 2017). `recipe` records how
+    the network was trained. One classifier can serve many threads at once.
+    """
+
+    def __init__(
+        self,
+        network: Scorer,
+        alphabet: Sequence[str],
+        *,
+        temperature: float = 1.0,
+        min_confidence: float = MIN_CONFIDENCE,
+        recipe: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.network = network
+        self.alphabet = list(alphabet)
+        self.temperature = float(temperature)
+        self.min_confidence = checked_confidence(min_confidence)
+        self.recipe = dict(recipe or {})
+        self.history: History | None = None
+        names = [name for name in self.alphabet if isinstance(name, str) and name]
+        if not names or len(set(names)) != len(self.alphabet):
+            raise DigitryError(f"the alphabet must name each class once, not {self.alphabet[:20]}")
+        if not 0 < self.temperature < np.inf:
+            raise DigitryError(f"the temperature must be a positive number, not {temperature}")
+
+    def __repr__(self) -> str:
+        return f"<Classifier of {' '.join(self.alphabet)}>"
+
+    def classify(self, image: Picture, *, min_confidence: float | None = None) -> Classification:
+        """Name the glyph in a path, bytes, a PIL image or an array."""
+        return self.classify_many([image], min_confidence=min_confidence, threads=1)[0]
+
+    def classify_many(
+        self, images: Iterable[Picture], *, min_confidence: float | None = None, threads: int | None = None
+    ) -> list[Classification]:
+        """Name the glyph in each picture. `threads` are the network's; see `digitry.batch` for many files."""
+        if isinstance(images, str | bytes | os.PathLike):
+            raise DigitryError("classify_many takes a list of pictures; call classify for one")
+        glyphs = (normalise_glyph(load_image(image)) for image in images)
+        results: list[Classification] = []
+        while batch := list(itertools.islice(glyphs, BATCH)):
+            results += self.classify_glyphs(np.stack(batch), min_confidence=min_confidence, threads=threads)
+        return results
+
+    def classify_glyphs(
+        self, glyphs: NDArray[np.float32], *, min_confidence: float | None = None, threads: int | None = None
+    ) -> list[Classification]:
+        """Name glyphs that are normalised already, of shape (n, 32, 32)."""
+        line = self.min_confidence if min_confidence is None else checked_confidence(min_confidence)
+        results = []
+        rows = self.probabilities(glyphs, threads=threads).round(6).tolist()
+        for row, blank in zip(rows, _blank(glyphs), strict=True):
+            best = max(row)
+            text, confidence = ("", 0.0) if blank else (self.alphabet[row.index(best)], best)
+            probabilities = dict(zip(self.alphabet, row, strict=True))
+            results.append(Classification(text, confidence, bool(text) and confidence >= line, probabilities))
+        return results
+
+    def probabilities(
+        self, glyphs: NDArray[np.float32], *, threads: int | None = None
+    ) -> NDArray[np.float64]:
+        """A row of class probabilities for each normalised glyph.
+
+        The probability of "not a glyph" is shared evenly among the classes, so a row sums to 1.
+        """
+        pixels = np.ascontiguousarray(glyphs, np.float32).reshape(-1, *GLYPH_SHAPE)
+        scores = self.network.predict(pixels, threads=threads).astype(np.float64) / self.temperature
+        classes = len(self.alphabet)
+        if scores.shape[1:] not in ((classes,), (classes + 1,)) or not np.isfinite(scores).all():
+            raise DigitryError(f"the model is damaged: it gives no finite score to each of {classes} classes")
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        odds /= odds.sum(axis=1, keepdims=True)
+        shares = odds[:, :classes] + odds[:, classes:].sum(axis=1, keepdims=True) / max(classes, 2)
+        shares[_blank(pixels)] = 1 / classes
+        return shares
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one safetensors file, which `digitry.load` opens."""
+        metadata = {
+            "network": self.network.describe(),
+            "alphabet": self.alphabet,
+            "temperature": self.temperature,
+            "min_confidence": self.min_confidence,
+            "preprocessing": PREPROCESSING,
+            "recipe": self.recipe,
+        }
+        write_model(path, "classifier", metadata, self.network.tensors())
+
+    @classmethod
+    def restore(cls, stored: StoredModel) -> "Classifier":
+        settings = stored.metadata
+        if settings["preprocessing"] != PREPROCESSING:
+            raise DigitryError(f"needs the preprocessing {settings['preprocessing']}; upgrade digitry")
+        return cls(
+            _restore_network(settings["network"], stored.tensors),
+            settings["alphabet"],
+            temperature=settings["temperature"],
+            min_confidence=settings["min_confidence"],
+            recipe=settings["recipe"],
+        )
+
+
+def checked_confidence(min_confidence: float) -> float:
+    if not 0 <= min_confidence <= 1:
+        raise DigitryError(f"min_confidence must be between 0 and 1, not {min_confidence}")
+    return float(min_confidence)
+
+
+def _blank(glyphs: NDArray[np.float32]) -> NDArray[np.bool_]:
+    return np.ptp(glyphs, axis=tuple(range(1, glyphs.ndim))) == 0
+
+
+def _restore_network(description: Any, tensors: dict[str, np.ndarray]) -> Scorer:
+    if "estimator" in description:
+        from digitry.nets import restore_scorer  # Imports scikit-learn, which takes a second.
+
+        return restore_scorer(description, tensors)
+    from digitry.engine import Network
+
+    return Network.restore(description, tensors)
