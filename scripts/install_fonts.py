@@ -24,7 +24,7 @@ DEBIAN = {
     "print": "liberation2 dejavu-core ocr-a ocr-b",
     "segment": "dseg",
     "scripts": "lohit-deva lohit-deva-marathi lohit-deva-nepali lohit-knda lohit-taml navilu sil-annapurna"
-    " meera-inimai",
+    " meera-inimai noto-core",
 }
 
 # Families of npm's @fontsource scope.
@@ -53,8 +53,7 @@ FONTSOURCE = {
     "scripts": """
         kalam baloo-2 biryani halant hind inknut-antiqua karma khand martel mukta poppins rajdhani teko
         yantramanav noto-sans-devanagari noto-sans-kannada noto-sans-tamil catamaran hind-madurai coiny
-        amita dekko tillana yatra-one laila playpen-sans-deva akaya-kanadaka anek-kannada baloo-tamma-2
-        benne hubballi noto-serif-kannada tiro-kannada kavivanar arima pavanam noto-serif-tamil
+        dekko tillana akaya-kanadaka kavivanar
     """,
 }
 
@@ -85,7 +84,11 @@ def fetch_fontsource(families: list[str], faces: str, target: Path, licences: Pa
     """Unpack the files that match `faces` from the npm packages `@fontsource/FAMILY`."""
     packages = [f"@fontsource/{family}" for family in families]
     packed = subprocess.run(
-        ["npm", "pack", "--silent", *packages], cwd=scratch, check=True, stdout=subprocess.PIPE, text=True
+        ["npm", "pack", "--loglevel=error", *packages],
+        cwd=scratch,
+        check=True,
+        stdout=subprocess.PIPE,
+        text=True,
     )
     for family, archive in zip(families, packed.stdout.split(), strict=True):
         wanted = re.compile(rf"package/(package\.json|LICENSE|files/{family}-{faces}\.woff)")

@@ -41,7 +41,7 @@ class Glyph:
 
     @cached_property
     def path(self) -> PenPath:
-        """The skeleton in digit heights, as `strokes.write` gives: x starts near 0, a digit spans y = 0 to 1."""
+        """The skeleton in digit heights, as from `strokes.write`: x starts near 0, and y runs 0 to 1."""
         return (trace(self.ink) + np.array([0.5, self.top + 0.5])) / HEIGHT
 
 

@@ -83,7 +83,8 @@ def _draw(
 
 def bounds(path: PenPath) -> tuple[np.ndarray, np.ndarray]:
     """The least and the greatest (x, y) of a path."""
-    return np.fmin.reduce(path), np.fmax.reduce(path)
+    axes = path.T.copy()  # NumPy is several times quicker along rows
+    return np.fmin.reduce(axes, axis=1), np.fmax.reduce(axes, axis=1)
 
 
 def trace(ink: np.ndarray) -> PenPath:
@@ -111,7 +112,7 @@ def trace(ink: np.ndarray) -> PenPath:
 
 
 def _neighbours(pixel: tuple[int, int], pixels: set[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Adjacent pixels of a skeleton. A diagonal step counts only where two straight ones cannot replace it."""
+    """Adjacent pixels of a skeleton. A diagonal step counts unless two straight ones replace it."""
     x, y = pixel
     straight = [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)]
     corners = [(x + i, y + j) for i in (-1, 1) for j in (-1, 1)]

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from digitry.engine.jit import jit
 from digitry.synth.pen import PenPath
 
 # Elastic bending is a sum of plane waves: radians a glyph height, and each one's share of the amplitude.
 _FREQUENCIES = np.array([2.5, 2.5, 3.5, 3.5, 6.0, 6.0, 11.0, 11.0])
-_AMPLITUDES = np.array([1.0, 1.0, 0.7, 0.7, 0.35, 0.35, 0.13, 0.13])[:, None]
+_AMPLITUDES = np.array([1.0, 1.0, 0.7, 0.7, 0.35, 0.35, 0.13, 0.13])
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,8 @@ class Warp:
 
     def bent(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Points, in glyph heights, moved by a smooth random field. It suits a whole line as well."""
-        noise = rng.standard_normal((5, len(_FREQUENCIES)))
-        waves = np.sin(points @ (0.7 * noise[:2] * _FREQUENCIES) + 9 * noise[2])
-        return points + waves @ (noise[3:].T * _AMPLITUDES * (self.bend * rng.uniform(0.3, 1)))
+        noise = rng.standard_normal((len(_FREQUENCIES), 5))
+        return _bend(np.ascontiguousarray(points, np.float64), noise, self.bend * (0.3 + 0.7 * rng.random()))
 
     def path(self, path: PenPath, rng: np.random.Generator) -> PenPath:
         """A path, in glyph heights, bent and then transformed about the origin."""
@@ -66,12 +66,64 @@ class Warp:
         return cv2.remap(picture, field, None, cv2.INTER_LINEAR, borderMode=border)  # type: ignore[call-overload]
 
 
+@jit
+def _bend(points: np.ndarray, noise: np.ndarray, amplitude: float) -> np.ndarray:
+    moved = points.copy()
+    for wave in range(len(_FREQUENCIES)):
+        across, down, phase, right, below = noise[wave]
+        for i in range(len(points)):
+            angle = 0.7 * _FREQUENCIES[wave] * (across * points[i, 0] + down * points[i, 1]) + 9 * phase
+            push = amplitude * _AMPLITUDES[wave] * np.sin(np.float32(angle))
+            moved[i, 0] += push * right
+            moved[i, 1] += push * below
+    return moved
+
+
+def jostle(samples: np.ndarray, rng: np.random.Generator, strength: float = 1.0) -> np.ndarray:
+    """Normalised samples (n, side, side), each a little slanted, bent, moved and bolder or lighter.
+
+    It costs a thirtieth of drawing a new sample, so a sample is worth showing again this way.
+    """
+    noise = rng.uniform(-1, 1, (len(samples), 19)).astype(np.float32)
+    noise[:, :11] *= strength
+    return _jostle(np.ascontiguousarray(samples, np.float32), noise)
+
+
+@jit(fastmath=True)
+def _jostle(samples: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    side = samples.shape[1]
+    moved, padded = np.empty_like(samples), np.zeros((side + 3, side + 3), np.float32)
+    waves, middle = np.empty((4, side), np.float32), (side - 1) / 2
+    for n in range(len(samples)):
+        slant, tilt, wide, tall, right, down, weight = noise[n, :7]
+        padded[1 : side + 1, 1 : side + 1] = samples[n]
+        # Slanting widens a glyph, so it shrinks too, as normalising would make it.
+        slopes = (1 + 0.06 * wide + 0.08 * abs(slant), 0.17 * slant, 0.1 * tilt, 1.01 + 0.04 * tall)
+        for k in range(4):  # x by column, x by row, y by column, y by row
+            frequency, phase = (0.2 + 0.1 * noise[n, 11 + k]) * 32 / side, np.pi * noise[n, 15 + k]
+            for i in range(side):
+                waves[k, i] = slopes[k] * (i - middle) + side / 32 * noise[n, 7 + k] * np.sin(
+                    frequency * i + phase
+                )
+        thinning, gain = min(max(-0.6 * weight, 0.0), 1.0), 1.05 + 0.35 * abs(weight)
+        for row in range(side):
+            for column in range(side):
+                x = min(max(waves[0, column] + waves[1, row] + middle + 1 + 0.7 * right, 0.0), side + 1.0)
+                y = min(max(waves[2, column] + waves[3, row] + middle + 1 + 0.7 * down, 0.0), side + 1.0)
+                j, i = int(x), int(y)
+                upper = padded[i, j] + (x - j) * (padded[i, j + 1] - padded[i, j])
+                lower = padded[i + 1, j] + (x - j) * (padded[i + 1, j + 1] - padded[i + 1, j])
+                value = upper + (y - i) * (lower - upper)
+                moved[n, row, column] = min(gain * value * (1 - thinning * (1 - value)), 1.0)
+    return moved
+
+
 _CELLS = 9
 _GRID = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, _CELLS)] * 2), axis=-1).reshape(-1, 2)
 
 HANDWRITING = Warp()
 """For glyphs of fonts, to make them look written."""
 GENTLE = Warp(turn=0.2, slant=(-0.3, 0.3), width=(0.75, 1.33), bend=0.035)
-"""For real samples, which have their own slant already."""
+"""For shapes that have their own slant already."""
 CAMERA = Warp(turn=0.2, slant=(-0.25, 0.3), width=(0.6, 1.4), bend=0.012)
 """For print seen from an angle."""

@@ -1,0 +1,242 @@
+"""`digitry.train`: from fonts, real samples or both, to a classifier or a number reader."""
+
+import inspect
+import json
+import math
+import os
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from digitry.engine import Batch, Callback, Dense, Network, Softmax, Trainer, Trapezoid
+from digitry.engine.program import thread_count
+from digitry.errors import DigitryError
+from digitry.reading.classifier import Classifier
+from digitry.reading.models import ModelName, resolve
+from digitry.synth.fonts import FontSources
+from digitry.synth.glyphs import check_whole
+from digitry.teaching.lessons import DataSource, Lessons
+from digitry.teaching.method import LOSSES, NETS, Method, check_choice
+
+_ROSENBLATT_SAMPLES = 60_000
+
+
+def train(
+    *,
+    alphabet: str | None = None,
+    fonts: FontSources = None,
+    plain: bool = False,
+    samples: int | None = None,
+    data: DataSource | None = None,
+    from_model: Any = None,
+    net: str = "cnn",
+    numbers: bool = False,
+    hidden: Sequence[int] | None = None,
+    activation: str | None = None,
+    loss: str | None = None,
+    optimizer: str | None = None,
+    learning_rate: float | None = None,
+    momentum: float | None = None,
+    bias: bool = True,
+    seed: int = 0,
+    epochs: int | None = None,
+    threads: int | None = None,
+    callbacks: Sequence[Callback] = (),
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> Any:
+    """Train a `Classifier` of glyphs or, with `numbers`, a `NumberReader`. Its `history` holds the curves.
+
+    With no arguments, a small CNN learns the digits from this machine's fonts in about a minute.
+
+    What from: `samples` pictures of `alphabet` are generated from `fonts` (files or folders), undistorted if
+    `plain`. `data` names real samples; they are used alone unless one of those three is given too.
+    `from_model` is a model, its file, or `"digits"` or `"numbers"`, to go on from.
+
+    How: `net` is `cnn`, `mlp` or `rosenblatt`, and `hidden` the sizes of its hidden layers. `activation` is
+    `relu`, `logistic`, `tanh` or `step`; `loss` is `cross-entropy`, `mse`, `root-mse` or `arctan`; `optimizer`
+    is `muon`, `adamw` or `sgd`. The same `seed` and `threads` give the same model.
+
+    Each of `callbacks` gets the `History` after every round, and may return True to stop. Ctrl-C returns
+    the model as far as it has come, with `history.interrupted` set. A run that is given the `checkpoint`
+    file of an unfinished one goes on from there.
+    """
+    arguments = dict(locals())
+    defaults = inspect.signature(train).parameters
+    given = {name: value for name, value in arguments.items() if _differs(value, defaults[name].default)}
+    check_choice("net", net, NETS)
+    for name, most in (("epochs", 100_000), ("threads", 1024)):
+        if name in given:
+            check_whole(name, given[name], 1, most)
+    if given.pop("numbers", False) or (isinstance(from_model, str) and from_model == "numbers"):
+        return _train_numbers(given)
+    start = None if from_model is None else _starting_point(from_model)
+    if start is not None and not isinstance(start, Classifier):
+        return _train_numbers(given)
+
+    sources = {name: arguments[name] for name in ("alphabet", "fonts", "plain", "samples", "data", "seed")}
+    if net == "rosenblatt":
+        _refuse(
+            given, {*sources, "net", "hidden", "epochs", "threads", "callbacks"}, "Rosenblatt's perceptron"
+        )
+        if samples is None and (data is None or alphabet is not None or fonts is not None):
+            sources["samples"] = _ROSENBLATT_SAMPLES
+        return teach_rosenblatt(Lessons.gather(**sources), hidden=hidden, epochs=epochs, callbacks=callbacks)
+    if start is not None:
+        _refuse(
+            given, given.keys() - {"net", "hidden", "activation", "bias"}, "a model that is built already"
+        )
+    method = Method(**{name: value for name, value in given.items() if name in Method.__annotations__})
+    lessons = Lessons.gather(**sources, known=start.alphabet if start else ())
+    return teach(
+        lessons,
+        method,
+        start=start,
+        epochs=epochs,
+        threads=threads,
+        callbacks=callbacks,
+        checkpoint=checkpoint,
+    )
+
+
+def teach(
+    lessons: Lessons,
+    method: Method,
+    *,
+    start: Classifier | Network | None = None,
+    seed: int | None = None,
+    epochs: int | None = None,
+    threads: int | None = None,
+    callbacks: Sequence[Callback] = (),
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> Classifier:
+    """Train one network by gradient descent, and calibrate it. The same `lessons` can serve many runs.
+
+    `start` is a classifier to go on from, or an untrained network of your own design, with one raw score
+    for each of `lessons.outputs`. It is left as it was. `seed` is for the weights, by default the lessons'.
+    """
+    seed = lessons.seed if seed is None else seed
+    rng, tuning = np.random.default_rng(seed), isinstance(start, Classifier)
+    if isinstance(start, Classifier):
+        scorer = _adapted(start, lessons, rng)
+    else:
+        scorer = start or method.network(lessons.outputs, rng)
+    # Every loss compares probabilities, but a classifier holds the scores from before the softmax.
+    network = _copy(scorer, Network([*scorer.layers, Softmax()], scorer.input_shape, rng=rng))
+
+    epochs = lessons.epochs if epochs is None else epochs
+    rounds, rule = epochs * lessons.rounds, method.rule(tuning)
+    sizes = [size for number in range(lessons.rounds) for size in lessons.sizes(number)]
+    steps = epochs * sum(math.ceil(size / method.batch_size) for size in sizes)
+    settings = asdict(replace(method, learning_rate=float(rule.learning_rate)))
+    if start is not None:  # the network's own description says what it is
+        settings = {
+            name: settings[name] for name in settings.keys() - {"net", "hidden", "activation", "bias"}
+        }
+    recipe = lessons.recipe() | settings | {"epochs": epochs, "weights_seed": seed}
+    if isinstance(start, Classifier):
+        recipe["from"] = start.recipe
+    if threads is None and lessons.sampler:  # one core draws the samples
+        threads = max(thread_count(None, method.batch_size) - 1, 1)
+    # The trainer refuses a checkpoint with another seed, so this one stands for the whole recipe.
+    identity = zlib.crc32(json.dumps([recipe, lessons.classes], sort_keys=True, default=float).encode())
+    schedule = Trapezoid(steps, warmup=0.03, cooldown=0.7)
+    trainer = Trainer(network, LOSSES[method.loss], rule, schedule, threads=threads, seed=identity)
+
+    def validate() -> dict[str, float]:
+        if lessons.validation is None:
+            return {}
+        x, y = lessons.validation
+        return {"accuracy": float(np.mean(network.predict(x[..., None], threads).argmax(axis=1) == y))}
+
+    with lessons.serve(rounds) as server:
+
+        def source(number: int) -> Iterator[Batch]:
+            return (Batch(x[..., None], y, size=method.batch_size) for x, y in server.round(number))
+
+        history = trainer.fit(source, rounds, validate=validate, callbacks=callbacks, checkpoint=checkpoint)
+    scorer = _copy(network, Network(scorer.layers, scorer.input_shape, rng=rng))
+    temperature = start.temperature if isinstance(start, Classifier) else 1.0
+    if lessons.validation is not None:
+        x, y = lessons.validation
+        temperature = fit_temperature(scorer.predict(x[..., None], threads), y)
+    recipe["finished"] = len(history) == rounds
+    classifier = Classifier(scorer, lessons.classes, temperature=temperature, recipe=recipe)
+    classifier.history = history
+    return classifier
+
+
+def teach_rosenblatt(lessons: Lessons, **options: Any) -> Classifier:
+    """Train Rosenblatt's perceptron on the same lessons; `options` are those of `train_rosenblatt`."""
+    from digitry.teaching.classic import train_rosenblatt
+
+    options = {"seed": lessons.seed, "recipe": lessons.recipe()} | options
+    return train_rosenblatt(*lessons.arrays(), lessons.classes, **options)
+
+
+def fit_temperature(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The divisor of the scores under which the true labels are likeliest (Guo et al., 2017).
+
+    As in Platt's method, the labels are not quite trusted, so that a few right answers do not breed certainty.
+    """
+    doubt = 1 / (len(labels) + 2)
+
+    def surprise(logarithm: float) -> float:
+        logs = log_softmax(scores / np.exp(logarithm), axis=1)
+        return -float((1 - doubt) * logs[np.arange(len(labels)), labels].mean() + doubt * logs.mean())
+
+    return float(np.exp(minimize_scalar(surprise, bounds=(-3, 3), method="bounded").x))
+
+
+def _differs(value: object, default: object) -> bool:
+    return value is not None and not (isinstance(value, str | int | tuple) and value == default)
+
+
+def _refuse(given: dict[str, Any], allowed: set[str], what: str) -> None:
+    if extra := sorted(given.keys() - allowed):
+        raise DigitryError(f"{', '.join(extra)}: cannot be chosen for {what}; leave it out")
+
+
+def _train_numbers(given: dict[str, Any]) -> Any:
+    from digitry.teaching.numbers import train_numbers
+
+    function: Callable[..., Any] = train_numbers
+    _refuse(given, set(inspect.signature(function).parameters), "a number reader")
+    return function(**given)
+
+
+def _starting_point(model: ModelName | Any) -> Any:
+    found = resolve(model, object)
+    if isinstance(found, Classifier):
+        return found
+    from digitry.reading.reader import NumberReader
+
+    return resolve(model, Classifier, NumberReader)
+
+
+def _copy(source: Network, target: Network) -> Network:
+    for name, tensor in source.tensors().items():
+        target.tensors()[name][...] = tensor
+    return target
+
+
+def _adapted(model: Classifier, lessons: Lessons, rng: np.random.Generator) -> Network:
+    """The model's network with an output for each class of the lessons; those that it has are carried over."""
+    old = model.network
+    if not isinstance(old, Network) or not isinstance(old.layers[-1], Dense):
+        raise DigitryError("from_model: only a cnn or an mlp can be trained further")
+    layers = [*old.layers[:-1], replace(old.layers[-1], units=lessons.outputs)]
+    new = Network(layers, old.input_shape, rng=rng)
+    names = [*model.alphabet, None][: old.layers[-1].units]  # None is "not a glyph"
+    for name, tensor in new.tensors().items():
+        if not name.startswith(f"{len(layers) - 1}."):
+            tensor[...] = old.tensors()[name]
+            continue
+        for place, label in enumerate([*lessons.classes, None][: lessons.outputs]):
+            if label in names:
+                tensor[..., place] = old.tensors()[name][..., names.index(label)]
+    return new
