@@ -1,0 +1,318 @@
+"""Matrix products and copies, planned into a program.
+
+A matrix is data and two tables of offsets: element (i, j) is data[rows[i] + columns[j]]. Transposes,
+convolution patches and a repeated bias are only different tables, so one product serves them all.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from digitry.engine.program import Floats, Ints, Longs, Program, kernel, shifted
+from digitry.engine.simd import LANES, Array, allocate, load, splat, store
+from digitry.engine.tiles import (
+    LONG_ROW,
+    NARROW_ROWS,
+    SHORT_ROW,
+    TILE_ROWS,
+    TILE_WIDTH,
+    long_row_tile,
+    narrow_tile,
+    short_row_tile,
+    wide_tile,
+)
+
+PANEL_DEPTH = 5120 // TILE_WIDTH  # a panel of the right operand stays in the first-level cache
+BLOCK_ROWS = 240  # and a block of the left operand in the second
+SPARSE_BELOW = 0.35  # the share of non-zeros under which skipping zeros pays
+_ZEROS = allocate(LANES)
+
+
+class View(NamedTuple):
+    """A matrix as kernels see it."""
+
+    data: Any
+    rows: Any
+    columns: Any
+    height: int
+    width: int
+
+
+class Lists(NamedTuple):
+    """A sparse matrix: for each row, its non-zero values and the right operand's row offset for each."""
+
+    values: Any
+    offsets: Any
+    counts: Any
+    capacity: int
+
+    @classmethod
+    def scratch(cls, program: Program, name: str, rows: int, longest: int) -> "Lists":
+        capacity = (longest + 1) | 1  # room for one rejected entry; odd, to spread over cache sets
+        offsets = program.scratch(f"{name} offsets", rows, capacity, dtype=np.int32)
+        counts = program.scratch(f"{name} counts", rows, dtype=np.int32)
+        return cls(program.scratch(f"{name} values", rows, capacity), offsets, counts, capacity)
+
+
+_floats, _ints = types.CPointer(types.float32), types.CPointer(types.int32)
+Viewed = Annotated[Any, types.CPointer(types.NamedTuple([_floats, _ints, _ints, *[types.int64] * 2], View))]
+Listed = Annotated[Any, types.CPointer(types.NamedTuple([_floats, _ints, _ints, types.int64], Lists))]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The offsets of a matrix's rows or columns."""
+
+    offsets: Array
+    vectors: bool
+    """Whether each run of LANES offsets is contiguous."""
+
+
+@lru_cache(maxsize=1024)
+def _axis(shape: tuple[int, ...], strides: tuple[int, ...]) -> Axis:
+    offsets, run, unbroken = np.zeros(1, np.int64), 1, True
+    for count, stride in zip(reversed(shape), reversed(strides), strict=True):
+        offsets = (np.arange(count)[:, None] * (stride // 4) + offsets).ravel()
+        unbroken = unbroken and (count == 1 or stride == 4 * run)
+        run *= count if unbroken else 1
+    return Axis(offsets.astype(np.int32), unbroken or run % LANES == 0)
+
+
+@dataclass(frozen=True)
+class Matrix:
+    data: Array
+    rows: Axis
+    columns: Axis
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows.offsets), len(self.columns.offsets)
+
+    @property
+    def T(self) -> "Matrix":
+        return Matrix(self.data, self.columns, self.rows)
+
+    def __getitem__(self, rows: slice) -> "Matrix":
+        return Matrix(self.data, Axis(self.rows.offsets[rows], vectors=False), self.columns)
+
+    @property
+    def view(self) -> View:
+        return View(self.data, self.rows.offsets, self.columns.offsets, *self.shape)
+
+
+def matrix(array: Array, column_axes: int = 1) -> Matrix:
+    """Any NumPy view as a matrix: its last `column_axes` axes make the columns, and the others the rows."""
+    split = array.ndim - column_axes
+    shape, strides = array.shape, array.strides
+    return Matrix(array, _axis(shape[:split], strides[:split]), _axis(shape[split:], strides[split:]))
+
+
+def _start(plus: Matrix | Array | None, out: Matrix) -> Matrix:
+    """What a product's sums start from: a matrix, a row for every row, or zeros."""
+    if isinstance(plus, Matrix):
+        return plus
+    same_row = _axis(out.shape[:1], (0,))
+    if plus is None:
+        return Matrix(_ZEROS, same_row, Axis(_axis(out.shape[1:], (0,)).offsets, vectors=True))
+    return Matrix(plus, same_row, matrix(plus).columns)
+
+
+def _check(left: tuple[int, int], b: Matrix, start: Matrix, out: Matrix) -> None:
+    if left[1] != b.shape[0] or not (left[0], b.shape[1]) == start.shape == out.shape:
+        raise ValueError(f"{left} @ {b.shape} + {start.shape} cannot make {out.shape}")
+    if not (b.columns.vectors and start.columns.vectors and out.columns.vectors):
+        raise ValueError("the columns of a product must be contiguous")
+
+
+@kernel
+def _dense_product(a_at: Viewed, b_at: Viewed, plus_at: Viewed, out_at: Viewed, panel: Floats) -> None:
+    a, b, out = a_at[0], b_at[0], out_at[0]
+    panels = (a.width + PANEL_DEPTH - 1) // PANEL_DEPTH
+    last_vector = (b.width - 1) & -LANES
+    for top in range(0, a.height, BLOCK_ROWS):
+        bottom = min(top + BLOCK_ROWS, a.height)
+        for n in range(panels):
+            first, end = a.width * n // panels, a.width * (n + 1) // panels
+            left = View(a.data, a.rows, shifted(a.columns, first), a.height, end - first)
+            plus = out if n else plus_at[0]
+            j = 0
+            while j < b.width:
+                for k in range(end - first):
+                    row = b.rows[first + k]
+                    for v in range(0, TILE_WIDTH, LANES):
+                        vector = load(b.data, row + b.columns[min(j + v, last_vector)])
+                        store(panel, k * TILE_WIDTH + v, vector, LANES)
+                if b.width - j > TILE_WIDTH - LANES:
+                    for i in range(top, bottom, TILE_ROWS):
+                        wide_tile(left, panel, plus, out, i, j)
+                    j += TILE_WIDTH
+                else:
+                    for i in range(top, bottom, NARROW_ROWS):
+                        narrow_tile(left, panel, plus, out, i, j)
+                    j += LANES
+
+
+@kernel
+def _sparse_product(lists_at: Listed, b_at: Viewed, plus_at: Viewed, out_at: Viewed) -> None:
+    lists, b, plus, out = lists_at[0], b_at[0], plus_at[0], out_at[0]
+    j = 0
+    while j < out.width:
+        if out.width - j > 2 * SHORT_ROW * LANES:
+            for i in range(out.height):
+                long_row_tile(lists, b, plus, out, i, j)
+            j += LONG_ROW * LANES
+        else:
+            for i in range(out.height):
+                short_row_tile(lists, b, plus, out, i, j)
+            j += SHORT_ROW * LANES
+
+
+@kernel
+def _list_non_zeros(a_at: Viewed, b_rows: Ints, lists_at: Listed, sparse: Longs, dense: Longs) -> None:
+    """List the non-zeros of a, giving up as soon as they prove too many. Two rows never do."""
+    a, lists = a_at[0], lists_at[0]
+    sparse[0], dense[0], found = 0, 1, 0
+    for i in range(a.height):
+        row, first = shifted(a.data, a.rows[i]), i * lists.capacity
+        end = first
+        for k in range(a.width):
+            value = row[a.columns[k]]
+            lists.values[end], lists.offsets[end] = value, b_rows[k]
+            end += value != 0
+        lists.counts[i] = end - first
+        found += end - first
+        if found > (SPARSE_BELOW * i + 2) * a.width:
+            return
+    sparse[0], dense[0] = 1, 0
+
+
+def product(
+    program: Program,
+    a: Matrix,
+    b: Matrix,
+    out: Matrix,
+    plus: Matrix | Array | None = None,
+    *,
+    skip_zeros: bool = False,
+) -> None:
+    """Plan out = a @ b + plus. With `skip_zeros`, each step looks whether `a` is sparse enough to gain."""
+    start = _start(plus, out)
+    _check(a.shape, b, start, out)
+    dense = None
+    if skip_zeros and b.shape[1] >= 64 and math.prod(a.shape) <= 2**20:
+        lists = Lists.scratch(program, "rows", *a.shape)
+        sparse, dense = program.scratch("choice", 2, 1, dtype=np.int64)
+        program.call(_list_non_zeros, a.view, b.rows.offsets, lists, sparse, dense)
+        program.call(_sparse_product, lists, b.view, start.view, out.view, when=sparse)
+    panel = program.scratch("panel", PANEL_DEPTH, TILE_WIDTH)
+    program.call(_dense_product, a.view, b.view, start.view, out.view, panel, when=dense)
+
+
+def sparse_product(program: Program, a: Lists, b: Matrix, out: Matrix, plus: Matrix | None = None) -> None:
+    """Plan out = a @ b + plus, for lists that an earlier call fills with offsets of b's rows."""
+    start = _start(plus, out)
+    _check((len(a.counts), b.shape[0]), b, start, out)
+    program.call(_sparse_product, a, b.view, start.view, out.view)
+
+
+@kernel
+def _dot_products(
+    a: Floats, b: Floats, out: Floats, height: int, width: int, depth: int, spill: Floats
+) -> None:
+    whole = depth & -LANES
+    for j in range(width):
+        for i in range(height):
+            sums, total = splat(0), np.float32(0)
+            for k in range(0, whole, LANES):
+                sums = sums + load(a, i * depth + k) * load(b, j * depth + k)
+            store(spill, 0, sums, LANES)
+            for k in range(LANES):
+                total += spill[k]
+            for k in range(whole, depth):
+                total += a[i * depth + k] * b[j * depth + k]
+            out[i * width + j] = total
+
+
+def product_with_transpose(program: Program, a: Array, b: Array, out: Array) -> None:
+    """Plan out = a @ b.T for contiguous arrays, moving whichever operand is the smaller."""
+    (height, depth), width = matrix(a).shape, len(b)
+    if b.shape != (width, depth) or matrix(out).shape != (height, width):
+        raise ValueError(f"{a.shape} @ {b.shape}.T cannot make {out.shape}")
+    if height < 4:
+        program.call(_dot_products, a, b, out, height, width, depth, program.scratch("panel", LANES))
+    elif height * (depth + width) < width * depth:
+        turned = matrix(program.scratch("turned product", width, height))
+        product(program, matrix(b), contiguous(program, matrix(a).T), turned)
+        copy(program, turned.T, matrix(out))
+    else:
+        product(program, matrix(a), contiguous(program, matrix(b).T), matrix(out))
+
+
+@kernel
+def _copy_vectors(source_at: Viewed, target_at: Viewed) -> None:
+    source, target = source_at[0], target_at[0]
+    for i in range(source.height):
+        start, goal = source.rows[i], target.rows[i]
+        for j in range(0, source.width, LANES):
+            vector = load(source.data, start + source.columns[j])
+            store(target.data, goal + target.columns[j], vector, source.width - j)
+
+
+@kernel
+def _copy_numbers(source_at: Viewed, target_at: Viewed) -> None:
+    source, target = source_at[0], target_at[0]
+    for left in range(0, source.width, 16):  # in strips, so that a transpose reuses its cache lines
+        for i in range(source.height):
+            start, goal = shifted(source.data, source.rows[i]), shifted(target.data, target.rows[i])
+            for j in range(left, min(left + 16, source.width)):
+                goal[target.columns[j]] = start[source.columns[j]]
+
+
+def copy(program: Program, source: Matrix, target: Matrix) -> None:
+    if source.shape != target.shape:
+        raise ValueError(f"{source.shape} cannot be copied to {target.shape}")
+    vectors = source.columns.vectors and target.columns.vectors
+    program.call(_copy_vectors if vectors else _copy_numbers, source.view, target.view)
+
+
+def contiguous(program: Program, source: Matrix) -> Matrix:
+    """Plan a copy that is fit to be a right operand until the next such copy."""
+    target = matrix(program.scratch("contiguous", *source.shape))
+    copy(program, source, target)
+    return target
+
+
+def clear(program: Program, target: Matrix) -> None:
+    copy(program, _start(None, target), target)
+
+
+@kernel
+def add(count: int, a: Floats, b: Floats, out: Floats) -> None:
+    for i in range(0, count, LANES):
+        store(out, i, load(a, i) + load(b, i), count - i)
+
+
+@kernel
+def _column_sums(a: Floats, b: Floats, height: int, width: int, out: Floats) -> None:
+    for top in range(0, height, 32):
+        for j in range(0, width, LANES):
+            plain, products = splat(0), splat(0)
+            for i in range(top * width + j, min(top + 32, height) * width, width):
+                value = load(a, i)
+                plain, products = plain + value, products + value * load(b, i)
+            if top:
+                plain, products = plain + load(out, j), products + load(out, width + j)
+            store(out, j, plain, width - j)
+            store(out, width + j, products, width - j)
+
+
+def column_sums(program: Program, a: Array, b: Array | None = None) -> Array:
+    """Plan two rows of sums over all but the last axis: of a, and of a·b (or a·a)."""
+    width = a.shape[-1]
+    sums = program.zeros(2, width)
+    program.call(_column_sums, a, a if b is None else b, a.size // width, width, sums)
+    return sums

@@ -1,0 +1,166 @@
+"""A network: layers, the numbers that they have learned, and the forward pass."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from digitry.engine import stack
+from digitry.engine.layers import Layer, Parameter
+from digitry.engine.plan import Plan, Plans, Shape
+from digitry.engine.program import run_together, thread_count
+from digitry.engine.simd import Array, aligned
+from digitry.errors import DigitryError
+
+MOST_NUMBERS = 2**28
+"""The most weights in a network, and the most numbers that its layers may put out for one sample."""
+NUMBERS_IN_CACHE = 2**18
+"""`predict` takes as many samples at a time as make about this many numbers."""
+
+
+class Cost(NamedTuple):
+    """What one sample takes, going forward."""
+
+    output_shape: Shape
+    numbers: int
+    multiplications: int
+
+
+@lru_cache(maxsize=1024)
+def _cost(layers: tuple[Layer, ...], shape: Shape) -> Cost:
+    shapes = stack.shapes(layers, shape)
+    numbers, multiplications = math.prod(shape), 0
+    for layer, before, after in zip(layers, shapes, shapes[1:], strict=False):
+        if isinstance(layer, stack.Residual):
+            inner = _cost(tuple(layer.layers), before)
+            numbers, multiplications = numbers + inner.numbers, multiplications + inner.multiplications
+        else:
+            weights = sum(math.prod(own.shape) for own in layer.parameters(before).values())
+            numbers += math.prod(after)
+            multiplications += weights * max(math.prod(after[:-1]), math.prod(before[:-1]))
+    if numbers > MOST_NUMBERS:
+        raise DigitryError(f"a sample of shape {shape} is too large for this network; scale it down")
+    return Cost(shapes[-1], numbers, multiplications)
+
+
+class Network:
+    """Layers in a row, for samples of `input_shape`. A side of a picture given as None may be of any size.
+
+    >>> from digitry.engine import Dense, Tanh
+    >>> network = Network([Dense(8), Tanh(), Dense(1)], input_shape=(2,), rng=np.random.default_rng(0))
+    >>> network.predict([[0, 1], [1, 1]]).shape
+    (2, 1)
+    """
+
+    def __init__(
+        self, layers: Sequence[Layer], input_shape: Sequence[int | None], *, rng: np.random.Generator
+    ) -> None:
+        wanted = self._define(layers, input_shape)
+        self._tensors = {name: aligned(stack.starting_values(own, rng)) for name, own in wanted.items()}
+
+    def _define(self, layers: Sequence[Layer], input_shape: Sequence[int | None]) -> dict[str, Parameter]:
+        self.layers = tuple(layers)
+        if not self.layers or not all(isinstance(layer, Layer) for layer in self.layers):
+            raise DigitryError(f"layers must be a list of one or more layers, not {layers!r}")
+        self.input_shape = tuple(side if side is None else int(side) for side in input_shape)
+        if not 0 < len(self.input_shape) <= 3 or any(
+            side is not None and side < 1 for side in self.input_shape
+        ):
+            raise DigitryError(f"input_shape must have one to three sizes above 0, not {input_shape!r}")
+        wanted, again = (
+            stack.parameters(self.layers, tuple(side or probe for side in self.input_shape))
+            for probe in (4096, 8192)
+        )
+        if wanted != again:
+            raise DigitryError(
+                f"these layers need a fixed size where input_shape {self.input_shape} has None"
+            )
+        if (size := sum(math.prod(own.shape) for own in wanted.values())) > MOST_NUMBERS:
+            raise DigitryError(f"a network of {size:,} weights is over the limit of {MOST_NUMBERS:,}")
+        self._plans: Plans[tuple[Plan, Array, Array]] = Plans(budget=96 << 20)
+        return wanted
+
+    def tensors(self) -> dict[str, Array]:
+        """The network's own arrays, under names such as "0.weights". Writing into one changes the network."""
+        return dict(self._tensors)
+
+    @property
+    def size(self) -> int:
+        """How many numbers it has learned."""
+        return sum(tensor.size for tensor in self._tensors.values())
+
+    def describe(self) -> dict[str, Any]:
+        """The layers and the input shape as JSON data."""
+        return {
+            "input_shape": list(self.input_shape),
+            "layers": [stack.describe(layer) for layer in self.layers],
+        }
+
+    @classmethod
+    def restore(cls, description: Mapping[str, Any], tensors: Mapping[str, Array]) -> "Network":
+        """The network of `describe()` with a copy of `tensors()`, which are checked against each other."""
+        network = cls.__new__(cls)
+        try:
+            layers = [stack.from_description(layer) for layer in description["layers"]]
+            wanted = network._define(layers, description["input_shape"])
+        except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
+            cause = error if isinstance(error, DigitryError) else repr(error)
+            raise DigitryError(f"the network's description is not valid: {cause}") from error
+        for name in sorted(wanted.keys() | tensors.keys()):
+            expected = wanted[name].shape if name in wanted else "absent"
+            found = tensors[name].shape if name in tensors else "absent"
+            if found != expected:
+                raise DigitryError(f"the network's tensor {name!r} should be {expected}, but is {found}")
+            if tensors[name].dtype.kind != "f" or not np.isfinite(tensors[name]).all():
+                raise DigitryError(f"the network's tensor {name!r} holds something other than finite floats")
+        network._tensors = {name: aligned(tensors[name]) for name in wanted}
+        return network
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network.restore, (self.describe(), self._tensors)
+
+    def __repr__(self) -> str:
+        return f"Network({list(self.layers)}, input_shape={self.input_shape})"
+
+    def cost(self, shape: Shape | None = None) -> Cost:
+        """The output shape and the work for one sample of `shape`, by default of the input shape."""
+        given: Any = self.input_shape if shape is None else tuple(shape)
+        fits = len(given) == len(self.input_shape) and all(
+            side and fixed in (None, side) for side, fixed in zip(given, self.input_shape, strict=True)
+        )
+        if not fits:
+            raise DigitryError(f"the network takes samples of shape {self.input_shape}, not {given}")
+        return _cost(self.layers, given)
+
+    def predict(self, x: ArrayLike, threads: int | None = None) -> Array:
+        """The last layer's output for each sample. Many threads may call this at once."""
+        samples = np.asarray(x)
+        cost = self.cost(samples.shape[1:])
+        outputs = np.empty((len(samples), *cost.output_shape), np.float32)
+        threads = thread_count(threads, len(samples) * cost.multiplications // 8_000_000)
+        edges = [len(samples) * thread // threads for thread in range(threads + 1)]
+        most = min(max(NUMBERS_IN_CACHE // cost.numbers, 1), 256)
+        parts = map(slice, edges, edges[1:])
+        run_together([partial(self._forward, samples[part], outputs[part], most) for part in parts])
+        return outputs
+
+    def _forward(self, samples: Array, outputs: Array, most: int) -> None:
+        done = 0
+        while done < len(samples):
+            # Powers of two, so that a few plans serve every number of samples.
+            count = 1 << (min(most, len(samples) - done).bit_length() - 1)
+            key = count, samples.shape[1:]
+            plan, x, y = planned = self._plans.take(key) or self._plan(*key)
+            x[...] = samples[done : done + count]
+            plan.programs[0].run(1)
+            outputs[done : done + count] = y
+            self._plans.keep(key, planned, plan.bytes)
+            done += count
+
+    def _plan(self, count: int, shape: Shape) -> tuple[Plan, Array, Array]:
+        plan = Plan(count)
+        x = plan.tensor(shape)
+        return plan, x.value, stack.plan_forward(plan, self.layers, self._tensors, x)[-1].y.value

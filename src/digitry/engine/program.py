@@ -1,0 +1,224 @@
+"""Kernels, and programs: lists of kernel calls that a thread runs without coming back to Python.
+
+Layers plan their calls once for each shape of batch. After that a step costs no dispatch, needs no
+GIL, and thousands of steps can run in one go. Only the kernels that a program names are compiled.
+"""
+
+import ctypes
+import hashlib
+import math
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property, partial
+from numbers import Integral
+from pathlib import Path
+from typing import Annotated, Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import DTypeLike
+
+from digitry.engine.jit import cached
+from digitry.engine.simd import I64, LANES, Array, allocate
+from digitry.errors import DigitryError
+
+# A kernel's parameters are integers and pointers. A Python float arrives as a pointer to it.
+Floats = Annotated[Any, types.CPointer(types.float32)]
+Doubles = Annotated[Any, types.CPointer(types.float64)]
+Ints = Annotated[Any, types.CPointer(types.int32)]
+Longs = Annotated[Any, types.CPointer(types.int64)]
+MOST_PARAMETERS = 14
+SPINS_BEFORE_A_NAP, NAP_MICROSECONDS = 500_000, 30
+
+
+def thread_count(asked: int | None, worthwhile: int) -> int:
+    """The threads asked for, or else one a core as far as the work is worth them."""
+    if asked is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return max(1, min(cores or 1, worthwhile))
+    if not isinstance(asked, Integral) or not 1 <= asked <= 1024:
+        raise DigitryError(f"threads must be a whole number from 1 to 1,024, not {asked!r}")
+    return int(asked)
+
+
+@cache
+def _cache_key() -> str:
+    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return f"{LANES}-{hashlib.sha256(source).hexdigest()[:16]}"
+
+
+class kernel:
+    """Decorator: a function for programs to call, compiled for its annotated types on first use."""
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self.function = function
+        kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
+        self.types = [types.int64 if kind is int else kind.__metadata__[0] for kind in kinds]
+
+    @cached_property
+    def compiled(self) -> Any:
+        return cached(partial(numba.cfunc, types.void(*self.types)), self.function, _cache_key())
+
+
+@intrinsic
+def pointer_at(typing: Any, address: Any, like: Any) -> Any:
+    """`address` as a pointer of the same type as `like`."""
+    return like(types.int64, like), lambda _, builder, __, given: builder.inttoptr(given[0], given[1].type)
+
+
+@intrinsic
+def shifted(typing: Any, pointer: Any, count: Any) -> Any:
+    return pointer(pointer, types.int64), lambda _, builder, __, given: builder.gep(given[0], [given[1]])
+
+
+@intrinsic
+def _call(typing: Any, row: Any) -> Any:
+    """Call the function at row[0] with the rest of the row. C functions ignore spare arguments."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        words = [builder.load(builder.gep(given[0], [I64(n)])) for n in range(1 + MOST_PARAMETERS)]
+        kind = ir.FunctionType(ir.VoidType(), [I64] * MOST_PARAMETERS)
+        builder.call(builder.inttoptr(words[0], kind.as_pointer()), words[1:])
+
+    return types.void(row), generate
+
+
+@kernel
+def _interpret(calls: Longs, count: int, clock: Longs, steps: int) -> None:
+    for step in range(steps):
+        clock[0] = step
+        for n in range(count):
+            row = shifted(calls, n * (2 + MOST_PARAMETERS))
+            if row[0] == 0 or pointer_at(row[0], calls)[0]:
+                _call(shifted(row, 1))
+
+
+class Program:
+    """One thread's calls, with the buffers that they use."""
+
+    def __init__(self) -> None:
+        self.clock = allocate(1, dtype=np.int64)
+        """Which of the steps of a run this is."""
+        self.bytes = 0
+        self.failures: list[Exception] = []
+        """What the Python functions among its calls raised."""
+        self._calls: list[list[int]] = []
+        self._kept: list[Any] = []
+        self._scratch: dict[str, Array] = {}
+
+    def call(self, function: kernel, *arguments: Any, when: Array | None = None) -> None:
+        """Add a call, which with `when` is made only if that flag is set at the time."""
+        if len(arguments) != len(function.types):
+            raise TypeError(f"{function.function.__name__} takes {len(function.types)} arguments")
+        flag = 0 if when is None else self._word(when)
+        words = [flag, function.compiled.address, *map(self._word, arguments)]
+        self._calls.append(words + [0] * (MOST_PARAMETERS - len(arguments)))
+
+    def call_python(self, function: Callable[[], None]) -> None:
+        """Add a call back into Python."""
+        failures = self.failures
+
+        def guarded() -> None:
+            try:
+                function()
+            except Exception as error:
+                failures.append(error)
+
+        callback = ctypes.CFUNCTYPE(None)(guarded)
+        self._kept.append(callback)
+        self._calls.append([0, ctypes.cast(callback, ctypes.c_void_p).value or 0] + [0] * MOST_PARAMETERS)
+
+    def _word(self, argument: Any) -> int:
+        if isinstance(argument, int):
+            return argument
+        if isinstance(argument, float):
+            argument = np.array([argument], np.float32)
+        elif isinstance(argument, tuple):  # a structure
+            argument = np.array([self._word(field) for field in argument], np.int64)
+        self._kept.append(argument)
+        return int(argument.ctypes.data)
+
+    def zeros(self, *shape: int, dtype: DTypeLike = np.float32) -> Array:
+        """A buffer of its own."""
+        buffer = allocate(*shape, dtype=dtype)
+        self.bytes += buffer.nbytes
+        return buffer
+
+    def scratch(self, name: str, *shape: int, dtype: DTypeLike = np.float32) -> Array:
+        """A buffer that the next user of `name` overwrites, and so tends to be in cache."""
+        size = math.prod(shape)
+        if name not in self._scratch or self._scratch[name].size < size:
+            self._scratch[name] = self.zeros(size, dtype=dtype)
+        return self._scratch[name][:size].reshape(shape)
+
+    @cached_property
+    def run(self) -> Callable[[int], None]:
+        """`run(steps)` makes all the calls, that many times over."""
+        words = self._word(np.array(self._calls, np.int64)), len(self._calls), self._word(self.clock)
+        interpret = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(_interpret.compiled.address)
+        return partial(interpret, *words)
+
+
+def run_together(jobs: Sequence[Callable[[], None]]) -> None:
+    """Run the first job on this thread, and each other on a thread of its own."""
+    if len(jobs) == 1:
+        return jobs[0]()
+    with ThreadPoolExecutor(len(jobs) - 1) as pool:
+        others = [pool.submit(job) for job in jobs[1:]]
+        jobs[0]()
+        for other in others:
+            other.result()
+
+
+@intrinsic
+def _count_up(typing: Any, counter: Any) -> Any:
+    return types.int64(counter), lambda _, builder, __, given: builder.atomic_rmw(
+        "add", *given, I64(1), "acq_rel"
+    )
+
+
+@intrinsic
+def _peek(typing: Any, counter: Any) -> Any:
+    return types.int64(counter), lambda _, builder, __, given: builder.load_atomic(*given, "acquire", 8)
+
+
+@intrinsic
+def _nap(typing: Any, lock: Any) -> Any:
+    """Wait for a lock that is never released: the one sleep that every platform has without the GIL."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        kind = ir.FunctionType(cgutils.int32_t, [I64, I64, cgutils.int32_t])
+        wait = cgutils.get_or_insert_function(builder.module, kind, "PyThread_acquire_lock_timed")
+        builder.call(wait, [given[0], I64(NAP_MICROSECONDS), cgutils.int32_t(0)])
+
+    return types.void(types.int64), generate
+
+
+@cache
+def _held_lock() -> int:
+    lock: int = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))()
+    ctypes.pythonapi.PyThread_acquire_lock(ctypes.c_void_p(lock), 0)
+    return lock
+
+
+@kernel
+def _meet(arrivals: Longs, threads: int, lock: int) -> None:
+    everyone = (_count_up(arrivals) // threads + 1) * threads
+    spins = 0
+    while _peek(arrivals) < everyone:
+        spins += 1
+        if spins > SPINS_BEFORE_A_NAP:
+            _nap(lock)
+
+
+def barrier(programs: Sequence[Program]) -> None:
+    """Make each program wait here for the others."""
+    if len(programs) > 1:
+        arrivals = allocate(1, dtype=np.int64)
+        for program in programs:
+            program.call(_meet, arrivals, len(programs), _held_lock())
