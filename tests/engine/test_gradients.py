@@ -1,4 +1,4 @@
-"""Every layer and loss against a float64 NumPy forward pass, and every gradient against its finite differences."""
+"""Layers and losses against a float64 NumPy forward pass, and gradients against its finite differences."""
 
 import itertools
 import os
@@ -175,6 +175,24 @@ def test_convolution_fused_with_pooling(conv, window, shape, relu_first, count, 
         count,
         threads,
     )
+
+
+@quick
+@given(
+    st.builds(
+        Conv,
+        st.integers(16, 40),
+        st.tuples(st.integers(1, 3), st.just(3)),
+        st.sampled_from(["same", "valid"]),
+        gaps,
+    ),
+    st.tuples(st.integers(9, 14), st.integers(14, 40), st.integers(16, 33)),
+    st.lists(st.builds(MaxPool, windows), max_size=1),
+    counts,
+    threads,
+)
+def test_convolution_by_winograds_method(conv, shape, pooling, count, threads):
+    check([conv, *pooling], shape, count, threads)
 
 
 @quick

@@ -131,7 +131,7 @@ def softmax_row(x: Floats, y: Floats, width: int) -> float:
         total += y[j]
     for j in range(0, width, LANES):
         store(y, j, load(y, j) / total, width - j)
-    return top + math.log(total)  # type: ignore[no-any-return]
+    return top + math.log(total)
 
 
 @kernel

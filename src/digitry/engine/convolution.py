@@ -1,10 +1,9 @@
 """Convolution, as a matrix product of a picture's patches with the kernels."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from digitry.engine.layers import (
     Layer,
@@ -16,37 +15,33 @@ from digitry.engine.layers import (
     weights_and_biases,
 )
 from digitry.engine.matrices import (
-    Listed,
     Lists,
-    Matrix,
-    Viewed,
     clear,
     contiguous,
     copy,
     matrix,
-    product,
     sparse_product,
 )
 from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.pooling import MaxPool, Size, pair, require_size
-from digitry.engine.program import Floats, Ints, Program, kernel
+from digitry.engine.program import Program
 from digitry.engine.simd import LANES, Array
+from digitry.engine.sliding import Plain, Winograd, patches
+from digitry.engine.winners import list_by_channel, list_by_pixel
 from digitry.errors import DigitryError
-
-GROUP_PIXELS = 256
-"""Pictures are taken in groups of about this many pixels, so that what lies between two kernels stays in cache."""
 
 Margins = tuple[tuple[int, int], ...]
 
 
 class Frame:
-    """Room for a group of pictures with margins of zeros around each."""
+    """Room for a group of pictures with margins of zeros around each, and `extra` more on the right."""
 
-    def __init__(self, program: Program, count: int, shape: Shape, margins: Margins) -> None:
+    def __init__(self, program: Program, count: int, shape: Shape, margins: Margins, extra: int = 0) -> None:
         (top, bottom), (left, right) = margins
         self.program = program
-        self.whole = program.zeros(count, top + shape[0] + bottom, left + shape[1] + right, shape[2])
-        self.inside = self.whole[:, top : top + shape[0], left : left + shape[1]]
+        self.whole = program.zeros(count, top + shape[0] + bottom, left + shape[1] + right + extra, shape[2])
+        self.open_ended = self.whole[:, top : top + shape[0], left:]
+        self.inside = self.open_ended[:, :, : shape[1]]
 
     def fill(self, pictures: Array) -> Array:
         """Plan a copy of `pictures` into the frame, and return them with their margins."""
@@ -54,11 +49,21 @@ class Frame:
         return self.whole[: len(pictures)]
 
 
-def _groups(share: slice, x: Tensor) -> tuple[int, Iterator[slice]]:
-    size = min(max(1, GROUP_PIXELS // (x.shape[0] * x.shape[1])), share.stop - share.start)
-    return size, (
+def _groups(share: slice, x: Tensor, pixels: int) -> tuple[int, list[slice]]:
+    size = min(max(1, pixels // (x.shape[0] * x.shape[1])), share.stop - share.start)
+    return size, [
         slice(first, min(first + size, share.stop)) for first in range(share.start, share.stop, size)
-    )
+    ]
+
+
+def _convolve(method: Plain, framed: Array, out: Array, biases: Array | None = None) -> None:
+    """Plan a convolution into `out`, by way of a wider buffer where the method needs one."""
+    count, height, width, channels = out.shape
+    if method.padded(width) == width:
+        return method.convolve(framed, out, biases)
+    wider = method.program.scratch("sums", count, height, method.padded(width), channels)
+    method.convolve(framed, wider, biases)
+    copy(method.program, matrix(wider[:, :, :width], 2), matrix(out, 2))
 
 
 @dataclass(frozen=True)
@@ -104,96 +109,74 @@ class Conv(Layer):
     def parameters(self, shape: Shape) -> dict[str, Parameter]:
         return weights_and_biases((*pair(self.size), shape[2], self.channels), self.bias)
 
-    def patches(self, framed: Array) -> Matrix:
-        """A row for each place where the kernel fits, holding the pixels under it."""
-        (count, height, width, channels), (each, down, across, deep) = framed.shape, framed.strides
-        shape = count, height - self.reach[0], width - self.reach[1], *pair(self.size), channels
-        gaps = pair(self.dilation)
-        return matrix(
-            as_strided(framed, shape, (each, down, across, down * gaps[0], across * gaps[1], deep)), 3
-        )
+    def _method(self, plan: Plan, program: Program, x: Tensor) -> Plain:
+        """Winograd's way where it saves more than its mixing and padding cost.
+
+        Outside training the choice ignores the size of the batch, so that no answer depends on that.
+        """
+        height, width, _ = self.output_shape(x.shape)
+        fast = Winograd(program, pair(self.size), pair(self.dilation))
+        enough = height * width * (plan.count if plan.training else 1) >= 128
+        deep = min(x.shape[2], self.channels) >= 16
+        if fast.size[1] == 3 and deep and enough and fast.padded(width) <= 1.4 * width:
+            return fast
+        return Plain(program, fast.size, fast.gaps)
 
     def forward(self, plan: Plan, own: Own, x: Tensor, pool: MaxPool | None = None) -> Tensor:
-        shape = self.output_shape(x.shape)
+        height, width, _ = shape = self.output_shape(x.shape)
         y = pool.output(plan, shape) if pool else plan.tensor(shape)
         for program, share in plan.shares():
-            size, groups = _groups(share, x)
-            frame = Frame(program, size, x.shape, self.margins)
+            method = self._method(plan, program, x)
+            method.set_weights(own["weights"])
+            size, groups = _groups(share, x, method.group_pixels)
+            frame = Frame(program, size, x.shape, self.margins, method.padded(width) - width)
             for group in groups:
-                patches = self.patches(frame.fill(x.value[group]))
-                sums = program.scratch("sums", len(x.value[group]), *shape) if pool else y.value[group]
-                product(program, patches, matrix(own["weights"]), matrix(sums), plus=own.get("biases"))
+                framed = frame.fill(x.value[group])
                 if pool:
-                    pool.pool(program, sums, y, group)
+                    sums = program.scratch("sums", len(framed), height, method.padded(width), self.channels)
+                    method.convolve(framed, sums, own.get("biases"))
+                    pool.pool(program, sums[:, :, :width], y, group)
+                else:
+                    _convolve(method, framed, y.value[group], own.get("biases"))
         return y
 
     def backward(self, plan: Plan, own: Own, x: Tensor, y: Tensor, pool: MaxPool | None = None) -> None:
         plan_bias_gradient(plan, own, y.gradient)
         parts = [
             _sparse_backward(self, pool, program, share, own["weights"], x, y)
-            if pool and x.shape[2] % LANES == 0
-            else self._dense_backward(pool, program, share, own["weights"], x, y)
+            if pool and math.prod(pair(pool.size)) > 2 and x.shape[2] % LANES == 0
+            else self._dense_backward(pool, self._method(plan, program, x), share, own["weights"], x, y)
             for program, share in plan.shares()
         ]
         plan.sum_gradients(own["weights"], parts)
 
     def _dense_backward(
-        self, pool: MaxPool | None, program: Program, share: slice, weights: Array, x: Tensor, y: Tensor
+        self, pool: MaxPool | None, method: Plain, share: slice, weights: Array, x: Tensor, y: Tensor
     ) -> Array:
-        size, groups = _groups(share, x)
-        frame, gradient = Frame(program, size, x.shape, self.margins), program.zeros(*weights.shape)
+        program, shape = method.program, self.output_shape(x.shape)
+        size, groups = _groups(share, x, method.group_pixels)
+        frame = Frame(program, size, x.shape, self.margins, method.padded(shape[1]) - shape[1])
         margins = tuple(
             (far - before, far - after) for far, (before, after) in zip(self.reach, self.margins, strict=True)
         )
-        delta = Frame(program, size, self.output_shape(x.shape), margins)
+        delta = Frame(program, size, shape, margins, method.padded(x.shape[1]) - x.shape[1])
+        gradient = program.zeros(*weights.shape)
+        method.start_gradient(gradient)
         if x.needs_gradient:
-            turned = contiguous(program, matrix(weights[::-1, ::-1].swapaxes(2, 3)))
-        clear(program, matrix(gradient))
+            method.set_weights(weights[::-1, ::-1].swapaxes(2, 3))
         for group in groups:
             count = len(x.value[group])
             if pool:
                 pool.unpool(program, delta.inside[:count], y, group)
             else:
                 delta.fill(y.gradient[group])
-            patches = self.patches(frame.fill(x.value[group]))
-            product(program, patches.T, matrix(delta.inside[:count]), matrix(gradient), plus=matrix(gradient))
+            method.add_gradient(
+                frame.fill(x.value[group]), delta.open_ended[:count, :, : method.padded(shape[1])]
+            )
             if x.needs_gradient:
-                product(program, self.patches(delta.whole[:count]), turned, matrix(x.gradient[group]))
+                _convolve(method, delta.whole[:count], x.gradient[group])
+        method.finish_gradient(gradient)
         return gradient
-
-
-@kernel
-def _list_winners(
-    windows_at: Viewed,
-    channels: int,
-    dy: Floats,
-    winners: Floats,
-    pixels: int,
-    patch_rows: Ints,
-    kernel_rows: Ints,
-    by_channel_at: Listed,
-    by_pixel_at: Listed,
-) -> None:
-    """List the non-zeros of δ before pooling twice: by channel, and by pixel."""
-    windows, by_channel, by_pixel = windows_at[0], by_channel_at[0], by_pixel_at[0]
-    for c in range(channels):
-        by_channel.counts[c] = 0
-    for pixel in range(pixels):
-        by_pixel.counts[pixel] = 0
-    for window in range(windows.height):
-        corner = windows.rows[window]
-        for c in range(channels):
-            delta = dy[window * channels + c]
-            pixel = corner + windows.columns[np.int32(winners[window * channels + c])]
-            # Every entry is written, and only a non-zero one is counted: a branch here would be a coin toss.
-            count = by_channel.counts[c]
-            by_channel.values[c * by_channel.capacity + count] = delta
-            by_channel.offsets[c * by_channel.capacity + count] = patch_rows[pixel]
-            by_channel.counts[c] = count + (delta != 0)
-            count = by_pixel.counts[pixel]
-            by_pixel.values[pixel * by_pixel.capacity + count] = delta
-            by_pixel.offsets[pixel * by_pixel.capacity + count] = kernel_rows[c]
-            by_pixel.counts[pixel] = count + (delta != 0)
 
 
 def _sparse_backward(
@@ -203,7 +186,7 @@ def _sparse_backward(
 
     Each such δ adds its patch to its channel's kernel gradient, and that kernel to its patch's gradient.
     """
-    size, groups = _groups(share, x)
+    size, groups = _groups(share, x, Plain.group_pixels)
     frame, dx = (Frame(program, size, x.shape, conv.margins) for _ in range(2))
     kernels = matrix(weights).T
     by_kernel = matrix(program.scratch("kernel gradients", *kernels.shape))
@@ -212,17 +195,17 @@ def _sparse_backward(
         kernels = contiguous(program, kernels)
     for group in groups:
         framed = frame.fill(x.value[group])
-        patches, count = conv.patches(framed), len(framed)
+        inputs, count = patches(framed, pair(conv.size), pair(conv.dilation)), len(framed)
         # Windows over one-channel pictures give pixel numbers as their offsets.
         windows = pool.windows(np.empty((count, *conv.output_shape(x.shape)[:2], 1), np.float32))
         by_channel = Lists.scratch(program, "channels", conv.channels, windows.shape[0])
-        by_pixel = Lists.scratch(program, "rows", patches.shape[0], conv.channels)
-        pooled = windows.view, conv.channels, y.gradient[group], y.kept["winners"][group]
-        offsets = patches.shape[0], patches.rows.offsets, kernels.rows.offsets
-        program.call(_list_winners, *pooled, *offsets, by_channel, by_pixel)
-        sparse_product(program, by_channel, patches, by_kernel, plus=by_kernel)
+        pooled = windows.view, matrix(y.gradient[group]).view, y.kept["winners"][group]
+        program.call(list_by_channel, *pooled, inputs.rows.offsets, by_channel)
+        sparse_product(program, by_channel, inputs, by_kernel, plus=by_kernel)
         if x.needs_gradient:
-            sums = conv.patches(dx.whole[:count])
+            by_pixel = Lists.scratch(program, "rows", inputs.shape[0], conv.channels)
+            program.call(list_by_pixel, *pooled, *inputs.shape, by_pixel)
+            sums = patches(dx.whole[:count], pair(conv.size), pair(conv.dilation))
             clear(program, matrix(dx.whole[:count], 2))
             sparse_product(program, by_pixel, kernels, sums, plus=sums)
             copy(program, matrix(dx.inside[:count], 2), matrix(x.gradient[group], 2))

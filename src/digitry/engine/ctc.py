@@ -26,7 +26,7 @@ def _ctc(
     alpha: Doubles,
     beta: Doubles,
 ) -> None:
-    """One sample. `path` is its text with blanks around each character; α and β are rescaled at each frame."""
+    """One sample. `path` is its text with blanks around each character; α and β are rescaled as they go."""
     states, path[0] = 1, 0
     while states // 2 <= frames and text[states // 2] > 0:
         path[states], path[states + 1] = min(np.int32(text[states // 2]), classes - 1), 0

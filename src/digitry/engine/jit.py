@@ -15,7 +15,7 @@ _config_lock = threading.RLock()
 def cached(decorator: Callable[..., Any], function: Callable[..., Any], key: str = "", **options: Any) -> Any:
     """Apply a Numba `decorator`, keeping the machine code under `key`, or in memory if nothing is writable.
 
-    Numba notices a change to the function's own file only. `key` must stand for all else that shapes the code.
+    Numba notices a change to the function's own file only, so `key` must stand for all else that matters.
     """
     folder = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("digitry") / "kernels"
     with _config_lock:

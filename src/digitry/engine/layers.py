@@ -25,7 +25,7 @@ class Parameter(NamedTuple):
     start: float | None = None
     """The value that it starts at, or None for random weights."""
     spread: float | None = None
-    """The standard deviation of random weights. Left out, it is chosen to suit the activation that follows."""
+    """The standard deviation of random weights. Left out, it suits the activation that follows."""
 
 
 def require(owner: object, name: str, holds: bool, rule: str) -> None:
@@ -148,7 +148,7 @@ def _multiply(count: int, a: Floats, b: Floats, out: Floats) -> None:
 
 @dataclass(frozen=True)
 class Dropout(Layer):
-    """In training, silence each input with probability `rate` and scale up the rest (Srivastava et al., 2014)."""
+    """In training, silence inputs with probability `rate` and scale the rest up (Srivastava et al., 2014)."""
 
     rate: float
 

@@ -112,7 +112,7 @@ class MSE(CompiledLoss):
 
 @dataclass(frozen=True)
 class SquaredError(CompiledLoss):
-    """½·Σ(ideal − actual)² over a sample's outputs: the textbook's error, for which δ = (ideal − actual)·f′."""
+    """½·Σ(ideal − actual)² over a sample's outputs: the textbook's error, where δ = (ideal − actual)·f′."""
 
     rule = _squares
 

@@ -11,9 +11,10 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numba import types
+from numba.extending import register_jitable
 
 from digitry.engine.program import Floats, Ints, Longs, Program, kernel, shifted
-from digitry.engine.simd import LANES, Array, allocate, load, splat, store
+from digitry.engine.simd import LANES, Array, allocate, bits, load, lowest_bit, splat, store
 from digitry.engine.tiles import (
     LONG_ROW,
     NARROW_ROWS,
@@ -52,7 +53,7 @@ class Lists(NamedTuple):
 
     @classmethod
     def scratch(cls, program: Program, name: str, rows: int, longest: int) -> "Lists":
-        capacity = (longest + 1) | 1  # room for one rejected entry; odd, to spread over cache sets
+        capacity = longest | 1  # odd, to spread the rows over the cache
         offsets = program.scratch(f"{name} offsets", rows, capacity, dtype=np.int32)
         counts = program.scratch(f"{name} counts", rows, dtype=np.int32)
         return cls(program.scratch(f"{name} values", rows, capacity), offsets, counts, capacity)
@@ -70,6 +71,8 @@ class Axis:
     offsets: Array
     vectors: bool
     """Whether each run of LANES offsets is contiguous."""
+    unbroken: bool = False
+    """Whether they all are."""
 
 
 @lru_cache(maxsize=1024)
@@ -79,7 +82,7 @@ def _axis(shape: tuple[int, ...], strides: tuple[int, ...]) -> Axis:
         offsets = (np.arange(count)[:, None] * (stride // 4) + offsets).ravel()
         unbroken = unbroken and (count == 1 or stride == 4 * run)
         run *= count if unbroken else 1
-    return Axis(offsets.astype(np.int32), unbroken or run % LANES == 0)
+    return Axis(offsets.astype(np.int32), unbroken or run % LANES == 0, unbroken)
 
 
 @dataclass(frozen=True)
@@ -171,23 +174,53 @@ def _sparse_product(lists_at: Listed, b_at: Viewed, plus_at: Viewed, out_at: Vie
             j += SHORT_ROW * LANES
 
 
+@register_jitable
+def non_zero_bits(row: Floats, columns: Ints, unbroken: int, first: int, end: int) -> int:
+    """A bit for each non-zero among 64 columns from `first` on.
+
+    Walking such bits is several times faster than a branch, or a conditional count, for each number.
+    """
+    count, found = min(end - first, 64), 0
+    if unbroken and count == 64:
+        for k in range(0, 64, LANES):
+            found |= bits(load(row, columns[first] + k) == 0) << k
+        return ~found
+    for k in range(first + count - 1, first - 1, -1):
+        found = 2 * found + (row[columns[k]] != 0)
+    return found
+
+
 @kernel
-def _list_non_zeros(a_at: Viewed, b_rows: Ints, lists_at: Listed, sparse: Longs, dense: Longs) -> None:
+def _list_non_zeros(
+    a_at: Viewed, unbroken: int, b_rows: Ints, lists_at: Listed, sparse: Longs, dense: Longs
+) -> None:
     """List the non-zeros of a, giving up as soon as they prove too many. Two rows never do."""
     a, lists = a_at[0], lists_at[0]
     sparse[0], dense[0], found = 0, 1, 0
     for i in range(a.height):
-        row, first = shifted(a.data, a.rows[i]), i * lists.capacity
-        end = first
-        for k in range(a.width):
-            value = row[a.columns[k]]
-            lists.values[end], lists.offsets[end] = value, b_rows[k]
-            end += value != 0
-        lists.counts[i] = end - first
-        found += end - first
+        row, start = shifted(a.data, a.rows[i]), i * lists.capacity
+        end = start
+        for first in range(0, a.width, 64):
+            left = non_zero_bits(row, a.columns, unbroken, first, a.width)
+            while left:
+                k = first + lowest_bit(left)
+                lists.values[end], lists.offsets[end] = row[a.columns[k]], b_rows[k]
+                left, end = left & (left - 1), end + 1
+        lists.counts[i] = end - start
+        found += end - start
         if found > (SPARSE_BELOW * i + 2) * a.width:
             return
     sparse[0], dense[0] = 1, 0
+
+
+@kernel
+def _outer_product(a_at: Viewed, b_at: Viewed, out_at: Viewed) -> None:
+    a, b, out = a_at[0], b_at[0], out_at[0]
+    right, start = shifted(b.data, b.rows[0]), shifted(a.data, a.columns[0])
+    for i in range(a.height):
+        left, row = start[a.rows[i]], shifted(out.data, out.rows[i])
+        for j in range(0, b.width, LANES):
+            store(row, j, left * load(right, j), b.width - j)
 
 
 def product(
@@ -202,11 +235,13 @@ def product(
     """Plan out = a @ b + plus. With `skip_zeros`, each step looks whether `a` is sparse enough to gain."""
     start = _start(plus, out)
     _check(a.shape, b, start, out)
+    if a.shape[1] == 1 and plus is None and b.columns.unbroken and out.columns.unbroken:
+        return program.call(_outer_product, a.view, b.view, out.view)
     dense = None
     if skip_zeros and b.shape[1] >= 64 and math.prod(a.shape) <= 2**20:
         lists = Lists.scratch(program, "rows", *a.shape)
         sparse, dense = program.scratch("choice", 2, 1, dtype=np.int64)
-        program.call(_list_non_zeros, a.view, b.rows.offsets, lists, sparse, dense)
+        program.call(_list_non_zeros, a.view, a.columns.unbroken, b.rows.offsets, lists, sparse, dense)
         program.call(_sparse_product, lists, b.view, start.view, out.view, when=sparse)
     panel = program.scratch("panel", PANEL_DEPTH, TILE_WIDTH)
     program.call(_dense_product, a.view, b.view, start.view, out.view, panel, when=dense)

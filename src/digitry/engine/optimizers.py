@@ -178,7 +178,7 @@ def _descend(count: int, weights: Floats, direction: Floats, settings: Floats, s
 
 @dataclass(frozen=True)
 class Muon(AdamW):
-    """Momentum made orthogonal, so that a hidden layer learns in all directions at once (Jordan et al., 2024).
+    """Momentum made orthogonal, so that a layer learns in all directions at once (Jordan et al., 2024).
 
     Newton–Schulz iterations take the momentum X to about X·(XᵀX)^−½. Steps are scaled to the size of
     AdamW's, so the same rates suit both. Biases, small layers and the output layer follow AdamW.

@@ -46,7 +46,7 @@ class Pool(Layer):
         return shape[0] // tall, shape[1] // wide, shape[2]
 
     def windows(self, pictures: Array) -> Matrix:
-        """A row for each window and a column for each of its pixels; an element is a pixel's first channel."""
+        """A row for each window and a column for each of its pixels, holding that pixel's first channel."""
         (tall, wide), (each, down, across) = pair(self.size), pictures.strides[:3]
         shape = len(pictures), pictures.shape[1] // tall, pictures.shape[2] // wide, tall, wide
         return matrix(as_strided(pictures, shape, (each, down * tall, across * wide, down, across)), 2)

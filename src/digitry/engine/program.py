@@ -20,11 +20,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import DTypeLike
 
 from digitry.engine.jit import cached
-from digitry.engine.simd import I64, LANES, Array, allocate
+from digitry.engine.simd import I64, LANES, Array, allocate, intrinsic
 from digitry.errors import DigitryError
 
 # A kernel's parameters are integers and pointers. A Python float arrives as a pointer to it.

@@ -12,10 +12,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.extending import (
-    intrinsic,
     lower_builtin,
     models,
     register_jitable,
@@ -27,6 +26,7 @@ from numpy.typing import DTypeLike, NDArray
 from digitry.errors import DigitryError
 
 Array = NDArray[Any]
+intrinsic: Any = extending.intrinsic  # whose own annotations count the typing context as an argument
 
 
 def _lanes() -> int:
@@ -165,6 +165,19 @@ def splat(typing: Any, number: Any) -> Any:
 @intrinsic
 def where(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
     return vector(mask, yes, no), _on_vectors(lambda builder, *values: builder.select(*values))
+
+
+@intrinsic
+def bits(typing: Any, condition: Any) -> Any:
+    """A comparison as an integer, with lane 0 in the lowest bit."""
+    emit = _on_vectors(lambda builder, lanes: builder.zext(builder.bitcast(lanes, ir.IntType(LANES)), I64))
+    return types.int64(mask), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, word: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return types.int64(types.int64), lambda _, builder, __, given: builder.cttz(*given, cgutils.true_bit)
 
 
 @intrinsic

@@ -40,7 +40,7 @@ class Samples(NamedTuple):
                 f"a batch needs samples, with a target and a weight for each; this one has {len(inputs)} "
                 f"samples, {len(targets)} targets and weights of shape {given.shape}"
             )
-        return cls(*(np.require(part, np.float32, "CA") for part in (inputs, targets, given)))
+        return cls(*(np.require(part, np.float32, ["C", "A"]) for part in (inputs, targets, given)))
 
 
 def _plan_passes(
@@ -182,7 +182,7 @@ def backpropagate(
 ) -> Backpropagation:
     """Go forward and back over one batch as in training, but change nothing.
 
-    With `fuse`, convolutions are joined to their pooling as in training, and each such pair has one entry.
+    With `fuse`, convolutions are joined to their pooling as in training, and each pair has one entry.
     """
     network = Network.restore(network.describe(), network.tensors())  # BatchNorm's running means move
     samples = Samples.checked(network, loss, x, y, weights)

@@ -12,9 +12,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from digitry.engine.simd import I64, LANES, VECTOR, emit_call, emit_load, emit_splat, emit_store
+from digitry.engine.simd import I64, LANES, VECTOR, emit_call, emit_load, emit_splat, emit_store, intrinsic
 
 # The largest tiles that fit each register file.
 TILE_ROWS, TILE_VECTORS = {16: (8, 2), 8: (6, 2), 4: (6, 4)}[LANES]

@@ -121,7 +121,7 @@ class Trainer:
                 samples.x.shape[1:],
                 samples.targets.shape[1:],
                 self.loss,
-                type(self.optimizer),
+                type(self.optimizer).__name__,
                 self.threads,
             )
             step = self._plans.take(key) or PlannedStep(
