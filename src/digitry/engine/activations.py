@@ -25,7 +25,7 @@ class Activation(Layer):
             require_number(self, name)
 
     def forward(self, plan: Plan, own: Own, x: Tensor) -> Tensor:
-        y = plan.tensor(x.shape)
+        y = Tensor(x.value, x.gradient) if x.disposable else plan.tensor(x.shape)
         plan.elementwise(self.kernels[0], (x.value, y.value), *self.settings(x))
         return y
 

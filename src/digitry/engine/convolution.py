@@ -30,6 +30,9 @@ from digitry.engine.sliding import Plain, Winograd, patches
 from digitry.engine.winners import list_by_channel, list_by_pixel
 from digitry.errors import DigitryError
 
+BAND_WINDOWS = 64
+"""The patches of this many pooling windows stay in the first-level cache while every channel reads them."""
+
 Margins = tuple[tuple[int, int], ...]
 
 
@@ -198,13 +201,16 @@ def _sparse_backward(
         inputs, count = patches(framed, pair(conv.size), pair(conv.dilation)), len(framed)
         # Windows over one-channel pictures give pixel numbers as their offsets.
         windows = pool.windows(np.empty((count, *conv.output_shape(x.shape)[:2], 1), np.float32))
-        by_channel = Lists.scratch(program, "channels", conv.channels, windows.shape[0])
-        pooled = windows.view, matrix(y.gradient[group]).view, y.kept["winners"][group]
-        program.call(list_by_channel, *pooled, inputs.rows.offsets, by_channel)
-        sparse_product(program, by_channel, inputs, by_kernel, plus=by_kernel)
+        deltas, winners = (part[group].reshape(-1, conv.channels) for part in (y.gradient, y.kept["winners"]))
+        for first in range(0, len(deltas), BAND_WINDOWS):
+            band = slice(first, first + BAND_WINDOWS)
+            by_channel = Lists.scratch(program, "channels", conv.channels, BAND_WINDOWS)
+            pooled = windows[band].view, matrix(deltas[band]).view, winners[band]
+            program.call(list_by_channel, *pooled, inputs.rows.offsets, by_channel)
+            sparse_product(program, by_channel, inputs, by_kernel, plus=by_kernel)
         if x.needs_gradient:
             by_pixel = Lists.scratch(program, "rows", inputs.shape[0], conv.channels)
-            program.call(list_by_pixel, *pooled, *inputs.shape, by_pixel)
+            program.call(list_by_pixel, windows.view, matrix(deltas).view, winners, *inputs.shape, by_pixel)
             sums = patches(dx.whole[:count], pair(conv.size), pair(conv.dilation))
             clear(program, matrix(dx.whole[:count], 2))
             sparse_product(program, by_pixel, kernels, sums, plus=sums)

@@ -35,7 +35,7 @@ def require(owner: object, name: str, holds: bool, rule: str) -> None:
 
 def require_count(owner: object, name: str) -> None:
     value = getattr(owner, name)
-    require(owner, name, isinstance(value, Integral) and value > 0, "a whole number above 0")
+    require(owner, name, isinstance(value, Integral) and int(value) > 0, "a whole number above 0")
     object.__setattr__(owner, name, int(value))
 
 

@@ -29,6 +29,8 @@ class Tensor:
     """∂loss/∂value. Empty where no one needs it."""
     kept: dict[str, Any] = field(default_factory=dict)
     """What the layer that made it keeps for its backward pass."""
+    disposable: bool = False
+    """Whether the next layer may overwrite it, which spares the cache."""
 
     @property
     def shape(self) -> Shape:

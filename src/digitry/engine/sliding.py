@@ -116,7 +116,7 @@ class Winograd(Plain):
         return as_strided(pictures, shape, (across * gap, each, down, across * 4 * gap, across, deep))
 
     def _terms(self, name: str, runs: Array) -> Array:
-        """Room for six terms for each run. They lie an odd number of lines apart, to spread over the cache."""
+        """Room for six terms for each run. They lie an odd number of lines apart, to spare the cache."""
         size = runs[0].size
         return self.program.scratch(name, 6, size + (16 - size) % 32)[:, :size].reshape(6, *runs.shape[1:])
 

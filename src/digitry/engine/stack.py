@@ -11,7 +11,7 @@ import numpy as np
 from digitry.engine.activations import Activation, Logistic, ReLU, Softmax, Step, Tanh
 from digitry.engine.convolution import Conv, PooledConv
 from digitry.engine.layers import Columns, Dense, Dropout, Flatten, Layer, Own, Parameter, require
-from digitry.engine.matrices import add
+from digitry.engine.matrices import add, copy, matrix
 from digitry.engine.normalisation import BatchNorm
 from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.pooling import AveragePool, MaxPool
@@ -86,6 +86,8 @@ def plan_forward(plan: Plan, layers: Sequence[Layer], tensors: Own, x: Tensor) -
         y = layer.forward(plan, own, x)
         if not (own or x.needs_gradient):
             y.gradient = y.gradient[:0]
+        # These layers' backward passes never read their own output.
+        y.disposable = plan.fuse and isinstance(layer, Dense | Conv | PooledConv | BatchNorm)
         stages.append(Stage(layer, own, x, y))
         x = y
     return stages
@@ -119,11 +121,15 @@ class Residual(Layer):
 
     def forward(self, plan: Plan, own: Own, x: Tensor) -> Tensor:
         stages = plan_forward(plan, self.layers, own, Tensor(x.value, plan.zeros(*x.gradient.shape)))
-        y = Tensor(plan.zeros(*x.value.shape), stages[-1].y.gradient, {"stages": stages})
+        y = plan.tensor(x.shape)
+        y.kept["stages"] = stages
         plan.elementwise(add, (x.value, stages[-1].y.value, y.value))
         return y
 
     def backward(self, plan: Plan, own: Own, x: Tensor, y: Tensor) -> None:
+        if (inner := y.kept["stages"][-1].y).needs_gradient:
+            for program, share in plan.shares():
+                copy(program, matrix(y.gradient[share]), matrix(inner.gradient[share]))
         plan_backward(plan, y.kept["stages"])
         if x.needs_gradient:
             plan.elementwise(add, (y.gradient, y.kept["stages"][0].x.gradient, x.gradient))

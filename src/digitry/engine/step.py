@@ -145,7 +145,7 @@ class PlannedStep:
     def run(
         self, samples: Samples, order: Array, settings: list[Array | float], seed: int, step: int
     ) -> float:
-        """Learn from the samples that `order` names, a batch at a time, and return the sum of their losses."""
+        """Learn from the samples that `order` names, a batch at a time, and return their total loss."""
         steps = len(order) // self.plan.count
         self._sources[:] = [part.ctypes.data for part in samples]
         self._order[: len(order)] = order
@@ -182,7 +182,7 @@ def backpropagate(
 ) -> Backpropagation:
     """Go forward and back over one batch as in training, but change nothing.
 
-    With `fuse`, convolutions are joined to their pooling as in training, and each pair has one entry.
+    With `fuse`, layers are joined and share buffers as in training, so only the last output is whole.
     """
     network = Network.restore(network.describe(), network.tensors())  # BatchNorm's running means move
     samples = Samples.checked(network, loss, x, y, weights)
