@@ -14,7 +14,7 @@ SIZE = 32
 PREPROCESSING = {"name": "glyph", "version": 1, "size": SIZE}
 """What a model records about `normalise_glyph`. A change that alters its results needs a new version."""
 
-_CLOSE_UP = 128  # pictures smaller than this are taken as they are; larger ones are searched and shrunk
+_CLOSE_UP = 200  # pictures smaller than this are taken as they are; larger ones are searched and shrunk
 _FIT = 28  # the glyph's longer side, where the picture has a margin to spare
 _EDGE = 0.22  # of the strongest edge: weaker ones do not count as part of the glyph
 _LEAST_CONTRAST = 6  # grey levels; less is a blank
@@ -25,7 +25,7 @@ def normalise_glyph(grey: np.ndarray) -> np.ndarray:
     """A uint8 grey picture of one glyph as (32, 32) float32: ink near 1 on 0, or all 0 for a blank."""
     grey = np.ascontiguousarray(grey)
     if max(grey.shape) >= _CLOSE_UP:
-        grey = shrink(close_in(grey), 96)
+        grey = shrink(close_in(grey), 128)
     view = _fit(grey, _content(grey))
     pixels = np.zeros((SIZE, SIZE), np.float32)
     top, left = (SIZE - view.shape[0]) // 2, (SIZE - view.shape[1]) // 2
@@ -66,8 +66,8 @@ def _fit(grey: np.ndarray, box: Box) -> np.ndarray:
     left, top, right, bottom = box
     wide, tall = right - left, bottom - top
     side = max(wide, tall) * SIZE / _FIT
-    # The shorter side is stretched a little, which evens out writers and gives narrow figures more pixels.
-    squeeze = max((min(wide, tall) / max(wide, tall)) ** 0.4, 0.67)
+    # A narrow picture is stretched a little, which gives its figure more pixels.
+    squeeze = max((min(width, height) / side) ** 0.5, 0.75) if min(width, height) < side else 1.0
     if wide < tall:
         side = min(side, height)
         across, down = side * squeeze, side
@@ -89,7 +89,7 @@ def _span(low: int, high: int, length: float, limit: int) -> tuple[int, int]:
 
 
 def _levelled(view: np.ndarray) -> np.ndarray:
-    """Stretch the contrast of the middle to 0-1, and make the rarer tone, which is the ink, the bright one."""
+    """Stretch the contrast of the middle to 0-1, with the rarer tone, which is the ink, at 1."""
     rows, columns = view.shape
     middle = np.sort(view[rows // 10 : rows - rows // 10, columns // 8 : columns - columns // 8], axis=None)
     rim = np.sort(np.concatenate([view[0], view[-1], view[:, 0], view[:, -1]]))

@@ -40,28 +40,35 @@ def gather(pieces: np.ndarray, weights: np.ndarray, shape: tuple[int, ...]) -> B
 
 
 def close_in(grey: np.ndarray) -> np.ndarray:
-    """A close-up of the glyph with its background levelled, or the same picture if it is a close-up."""
+    """A close-up of the glyph with its background levelled, or the same picture if none stands out."""
     for _ in range(3):  # a glyph that is tiny in the searched copy is looked at again
         small = shrink(grey, _SEARCH)
-        detail = cv2.subtract(small, cv2.blur(small, (max(small.shape) // 10 | 1,) * 2), dtype=cv2.CV_32F)
+        detail = cv2.subtract(small, cv2.medianBlur(small, max(small.shape) // 11 | 1), dtype=cv2.CV_32F)
         dark = float((detail * detail * detail).sum()) < 0
         found = _strokes(255 - small if dark else small)
         if found is None:
             break
         ink, reach = found
         lines = _ruling(ink)
-        box = _glyph_box(cv2.subtract(ink, lines), int(ink.max()))
+        writing = cv2.subtract(ink, lines)
+        box = _glyph_box(writing, int(ink.max()))
         if box is None:
             break
         left, top, right, bottom = box
         size, scale = max(right - left, bottom - top), max(grey.shape) / max(small.shape)
-        if size > 1.3 * _LARGEST * min(small.shape) or (
-            size > _LARGEST * min(small.shape) and not lines.any()
-        ):
+        around = writing[max(top - size, 0) : bottom + size, max(left - size, 0) : right + size]
+        alone = cv2.norm(writing[top:bottom, left:right]) > 0.7 * cv2.norm(around)
+        if not alone:
             break
+        large = size > _LARGEST * min(small.shape)
+        if large and size > max(small.shape) / 3:
+            margin = min(left, top, small.shape[1] - right, small.shape[0] - bottom)
+            return ink if margin > reach / 2 else grey
         x, y, half = (left + right) / 2, (top + bottom) / 2, 1.1 * size + 4
         rows, columns = (slice(max(0, int((at - half) * scale)), int((at + half) * scale)) for at in (y, x))
         grey = grey[rows, columns]
+        if large:  # on a narrow strip, where the glyph's own strokes would pass for ruling
+            break
         if size > 8 or scale < 2:
             near = shrink(grey, 120)
             reach = max(reach * scale * max(near.shape) / max(grey.shape), max(near.shape) / 8)
@@ -72,11 +79,14 @@ def close_in(grey: np.ndarray) -> np.ndarray:
 
 def _top_hat(bright: np.ndarray, reach: float) -> np.ndarray:
     """What is brighter than its surroundings and narrower than `reach`. The edge of a shadow is neither."""
-    return cv2.morphologyEx(bright, cv2.MORPH_TOPHAT, np.ones((max(int(reach), 3) | 1,) * 2, np.uint8))
+    side = max(int(reach), 3) | 1
+    # What the border cuts off, such as a sliver of the table, is taken to go on beyond it.
+    wider = cv2.copyMakeBorder(bright, side, side, side, side, cv2.BORDER_REPLICATE)
+    return cv2.morphologyEx(wider, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))[side:-side, side:-side]
 
 
 def _strokes(bright: np.ndarray) -> tuple[np.ndarray, float] | None:
-    """The ink, and a width that its strokes do not reach; None if the picture's edges are of broader things."""
+    """The ink, and a width that its strokes do not reach; None if broader things make the edges."""
     bright = cv2.GaussianBlur(bright, (3, 3), 0)
     fine, broad = (_top_hat(bright, max(bright.shape) / parts) for parts in (22, 5))
 
@@ -93,7 +103,7 @@ def _ruling(ink: np.ndarray) -> np.ndarray:
     """A picture that covers the ruled lines in `ink`: those that have a parallel, or cross the picture."""
     cover = np.zeros_like(ink)
     mask = cv2.threshold(ink, max(0.25 * int(ink.max()), 2), 255, cv2.THRESH_BINARY)[1]
-    least = min(ink.shape) // 2
+    least = int(min(0.45 * max(ink.shape), 0.9 * min(ink.shape)))
     found = cv2.HoughLinesP(mask, 1, np.pi / 360, least // 2, minLineLength=least, maxLineGap=least // 20)
     if found is None:
         return cover

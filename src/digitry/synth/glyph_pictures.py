@@ -16,11 +16,13 @@ from numpy.random import Generator
 from digitry.synth import drawing, scenes, strokes, warps
 from digitry.synth.drums import draw_drums
 from digitry.synth.fonts import Font, Glyph
-from digitry.synth.pen import Pen, PenPath, bounds
+from digitry.synth.pen import LIFT, Pen, PenPath, bounds
 from digitry.synth.scenes import Scene, apply, between, pick
 from digitry.synth.segments import DOTS, SEGMENTS, dot_stamps, segment_stamps
+from digitry.synth.vetting import DIGITS
 
 _STROKE_FONT = 0.62  # of written digits; the rest come from font files
+_ENGRAVED = 0.2  # of printed digits, the share that comes from the stroke font
 _OTHER_SIGNS = "EFKMNRWXkmwx#%*=@"  # none of these can be taken for a digit
 _STROKE_WARP = warps.Warp(bend=0.045)
 
@@ -78,16 +80,24 @@ def on_paper(shapes: Shapes, characters: str, rng: Generator) -> list[np.ndarray
 def _handwrite(shapes: Shapes, character: str, rng: Generator, margin: float = 0.15) -> np.ndarray:
     size = between(rng, 18, 40)
     if character in strokes.CHARACTERS and rng.random() < _STROKE_FONT:
-        path = strokes.write(character, rng, care=between(rng, 0.35, 0.8))
-        return _ink(_STROKE_WARP.path(path, rng), size, margin, rng)
+        path = strokes.write(character, rng, care=between(rng, 0.3, 0.75))
+        return _ink(_STROKE_WARP.path(_hook(path, rng), rng), size, margin, rng)
     glyph = shapes.glyph(character, rng, written=True)
     if rng.random() < 0.7:
-        return _ink(warps.HANDWRITING.path(_loosen(glyph.path, rng), rng), size, margin, rng)
+        return _ink(warps.HANDWRITING.path(_hook(_loosen(glyph.path, rng), rng), rng), size, margin, rng)
     ink = warps.HANDWRITING.picture(glyph.ink, (72, 72), 38 / max(glyph.ink.shape), rng)
     x, y, wide, tall = cv2.boundingRect(ink)
     spare = int(margin * max(wide, tall)) + 1
     ink = ink[max(y - spare, 0) : y + tall + spare, max(x - spare, 0) : x + wide + spare]
     return _weigh(ink * np.float32(1 / 255), rng)
+
+
+def _hook(path: PenPath, rng: Generator) -> PenPath:
+    """Sometimes add the flick that a pen makes as it lands or leaves."""
+    if rng.random() > 0.2:
+        return path
+    end = path[pick(rng, (0, -2))]
+    return np.concatenate([path, [end, end + 0.075 * scenes.grain((1, 2), rng)[0]], LIFT])
 
 
 def _loosen(path: PenPath, rng: Generator) -> PenPath:
@@ -138,14 +148,18 @@ def _threshold(ink: np.ndarray, rng: Generator) -> np.ndarray:
 def _scan(ink: np.ndarray, rng: Generator) -> np.ndarray:
     ink = apply(_SCAN, ink, rng)
     luck = rng.random()
-    if luck < 0.1:  # few pixels; at the fewest, the glyph fills the picture
-        x, y, wide, tall = cv2.boundingRect((ink > 0.2 * ink.max()).view(np.uint8))
-        if luck < 0.05 and tall >= wide > 0:
-            ink = ink[y : y + tall]
-        scale = between(rng, 8, 13 if luck < 0.05 else 26) / len(ink)
-        size = (max(4, round(ink.shape[1] * scale)), round(len(ink) * scale))
-        ink = cv2.resize(ink, size, interpolation=cv2.INTER_AREA)
-        ink = _threshold(ink, rng) if luck > 0.075 and len(ink) > 15 else ink
+    if luck < 0.04:  # a thumbnail, which the glyph fills from top to bottom, at much the same width for all
+        left, top, wide, tall = cv2.boundingRect((ink > 0.2 * ink.max()).view(np.uint8))
+        if tall > 0.7 * wide > 0:
+            side = pick(rng, (8, 8, 8, 10, 12))
+            columns = round(side * between(rng, 0.5, 0.85) * min(1.5 * wide / tall, 1) ** 0.5)
+            bold = _weigh(ink, rng)[top : top + tall, left : left + wide]
+            ink = cv2.resize(bold, (max(columns, 1), side), interpolation=cv2.INTER_AREA)
+            ink = cv2.copyMakeBorder(ink, 0, 0, *[(side - columns + 1) // 2] * 2, cv2.BORDER_CONSTANT)
+    elif luck < 0.1:
+        scale = between(rng, 11, 28) / len(ink)
+        ink = cv2.resize(ink, None, None, scale, scale, cv2.INTER_AREA)
+        ink = _threshold(ink, rng) if luck > 0.07 and len(ink) > 15 else ink
     return 255 - scenes.to_bytes(ink * pick(rng, (1, 1, 1.5, 2.2)))
 
 
@@ -160,8 +174,7 @@ def _photograph(ink: np.ndarray, rng: Generator) -> np.ndarray:
 
 def sign(shapes: Shapes, characters: str, rng: Generator) -> list[np.ndarray]:
     """Print or paint, from a clean page to a weathered sign, mostly cropped close."""
-    font = pick(rng, shapes.printed[characters[0]])
-    inks = [_weigh(_printed(shapes.glyph(each, rng, like=font)), rng) for each in characters]
+    inks = [_weigh(_fitted(ink), rng) for ink in _lettering(shapes, characters, rng)]
     ink, boxes = _row(inks, between(rng, 1, 7) if rng.random() < 0.5 else 26)
     ink = apply(_LETTERING, ink, rng)
     reach = pick(rng, (0.08, 0.15, 0.25, 0.45))
@@ -174,18 +187,11 @@ def sign(shapes: Shapes, characters: str, rng: Generator) -> list[np.ndarray]:
 
 def wheel(shapes: Shapes, characters: str, rng: Generator) -> list[np.ndarray]:
     """The wheels of a counter, each nearly at rest. Other characters than 0-9 go on a sign."""
-    if not all(digit in shapes.printed for digit in "0123456789") or not _all_in(characters, "0123456789"):
+    if not all(digit in shapes.printed for digit in DIGITS) or not _all_in(characters, DIGITS):
         return sign(shapes, characters, rng)
-    font = pick(rng, shapes.printed["0"])
-    glyphs = {digit: shapes.glyph(digit, rng, like=font).ink for digit in "0123456789"}
-    squeeze = between(rng, 14, 23) / glyphs["8"].shape[1]
-    digits = {
-        digit: cv2.resize(
-            ink, (max(2, round(ink.shape[1] * squeeze)), drawing.DIGIT_HEIGHT), None, 0, 0, cv2.INTER_AREA
-        )
-        * np.float32(1 / 255)
-        for digit, ink in glyphs.items()
-    }
+    inks = _lettering(shapes, DIGITS, rng)
+    squeeze = between(rng, 0.45, 0.72) * inks[8].shape[0] / inks[8].shape[1]
+    digits = {digit: _fitted(ink, squeeze) for digit, ink in zip(DIGITS, inks, strict=True)}
     rolls = [between(rng, -0.13, 0.13) * rng.random() for _ in characters]
     positions = [int(digit) + roll for digit, roll in zip(characters, rolls, strict=True)]
     drums = draw_drums(positions, digits, rng, decimals=pick(rng, (0, 0, 0, 1, 2)))
@@ -224,11 +230,27 @@ def _all_in(characters: str, known: str) -> bool:
     return all(character in known for character in characters)
 
 
-def _printed(glyph: Glyph) -> np.ndarray:
-    rows, columns = glyph.ink.shape
+def _lettering(shapes: Shapes, characters: str, rng: Generator) -> list[np.ndarray]:
+    """Cropped uint8 inks in one style: a font, or the even strokes of an engraver or a sign painter."""
+    if not _all_in(characters, strokes.CHARACTERS) or rng.random() > _ENGRAVED:
+        font = pick(rng, shapes.printed[characters[0]])
+        return [shapes.glyph(character, rng, like=font).ink for character in characters]
+    pen, inks = Pen(between(rng, 3, 8), chisel=pick(rng, (0, 0, 0.4))), []
+    for character in characters:
+        canvas = np.zeros((64, 64), np.float32)
+        pen.draw(canvas, strokes.write(character, rng, care=0.9) * (30, 38) + 10, rng)
+        ink = scenes.to_bytes(canvas)
+        left, top, wide, tall = cv2.boundingRect(ink)
+        inks.append(ink[top : top + tall, left : left + wide])
+    return inks
+
+
+def _fitted(ink: np.ndarray, squeeze: float = 1.0) -> np.ndarray:
+    """A glyph's ink as floats, as tall as the digits of a row."""
+    rows, columns = ink.shape
     scale = drawing.DIGIT_HEIGHT / max(rows, columns / 1.6, 24)
-    size = (max(1, round(columns * scale)), max(1, round(rows * scale)))
-    return cv2.resize(glyph.ink, size, interpolation=cv2.INTER_AREA) * np.float32(1 / 255)
+    size = (max(1, round(columns * scale * squeeze)), max(1, round(rows * scale)))
+    return cv2.resize(ink, size, interpolation=cv2.INTER_AREA) * np.float32(1 / 255)
 
 
 def _row(inks: list[np.ndarray], gap: float) -> tuple[np.ndarray, list[tuple[int, int, int, int]]]:
@@ -275,7 +297,7 @@ def junk(shapes: Shapes, rng: Generator) -> np.ndarray:
     """A picture with no glyph in it: a blank, noise, a blot, a scribble or, among digits, a letter."""
     luck = rng.random()
     shape = (int(between(rng, 24, 56)), int(between(rng, 20, 56)))
-    if luck < 0.12 and shapes.printed and _all_in("".join(shapes.printed), "0123456789"):
+    if luck < 0.12 and shapes.printed and _all_in("".join(shapes.printed), DIGITS):
         glyph = pick(rng, shapes.written[next(iter(shapes.written))]).glyph(pick(rng, _OTHER_SIGNS))
         if glyph is not None:
             return _scan(_ink(warps.GENTLE.path(glyph.path, rng), shape[0] * 0.7, 0.15, rng, 0.15), rng)

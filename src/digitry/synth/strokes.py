@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicSpline, make_interp_spline
 
 from digitry.synth.pen import LIFT, PenPath, bounds
 from digitry.synth.stroke_forms import FORMS
@@ -23,6 +23,8 @@ class _Form:
     """(k, 2): at a stroke's free end, the direction in which the pen may overshoot; elsewhere zero."""
     spline: np.ndarray
     """(n, k). A spline is linear in its points, so `spline @ points` is the path."""
+    corners: np.ndarray
+    """The same for a path that is nearly straight between the points."""
 
 
 def write(character: str, rng: np.random.Generator, form: int | None = None, care: float = 0.5) -> PenPath:
@@ -37,7 +39,11 @@ def write(character: str, rng: np.random.Generator, form: int | None = None, car
     shape = _parse(choices[number // len(forms) % len(choices)])
     tremor = (1 - care) * (1 if character.isdigit() else 0.25)
     noise = rng.standard_normal((len(shape.points), 3)) * tremor
-    path = shape.spline @ ((shape.points + noise[:, :2] + shape.outward * noise[:, 2:]) * _CELL)
+    points = shape.points + noise[:, :2] + shape.outward * noise[:, 2:]
+    # Writers differ in where they put a digit's waist, and some turn corners where others make curves.
+    waist, stiffness = rng.random(2).tolist()
+    points[:, 1] += 4 * tremor * (waist - 0.5) * np.sin(points[:, 1] * (np.pi / 10))
+    path = (shape.corners if stiffness < 0.25 * tremor else shape.spline) @ (points * _CELL)
     path[:, 0] -= bounds(path)[0][0]
     return path
 
@@ -83,15 +89,17 @@ def _parse(form: str) -> _Form:
     names = list(dict.fromkeys(every))
     points = np.array([name.split(",") for name in names], float)
     outward = np.zeros_like(points)
-    rows = []
+    curved, straight = [], []
     for stroke in strokes:
         index = [names.index(name) for name in stroke]
         chords = np.linalg.norm(np.diff(points[index], axis=0), axis=1)
         knots = np.r_[0, np.cumsum(np.sqrt(chords))]
         times = np.linspace(0, knots[-1], int(chords.sum() / _STEP) + 2)
-        rows += [CubicSpline(knots, np.eye(len(names))[index], bc_type="natural")(times)]
-        rows += [np.full((1, len(names)), np.nan)]
+        weights, lift = np.eye(len(names))[index], np.full((1, len(names)), np.nan)
+        curved += [CubicSpline(knots, weights, bc_type="natural")(times), lift]
+        straight += [make_interp_spline(knots, weights, k=1)(times), lift]
         for end, before in ((0, 1), (-1, -2)):
             if every.count(stroke[end]) == 1:
                 outward[index[end]] = (points[index[end]] - points[index[before]]) / chords[end]
-    return _Form(points, outward, np.concatenate(rows))
+    spline = np.concatenate(curved)
+    return _Form(points, outward, spline, 0.2 * spline + 0.8 * np.concatenate(straight))

@@ -128,7 +128,7 @@ class Lessons:
         return [drawn + self._real_showings(drawn)] * (SHOWINGS if self.sampler and not self.plain else 1)
 
     def serve(self, rounds: int) -> "Server":
-        """A context that hands out `rounds` rounds, drawing each on another thread while the last is learnt."""
+        """A context that hands out rounds, drawing each on another thread while the last is learnt."""
         return Server(self, rounds)
 
     def arrays(self) -> Samples:
@@ -162,12 +162,12 @@ class Lessons:
         for showing, size in enumerate(self.sizes(number)):
             x, y = _floats(drawn[0]), drawn[1]
             if showing or not self.sampler:
-                x = jostle(x, rng)
+                x = jostle(x, rng, 1.3)
             if self._real is not None:
                 chosen = np.resize(rng.permutation(len(self._real[1])), size - len(y))
                 real = _floats(self._real[0][chosen])
                 if not self.plain:  # few samples need more varying than many
-                    real = jostle(real, rng, 1.0 if len(self._real[1]) > 2000 else 1.5)
+                    real = jostle(real, rng, 1.2 if len(self._real[1]) > 2000 else 1.8)
                 x, y = np.concatenate([x, real]), np.concatenate([y, self._real[1][chosen]])
             order = rng.permutation(size)
             yield x[order], y[order]

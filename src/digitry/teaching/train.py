@@ -58,8 +58,8 @@ def train(
     `from_model` is a model, its file, or `"digits"` or `"numbers"`, to go on from.
 
     How: `net` is `cnn`, `mlp` or `rosenblatt`, and `hidden` the sizes of its hidden layers. `activation` is
-    `relu`, `logistic`, `tanh` or `step`; `loss` is `cross-entropy`, `mse`, `root-mse` or `arctan`; `optimizer`
-    is `muon`, `adamw` or `sgd`. The same `seed` and `threads` give the same model.
+    `relu`, `logistic`, `tanh` or `step`; `loss` is `cross-entropy`, `mse`, `root-mse` or `arctan`;
+    `optimizer` is `muon`, `adamw` or `sgd`. The same `seed` and `threads` give the same model.
 
     Each of `callbacks` gets the `History` after every round, and may return True to stop. Ctrl-C returns
     the model as far as it has come, with `history.interrupted` set. A run that is given the `checkpoint`
@@ -181,7 +181,7 @@ def teach_rosenblatt(lessons: Lessons, **options: Any) -> Classifier:
 def fit_temperature(scores: np.ndarray, labels: np.ndarray) -> float:
     """The divisor of the scores under which the true labels are likeliest (Guo et al., 2017).
 
-    As in Platt's method, the labels are not quite trusted, so that a few right answers do not breed certainty.
+    As in Platt's method, the labels are not quite trusted, so a few right answers breed no certainty.
     """
     doubt = 1 / (len(labels) + 2)
 
@@ -225,7 +225,7 @@ def _copy(source: Network, target: Network) -> Network:
 
 
 def _adapted(model: Classifier, lessons: Lessons, rng: np.random.Generator) -> Network:
-    """The model's network with an output for each class of the lessons; those that it has are carried over."""
+    """The model's network with an output for each class of the lessons; those it has are carried over."""
     old = model.network
     if not isinstance(old, Network) or not isinstance(old.layers[-1], Dense):
         raise DigitryError("from_model: only a cnn or an mlp can be trained further")

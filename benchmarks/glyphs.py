@@ -1,0 +1,119 @@
+"""Accuracy on single glyphs: the shipped model beside PP-OCRv6, the default training, and other scripts.
+
+    python -m benchmarks.glyphs [shipped] [default] [scripts] [--fonts FOLDER]
+
+`scripts` uses FOLDER/scripts as scripts/install_fonts.py fills it, or else this machine's fonts.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import digitry
+from benchmarks.common import PaddleOCR, load_set, percent, print_table
+from digitry.reading.classifier import Classifier
+from digitry.store.datasets import Dataset
+from digitry.synth.fonts import matplotlib_fonts
+
+DIGIT_SETS = {"digit-mnist": 98.8, "digit-swiss": 98.5, "digit-meters": 98.0, "digit-street": 98.4}
+SCRIPT_SETS = {"script-devanagari": 80.0, "script-kannada": 92.0, "script-tamil": 90.0}
+REAL_SAMPLES = 20
+PARTS = ("shipped", "default", "scripts")
+
+
+def scores(model: Classifier, dataset: Dataset) -> list[float]:
+    """Percentages: right, sure, right among the sure, and the mean confidence."""
+    results = model.classify_many(dataset.sources)
+    right = np.array([result.text for result in results]) == dataset.labels
+    sure = np.array([result.sure for result in results])
+    confidence = 100 * float(np.mean([result.confidence for result in results]))
+    return [percent(right), percent(sure), percent(right[sure]), confidence]
+
+
+def shipped() -> None:
+    model, peer, rows = digitry.load("digits"), PaddleOCR(), []
+    for name, target in DIGIT_SETS.items():
+        dataset = load_set(name)
+        texts = peer.read_many(dataset.sources)
+        theirs = percent(
+            label in peer.readings(text) for text, label in zip(texts, dataset.labels, strict=True)
+        )
+        rows.append([name, len(dataset), target, theirs, *scores(model, dataset)])
+    headings = [
+        "Set",
+        "Pictures",
+        "Target",
+        "PP-OCRv6",
+        "digitry",
+        "Sure",
+        "Right among sure",
+        "Mean confidence",
+    ]
+    print_table(headings, rows)
+
+
+def default() -> None:
+    """`digitry train` as a user runs it, in a process of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "mine.safetensors"
+        command = [
+            Path(sys.executable).with_name("digitry"),
+            "train",
+            "-o",
+            file,
+            "--fonts",
+            matplotlib_fonts(),
+        ]
+        start = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True)
+        seconds = time.perf_counter() - start
+        model = digitry.load(file)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e6 / 1024
+    )
+    accuracies = [scores(model, load_set(name))[0] for name in DIGIT_SETS]
+    print_table(["Seconds", "Peak MB", *DIGIT_SETS], [[seconds, peak, *accuracies]])
+
+
+def scripts(fonts: Path | None) -> None:
+    rows = []
+    for name, target in SCRIPT_SETS.items():
+        dataset = load_set(name)
+        alphabet, labels = "".join(dataset.classes), np.array(dataset.labels)
+        order = np.random.default_rng(0).permutation(len(dataset))
+        chosen = np.concatenate([order[labels[order] == label][:REAL_SAMPLES] for label in alphabet])
+        alone = digitry.train(alphabet=alphabet, fonts=fonts)
+        mixed = digitry.train(from_model=alone, fonts=fonts, data=dataset.subset(chosen), samples=20_000)
+        rest = dataset.subset(np.setdiff1d(order, chosen))
+        rows.append(
+            [name, len(alone.recipe["fonts"]), target, scores(alone, dataset)[0], scores(mixed, rest)[0]]
+        )
+    print_table(
+        ["Set", "Fonts", "Target", "Fonts alone", f"With {REAL_SAMPLES} real a class (target 96)"], rows
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
+    parser.add_argument("--fonts", type=Path)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    parts = options.parts or PARTS
+    if "default" in parts:  # first, since a child's peak memory starts from its parent's
+        default()
+    if "shipped" in parts:
+        shipped()
+    if "scripts" in parts:
+        scripts(options.fonts and options.fonts / "scripts")
+
+
+if __name__ == "__main__":
+    main()
