@@ -1,15 +1,14 @@
 """Running a job over any number of pictures: on every core, in flat memory, in input order."""
 
-import itertools
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from digitry.batch.inputs import Input
+from digitry.batch.workers import map_in_order
 from digitry.errors import DigitryError
 from digitry.imaging.grey import Grey
 from digitry.imaging.load import load_image
@@ -36,26 +35,11 @@ class Outcome:
         return {"file": self.file, **({"error": self.error} if self.error else self.result.to_dict())}
 
 
-def stream(job: Job, inputs: Iterable[Input], threads: int | None = None) -> Iterator[Outcome]:
+def stream(job: Job, inputs: Iterable[Input], threads: int | None = None) -> Generator[Outcome, None, None]:
     """Yield an outcome for each input as soon as it and all before it are ready."""
-    chunks = _chunks(inputs)
-    head = list(itertools.islice(chunks, 2))
-    if len(head) < 2 or threads == 1:
-        for chunk in itertools.chain(head, chunks):
-            yield from run_chunk(job, chunk)
-        return
-    workers = threads or os.cpu_count() or 1
-    pending: deque[Future[list[Outcome]]] = deque()
-    pool = ThreadPoolExecutor(workers)
-    try:
-        for chunk in itertools.chain(head, chunks):
-            pending.append(pool.submit(run_chunk, job, chunk))
-            while pending and (pending[0].done() or len(pending) > 2 * workers):
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with closing(map_in_order(partial(run_chunk, job), _chunks(inputs), threads)) as results:
+        for outcomes in results:
+            yield from outcomes
 
 
 def _chunks(inputs: Iterable[Input]) -> Iterator[list[Input]]:

@@ -1,5 +1,7 @@
 """The command line: thin commands over the Python API."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -18,6 +20,8 @@ class _Messages(logging.Handler):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. Whatever the user can put right is one line of error, with status 2."""
+    if arguments is None:
+        _tune_process()
     from digitry.cli.app import app
 
     # Results are UTF-8 on every system. A file name that is not text is escaped as JSON would escape it.
@@ -44,6 +48,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(2)
     finally:
         logger.removeHandler(messages)
+
+
+def _tune_process() -> None:
+    """Save a fifth of a short run: the libraries' many objects live to the end, so do not keep sifting them."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # OpenBLAS starts a thread on each core, which would spin for a while although it has no work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 
 def _describe(error: Exception) -> str:

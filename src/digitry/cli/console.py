@@ -1,8 +1,10 @@
 """Messages, tables and progress bars. Results go to standard output, and all else to standard error."""
 
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 # Control characters in a file's name would break a table's lines, or drive the terminal.
 ESCAPES = {code: repr(chr(code))[1:-1] for code in [*range(32), *range(127, 160)]}
@@ -53,6 +55,16 @@ def progress_bar(
         MofNCompleteColumn(),
         TimeRemainingColumn(),
     )
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        task = progress.add_task(description, total=total)
-        yield lambda **changes: progress.update(task, **changes)
+    # A thread to redraw the bar would keep batches from forking their workers.
+    options: dict[str, Any] = {"transient": True, "redirect_stdout": False, "auto_refresh": False}
+    with Progress(*columns, console=Console(stderr=True), **options) as progress:
+        task, drawn = progress.add_task(description, total=total), 0.0
+
+        def update(**changes: Any) -> None:
+            nonlocal drawn
+            progress.update(task, **changes)
+            if time.monotonic() - drawn > 0.1:
+                progress.refresh()
+                drawn = time.monotonic()
+
+        yield update

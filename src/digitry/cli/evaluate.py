@@ -40,7 +40,8 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled pictures: accuracy, confusions, calibration and the worst mistakes.
 
-    With no DATASET, uses the handwriting that scikit-learn carries. Of a set with a training and a test half, uses the test half.
+    With no DATASET, uses the handwriting that scikit-learn carries.
+    Of a set with a training and a test half, uses the test half.
     """
     from digitry.teaching.evaluate import evaluate
 

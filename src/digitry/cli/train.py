@@ -61,6 +61,8 @@ def train(
             "hidden": None if hidden is None else shared.parse_hidden(hidden),
         },
     )
+    if net != "rosenblatt":  # It learns in seconds, and keeps no checkpoint.
+        options["checkpoint"] = checkpoint
     if no_bias:
         options["bias"] = False
 
@@ -69,7 +71,7 @@ def train(
     if not resume:
         checkpoint.unlink(missing_ok=True)
     with _progress() as show:
-        model = train(**options, callbacks=[show], checkpoint=checkpoint)
+        model = train(**options, callbacks=[show])
     history = model.history
     assert history is not None
     # An unfinished model does not replace an older one while the checkpoint holds the work.

@@ -12,6 +12,9 @@ Grey = NDArray[np.uint8]
 LUMA = np.array([0.299, 0.587, 0.114])
 # Luma is given up when it keeps less than this share of the contrast that the colours have.
 LEAST_LUMA_SHARE = 0.3
+# It is kept without that test in a picture of very few pixels, and in a crop whose luma has clear edges:
+# a root mean square difference between neighbours of this many grey levels.
+FEW_PIXELS, CROP_PIXELS, CLEAR_EDGES = 100, 256 * 256, 8
 # Ink on a transparent background is laid on white, or on black once it is lighter than this.
 LIGHT_INK = 180
 # Greys closer than this count as one tone.
@@ -39,22 +42,31 @@ def to_bytes(samples: NDArray[np.generic]) -> Grey:
 
 
 def colour_to_grey(image: Image.Image) -> Grey:
-    """The luma of an RGB picture, unless its edges differ in colour but hardly in luma.
+    """The luma of an RGB or RGBA picture, unless its edges differ in colour but hardly in luma.
 
     Then the colours are projected on the direction in which they change most, with the paper light.
     """
-    step = min(8, max(1, min(image.size) // 24))
-    small = np.asarray(image.reduce(step) if step > 1 else image, np.float32)
+    luma = np.asarray(image.convert("L"))
+    if luma.size < FEW_PIXELS or min(luma.shape) < 2:
+        return luma
+    if luma.size < CROP_PIXELS and cv2.norm(luma[1:, 1:], luma[:-1, :-1]) > CLEAR_EDGES * luma.size**0.5:
+        return luma
+    step = min(8, max(1, min(image.size) // 24))  # Averaging takes out noise.
+    pixels = np.asarray(image.reduce(step) if step > 1 else image)
+    small = pixels[..., :3].astype(np.float32)
     edges = (small[1:, 1:] - small[:-1, :-1]).reshape(-1, 3)
+    if image.mode == "RGBA":  # The colours under transparency are arbitrary.
+        edges = edges[np.minimum(pixels[1:, 1:, 3], pixels[:-1, :-1, 3]).ravel() == 255]
     scatter = edges.T @ edges
     # A grey edge of height h has a luma of h and a squared length of 3h².
     if 3 * (LUMA @ scatter @ LUMA) >= LEAST_LUMA_SHARE**2 * scatter.trace():
-        return np.asarray(image.convert("L"))
+        return luma
     axis = np.linalg.eigh(scatter).eigenvectors[:, -1] / np.sqrt(3)
     tones = small @ axis
     middle = (tones.min() + tones.max()) / 2
     sign = 1 if np.median(tones) >= middle else -1
-    return np.asarray(image.convert("L", (*(sign * axis).tolist(), float(128 - sign * middle))))
+    matrix = (*(sign * axis).tolist(), float(128 - sign * middle))
+    return np.asarray(image.convert("RGB").convert("L", matrix))
 
 
 def flatten(grey: Grey, alpha: Grey) -> Grey:

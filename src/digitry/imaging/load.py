@@ -4,7 +4,6 @@ import io
 import math
 import os
 import struct
-from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -58,7 +57,7 @@ def load_image(source: Picture, name: str | None = None) -> Grey:
 def _load(source: Picture) -> Grey:
     try:
         if isinstance(source, str | os.PathLike):
-            with Path(source).open("rb") as file:
+            with open(source, "rb") as file:  # noqa: PTH123  (Path costs a tenth of a small file's time)
                 return _from_file(file)
         if isinstance(source, bytes | bytearray | memoryview):
             return _from_file(io.BytesIO(source))
@@ -159,10 +158,7 @@ def _grey_and_alpha(image: Image.Image, key: NDArray[np.int64] | None) -> tuple[
         return to_bytes(np.asarray(image)), alpha
     if image.mode in ("1", "LA"):
         return np.asarray(image.convert("L")), alpha
-    if alpha is not None and alpha.min() == 0:
-        # The colours under full transparency are arbitrary, so they must not choose the projection.
-        return np.asarray(image.convert("L")), alpha
-    return colour_to_grey(image if image.mode == "RGB" else image.convert("RGB")), alpha
+    return colour_to_grey(image if image.mode in ("RGB", "RGBA") else image.convert("RGB")), alpha
 
 
 def _from_array(array: NDArray[np.generic]) -> Grey:

@@ -17,7 +17,7 @@ FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "webp")
 
 
 def figure_and_axes(axes: Axes | None, size: tuple[float, float] = (5.5, 4.5)) -> tuple[Figure, Axes]:
-    """The caller's axes and their figure, or new ones. Without pyplot, no window or global state is involved."""
+    """The caller's axes and their figure, or new ones. Without pyplot, no window opens."""
     if axes is None:
         axes = Figure(figsize=size, layout="constrained").subplots()
     return cast(Figure, axes.figure.figure), axes

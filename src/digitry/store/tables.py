@@ -3,9 +3,11 @@
 import csv
 import io
 import itertools
+import operator
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
@@ -18,10 +20,11 @@ from digitry.store.dataset import Dataset
 
 DELIMITERS = "\t;,|"
 LABEL_HEADINGS = ("label", "text", "class", "digit", "target", "value", "number", "reading", "y")
+SUMMARY_ROWS = ("total", "totals", "grand total", "sum", "average", "mean")
 # Titles and headings may come before the data, within this many lines.
 HEAD_LINES = 50
 MAX_LINE = 1 << 24
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -114,53 +117,67 @@ def _label_column(origin: str, headings: list[str], body: list[Row], file_column
 
 def read_pixel_rows(origin: str, rows: Iterator[Row]) -> Dataset:
     """Read a table with one picture a row: its class, then the pixels of a square, row by row."""
-    headings: list[str] = []
-    for first in rows:
-        cells = [clean(cell).lower() for cell in first.cells]
-        numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
-        # pandas heads unnamed columns 0, 1, 2…
-        counting = cells[1:-1] in ([str(n + shift) for n in range(len(cells) - 2)] for shift in (0, 1))
-        if len(cells) > 4 and numbers > len(cells) / 2 and not counting:
-            break
-        headings = cells
-    else:
-        raise DigitryError(
-            f"{origin}: is neither a label file nor a table of a class and its pixels in each row"
-        )
+    headings, first = _find_start(origin, rows)
     width = len(first.cells)
-    if len(headings) != width:
-        headings = []
-    # An unheaded first column holds row numbers or nothing.
-    skip = int(bool(headings) and headings[0] in ("", "id", "index"))
-    column = next((headings.index(name) for name in LABEL_HEADINGS if name in headings), skip)
+    label_column, pixel_columns = _layout(headings if len(headings) >= width else [], width)
+    take_pixels = operator.itemgetter(*pixel_columns)
+    least_width = 1 + max(label_column, *pixel_columns)
     labels, pictures = [], []
     for row in itertools.chain([first], rows):
-        if len(row.cells) != width:
-            raise DigitryError(
-                f"{origin}, line {row.line}: has {len(row.cells)} values, but line {first.line} has {width}"
-            )
-        labels.append(_class_name(row.cells.pop(column)))
-        pictures.append(_pixels(origin, row.line, row.cells[skip:]))
+        where = f"{origin}, line {row.line}"
+        if not least_width <= len(row.cells) <= max(width, len(headings)):
+            raise DigitryError(f"{where}: has {len(row.cells)} values, but should have {least_width}")
+        labels.append(_class_name(where, row.cells[label_column]))
+        pictures.append(_pixels(where, take_pixels(row.cells)))
         check_unpacked_size(origin, 4 * width * len(labels))
     return from_arrays(origin, np.array(pictures), np.array(labels))
 
 
-def _class_name(cell: str) -> str:
+def _find_start(origin: str, rows: Iterator[Row]) -> tuple[list[str], Row]:
+    """The first row of numbers, and the widest row above it, which holds the headings."""
+    headings: list[str] = []
+    for row in itertools.islice(rows, HEAD_LINES):
+        cells = [clean(cell).lower() for cell in row.cells]
+        numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+        # pandas heads unnamed columns 0, 1, 2…
+        inner = cells[2:-1]
+        counting = len(inner) > 4 and inner in (list(map(str, range(n, n + len(inner)))) for n in range(3))
+        if len(cells) > 4 and numbers > len(cells) / 2 and not counting:
+            return headings, row
+        headings = max(headings, cells, key=len)
+    raise DigitryError(
+        f"{origin}: {'holds no data' if headings else 'is empty'}; "
+        "each line needs a picture's file name and its label, or a class and its pixels"
+    )
+
+
+def _layout(headings: list[str], width: int) -> tuple[int, list[int]]:
+    """The class's column, and the pixels' columns in the order of their headings: `pixel7`, `1x28`, `7`."""
+    start = int(bool(headings) and headings[0] in ("", "id", "index"))  # Row numbers, as pandas writes them.
+    label = next((headings.index(name) for name in LABEL_HEADINGS if name in headings), start)
+    numbered = {
+        column: re.findall(r"\d{1,9}", name) for column, name in enumerate(headings) if column != label
+    }
+    pixels = [column for column, numbers in numbered.items() if numbers]
+    if len(pixels) < 4:
+        return label, [column for column in range(start, width) if column != label]
+    return label, sorted(pixels, key=lambda column: list(map(int, numbered[column])))
+
+
+def _class_name(where: str, cell: str) -> str:
     """A class as text. `numpy.savetxt` writes 7 as 7.000000000000000000e+00, and pandas as 7.0."""
     name = clean(cell)
-    if (
-        re.fullmatch(r"\d+[.,]0+|\d\.\d+e\+0\d", name)
-        and (number := float(name.replace(",", "."))).is_integer()
-    ):
-        return str(int(number))
-    return name
+    if not name or name.lower().rstrip(":") in SUMMARY_ROWS:
+        raise DigitryError(f"{where}: {name!r} is not a class; delete the row, or give its class")
+    whole = re.fullmatch(r"\d{1,9}[.,]0+|\d\.\d+e\+0\d", name)
+    return f"{float(name.replace(',', '.')):.15g}" if whole else name
 
 
-def _pixels(origin: str, line: int, cells: list[str]) -> np.ndarray:
-    try:
-        return np.array(cells, np.float32)
-    except ValueError:
-        bad = next((cell for cell in cells if not NUMBER.fullmatch(cell.strip())), None)
-        if bad is not None:
-            raise DigitryError(f"{origin}, line {line}: the pixel {bad!r} is not a number") from None
-        return np.array([cell.replace(",", ".") for cell in cells], np.float32)
+def _pixels(where: str, cells: Sequence[str]) -> np.ndarray:
+    with suppress(ValueError), np.errstate(over="ignore"):
+        if np.isfinite(pixels := np.array(cells, np.float32)).all():
+            return pixels
+    for cell in cells:
+        if not NUMBER.fullmatch(cell.strip()) or abs(float(cell.replace(",", "."))) > 1e38:
+            raise DigitryError(f"{where}: the pixel {cell!r} is not a number")
+    return np.array([cell.replace(",", ".") for cell in cells], np.float32)

@@ -96,12 +96,12 @@ def read_labelled(origin: str, where: str, rows: list[Row], tree: Tree, prefix: 
     # A name may leave out its folders, or differ in case, so long as only one file fits.
     loosely: dict[str, list[str]] = {}
     for path in tree:
-        for spelling in {path.lower(), posixpath.basename(path).lower()}:
+        for spelling in {_loose(path), _loose(posixpath.basename(path))}:
             loosely.setdefault(spelling, []).append(path)
     labels: dict[str, str] = {}
     for line, written, label in read_labels(where, rows):
         name = posixpath.normpath(written.replace("\\", "/"))
-        fits = [name] if name in tree else loosely.get(name.lower(), [])
+        fits = [name] if name in tree else loosely.get(_loose(name), [])
         if len(fits) != 1:
             problem = f"could be {' or '.join(fits[:2])}" if fits else "is not in the data set"
             raise DigitryError(
@@ -114,6 +114,10 @@ def read_labelled(origin: str, where: str, rows: list[Row], tree: Tree, prefix: 
     return Dataset(
         origin, [prefix + name for name in labels], list(labels.values()), [tree[name] for name in labels]
     )
+
+
+def _loose(name: str) -> str:
+    return " ".join(name.lower().split())
 
 
 def class_folder(label: str, alphabet: list[str]) -> str:
