@@ -1,0 +1,391 @@
+"""What the networks that learn by backpropagation share: epochs on the engine's trainer, and when to stop."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.model_selection import train_test_split
+from sklearn.utils import check_array
+from sklearn.utils.class_weight import compute_sample_weight
+
+from digitry.engine import (
+    Batch,
+    Constant,
+    Cosine,
+    History,
+    Layer,
+    Loss,
+    Network,
+    Optimizer,
+    Schedule,
+    Trainer,
+)
+from digitry.engine.loop import Measures
+from digitry.errors import DigitryError
+from digitry.nets import checks
+from digitry.nets.base import Estimator, Floats, as_digitry_error, class_numbers, find_classes, require
+
+RULES = {
+    "batch_size": checks.COUNT | checks.one_of("auto"),
+    "class_weight": checks.NONE | checks.one_of("balanced") | checks.instance(dict),
+    "dropout": checks.BELOW_ONE,
+    "early_stopping": checks.FLAG,
+    "learning_rate_init": checks.POSITIVE,
+    "n_iter_no_change": checks.COUNT
+    | checks.Rule("infinity", lambda v: isinstance(v, float) and v == math.inf),
+    "tol": checks.NOT_NEGATIVE,
+    "validation_fraction": checks.BELOW_ONE,
+}
+_PART = 2**21  # numbers in one part of an epoch, where samples are distorted or made dense on the way
+
+
+class Samples(NamedTuple):
+    rows: Any
+    """Float32, dense or sparse."""
+    targets: NDArray[Any]
+    weights: NDArray[np.float32] | None
+
+
+@dataclass
+class Patience:
+    """Counts the epochs since a measure last beat its best by `tol`, and keeps the best weights."""
+
+    tol: float
+    best: float = -math.inf
+    waited: int = 0
+    tensors: dict[str, Floats] = field(default_factory=dict)
+
+    def observe(self, value: float, network: Network | None) -> None:
+        self.waited = 0 if value >= self.best + self.tol else self.waited + 1
+        if value > self.best:
+            self.best = value
+            if network:
+                self.tensors = {name: tensor.copy() for name, tensor in network.tensors().items()}
+
+
+class GradientEstimator(Estimator):
+    """A subclass names its layers, loss and optimiser. Settings that it does not offer keep these values."""
+
+    batch_size: int | str
+    max_iter: int
+    threads: int | None
+    shuffle = True
+    warm_start = False
+    early_stopping = False
+    validation_fraction = 0.1
+    tol = 1e-4
+    n_iter_no_change: float = 10
+    class_weight: Any = None
+    _accepts_sparse: str | bool = False
+    _trainer: Trainer | None = None
+
+    def _layers(self) -> list[Layer]:
+        raise NotImplementedError
+
+    def _loss(self) -> Loss:
+        raise NotImplementedError
+
+    def _optimizer(self, batch_weight: float) -> Optimizer:
+        """`batch_weight` is the total weight of the samples in a batch."""
+        raise NotImplementedError
+
+    def _note_targets(self, y: NDArray[Any], classes: ArrayLike | None) -> None:
+        """Set `n_outputs_`, and whatever else `_targets` and `_answers` need."""
+        raise NotImplementedError
+
+    def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
+        """What the network should put out for `y`."""
+        raise NotImplementedError
+
+    def _answers(self, outputs: Floats) -> NDArray[Any]:
+        """The inverse of `_targets`."""
+        raise NotImplementedError
+
+    def _input_shape(self) -> tuple[int, ...]:
+        return (self.n_features_in_,)
+
+    def _inputs(self, rows: Any) -> NDArray[np.float32]:
+        """Rows as the network takes them."""
+        return (rows.toarray() if sparse.issparse(rows) else rows).reshape(-1, *self._input_shape())
+
+    def _build(self, samples: Samples) -> None:
+        self.network_ = Network(self._layers(), self._input_shape(), rng=self._rng)
+        self._trainer = None
+
+    def _schedule(self, steps: int) -> Schedule:
+        return Cosine(steps, warmup=0.05)
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_val: ArrayLike | None = None,
+        y_val: ArrayLike | None = None,
+    ) -> Self:
+        """Learn for up to `max_iter` epochs. `X_val` and `y_val` are scored after each, and never learned."""
+        if not self.warm_start:
+            self._forget()
+        first = self._starts_afresh()
+        rows, labels = self._checked(X, y, reset=first)
+        if first:
+            self._note_targets(labels, labels)
+        weights = self._sample_weights(labels, sample_weight)
+        if (X_val is None) != (y_val is None):
+            raise DigitryError("X_val and y_val must be given together")
+        held_out = None if X_val is None else self._checked(X_val, y_val, reset=False)
+        if self.early_stopping and held_out is None:
+            kept, spare = self._split(labels)
+            held_out = rows[spare], labels[spare]
+            rows, labels, weights = rows[kept], labels[kept], None if weights is None else weights[kept]
+        samples = self._merged(Samples(rows, self._targets(labels), weights))
+        if first:
+            self._build(samples)
+        self._fit(samples, held_out)
+        return self
+
+    def _partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, classes: Any) -> Self:
+        first = self._starts_afresh()
+        if self.class_weight == "balanced":
+            raise DigitryError(
+                "partial_fit cannot balance classes that it sees in parts; give class_weight a dict"
+            )
+        rows, labels = self._checked(X, y, reset=first)
+        if first:
+            self._note_targets(labels, classes)
+        elif classes is not None and not np.array_equal(find_classes(classes), getattr(self, "classes_", ())):
+            raise DigitryError(f"classes={classes} is not the same as on the first call to partial_fit")
+        samples = Samples(rows, self._targets(labels), self._sample_weights(labels, sample_weight))
+        if first:
+            self._build(samples)
+        self._prepare(samples).schedule = Constant(self._steady_factor())
+        self._run(lambda epoch: self._epoch(samples), 1)
+        return self
+
+    def _steady_factor(self) -> float:
+        """The share of the learning rate that `partial_fit` uses."""
+        return 1.0
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        return self._answers(self._outputs(self._rows_to_predict(X, accept_sparse=self._accepts_sparse)))
+
+    def _outputs(self, rows: Any) -> Floats:
+        step = max(_PART // rows.shape[1], 1)
+        parts = (self._inputs(rows[start : start + step]) for start in range(0, rows.shape[0], step))
+        return np.concatenate([self.network_.predict(x, self.threads) for x in parts], dtype=np.float64)
+
+    def _checked(self, X: Any, y: Any, reset: bool) -> tuple[Any, NDArray[Any]]:
+        tags = self.__sklearn_tags__()
+        several = tags.target_tags.multi_output or bool(
+            tags.classifier_tags and tags.classifier_tags.multi_label
+        )
+        options = {"multi_output": several, "y_numeric": not is_classifier(self)}
+        rows, y = self._validated(X, y, reset=reset, accept_sparse=self._accepts_sparse, **options)
+        return rows, y.toarray() if sparse.issparse(y) else y
+
+    def _sample_weights(self, y: NDArray[Any], given: Any) -> NDArray[np.float32] | None:
+        if given is None and self.class_weight is None:
+            return None
+        with as_digitry_error():
+            weights = (
+                np.ones(len(y)) if given is None else check_array(given, ensure_2d=False, dtype=np.float64)
+            )
+            if weights.shape != (len(y),):
+                raise DigitryError(
+                    f"sample_weight has the shape {weights.shape}, but there are {len(y)} samples"
+                )
+            if self.class_weight is not None:
+                weights = weights * compute_sample_weight(self.class_weight, y)
+        if not (weights.min() >= 0 and weights.max() > 0):
+            raise DigitryError(
+                "sample and class weights must not be negative, and not all weights may be zero"
+            )
+        return weights.astype(np.float32)
+
+    def _split(self, y: NDArray[Any]) -> list[NDArray[np.int64]]:
+        strata = y if is_classifier(self) and y.ndim == 1 else None
+        seed = int(self._rng.integers(2**31))
+        with as_digitry_error():
+            parts = train_test_split(
+                np.arange(len(y)), test_size=self.validation_fraction, stratify=strata, random_state=seed
+            )
+        if len(parts[1]) < 2:
+            raise DigitryError(
+                "the validation set is too small; raise validation_fraction or give more samples"
+            )
+        return parts
+
+    def _batch_size(self, count: int) -> int:
+        return min(200 if isinstance(self.batch_size, str) else self.batch_size, count)
+
+    def _merged(self, samples: Samples) -> Samples:
+        """Within one batch order means nothing, so equal samples become one, and a weight of k is k copies."""
+        count = len(samples.targets)
+        if self._batch_size(count) < count or count * samples.rows.shape[1] > _PART or self._varies():
+            return samples
+        rows = samples.rows.toarray() if sparse.issparse(samples.rows) else samples.rows
+        weights = np.ones(count) if samples.weights is None else samples.weights
+        table = np.c_[rows, samples.targets.reshape(count, -1)]
+        keys = np.ascontiguousarray(table).view(f"V{table.itemsize * table.shape[1]}").ravel()
+        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        weights = np.bincount(inverse, weights).astype(np.float32)
+        return Samples(rows[first[weights > 0]], samples.targets[first[weights > 0]], weights[weights > 0])
+
+    def _varies(self) -> bool:
+        """Whether samples are distorted anew in each epoch."""
+        return bool(getattr(self, "distortions", None))
+
+    def _distorted(self, rows: NDArray[np.float32], rng: np.random.Generator) -> NDArray[np.float32]:
+        return rows
+
+    def _prepare(self, samples: Samples) -> Trainer:
+        """The trainer, with today's parameters. It keeps its momentum unless the solver has changed."""
+        mean = 1.0 if samples.weights is None else float(samples.weights.mean())
+        optimizer = self._optimizer(self._batch_size(len(samples.targets)) * mean)
+        if self._trainer is None or type(self._trainer.optimizer) is not type(optimizer):
+            self._trainer = Trainer(
+                self.network_, self._loss(), optimizer, seed=int(self._rng.integers(2**63))
+            )
+        self._trainer.optimizer, self._trainer.threads = optimizer, self.threads
+        return self._trainer
+
+    def _batches(self, samples: Samples) -> Iterator[tuple[Batch, int]]:
+        rows, targets, weights = samples
+        count = len(targets)
+        size, weights = self._batch_size(count), None if weights is None else weights / weights.mean()
+        order = self._rng.permutation(count) if self.shuffle else np.arange(count)
+        if not self._varies() and not sparse.issparse(rows):
+            yield Batch(self._inputs(rows), targets, weights, size, order), count
+            return
+        step = max(_PART // rows.shape[1] // size, 1) * size
+        for chosen in np.split(order, range(step, count, step)):
+            x = self._inputs(rows[chosen])
+            x = self._distorted(x, self._rng)
+            yield Batch(x, targets[chosen], None if weights is None else weights[chosen], size), len(chosen)
+
+    def _epoch(self, samples: Samples) -> dict[str, float]:
+        assert self._trainer is not None
+        total = sum(self._trainer.learn(batch) * count for batch, count in self._batches(samples))
+        return {"loss": total / len(samples.targets)}
+
+    def _fit(self, samples: Samples, held_out: tuple[Any, NDArray[Any]] | None) -> None:
+        trainer, count = self._prepare(samples), len(samples.targets)
+        schedule = self._schedule(self.max_iter * math.ceil(count / self._batch_size(count)))
+        trainer.schedule = _From(trainer.steps, schedule)
+        patience = Patience(self.tol)
+
+        def stop(history: History) -> bool:
+            record = history.records[-1]
+            if self.early_stopping:
+                patience.observe(record["validation_score"], self.network_)
+            else:
+                patience.observe(-record["loss"], None)
+            return self._should_stop(patience)
+
+        validate = None if held_out is None else lambda: self._validation(*held_out)
+        self._run(lambda epoch: self._epoch(samples), self.max_iter, validate, stop)
+        trainer.schedule = Constant()
+        for name, tensor in patience.tensors.items():
+            self.network_.tensors()[name][...] = tensor
+
+    def _should_stop(self, patience: Patience) -> bool:
+        """A rate that falls to zero is left to run its course, unless early stopping is asked for."""
+        return self.early_stopping and patience.waited > self.n_iter_no_change
+
+    def _validation(self, rows: Any, y: NDArray[Any]) -> Measures:
+        measure = accuracy_score if is_classifier(self) else r2_score
+        return {"validation_score": measure(y, self._answers(self._outputs(rows)))}
+
+    @property
+    def loss_curve_(self) -> list[float]:
+        return self.history_["loss"]
+
+    @property
+    def loss_(self) -> float:
+        return self.loss_curve_[-1]
+
+    @property
+    def validation_scores_(self) -> list[float] | None:
+        return self.history_["validation_score"] or None
+
+    def _check_state(self) -> None:
+        require(isinstance(self.network_, Network), "layers")
+        require(self.network_.cost(self._input_shape()).output_shape == (self.n_outputs_,), "layers")
+
+
+@dataclass(frozen=True)
+class _From:
+    """A schedule that begins at step `start`."""
+
+    start: int
+    schedule: Schedule
+
+    def __call__(self, step: Any) -> Any:
+        return self.schedule(step - self.start)
+
+
+class GradientClassifier(ClassifierMixin, GradientEstimator):
+    """One output a class, which the last layer makes a probability."""
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """One more epoch, on these samples, at a steady rate. The first call needs all the `classes`."""
+        return self._partial_fit(X, y, sample_weight, classes)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        return self._probabilities(
+            self._outputs(self._rows_to_predict(X, accept_sparse=self._accepts_sparse))
+        )
+
+    def predict_log_proba(self, X: ArrayLike) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def _note_targets(self, y: NDArray[Any], classes: ArrayLike | None) -> None:
+        self.classes_ = find_classes(classes)
+        self.n_outputs_ = len(self.classes_)
+
+    def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
+        return class_numbers(self.classes_, y)
+
+    def _probabilities(self, outputs: Floats) -> Floats:
+        outputs = outputs + np.finfo(np.float64).tiny
+        return outputs / outputs.sum(axis=1, keepdims=True)
+
+    def _answers(self, outputs: Floats) -> NDArray[Any]:
+        return self.classes_[self._probabilities(outputs).argmax(axis=1)]
+
+
+class GradientRegressor(RegressorMixin, GradientEstimator):
+    """One output for each column of `y`."""
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """One more epoch, on these samples, at a steady rate."""
+        return self._partial_fit(X, y, sample_weight, None)
+
+    def _note_targets(self, y: NDArray[Any], classes: ArrayLike | None) -> None:
+        self.n_outputs_ = math.prod(y.shape[1:])
+
+    def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
+        with as_digitry_error():
+            return np.asarray(y, np.float64).reshape(len(y), -1)
+
+    def _answers(self, outputs: Floats) -> NDArray[Any]:
+        return outputs[:, 0] if self.n_outputs_ == 1 else outputs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

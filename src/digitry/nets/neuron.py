@@ -1,0 +1,185 @@
+"""One neuron: it weighs its inputs, adds them, and passes the sum through an activation φ.
+
+    out = φ(Σ xᵢ·wᵢ)
+
+    step:      1 if the sum reaches the threshold b, else 0
+    logistic:  1 / (1 + e^(−a·sum))
+    tanh:      tanh(sum / a)
+
+It learns by the delta rule, Δwᵢ = ε·(ideal − out)·φ′·xᵢ. The step has no slope, so there φ′ counts as 1,
+which is the perceptron's rule. The threshold learns like a weight whose input is always −1.
+"""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
+from sklearn.base import ClassifierMixin
+
+from digitry.engine import SGD, Callback, Constant, Dense, Layer, Loss, Optimizer, Schedule, SquaredError
+from digitry.errors import DigitryError
+from digitry.nets import checks, gradient
+from digitry.nets.base import Floats, class_numbers, find_classes
+from digitry.nets.mlp_base import activation_layers
+
+
+class Neuron(ClassifierMixin, gradient.GradientEstimator):
+    """A neuron that tells two classes apart. Given `weights`, it works without `fit`, and answers 0 or 1.
+
+    Shall we go to the sea? Good weather counts 5, a free day 4, a friend and a full tank 1 each.
+
+    >>> sea = Neuron(weights=[5, 4, 1, 1], threshold=5)
+    >>> days = [[1, 0, 0, 1], [0, 0, 1, 1]]
+    >>> sea.sums(days).tolist(), sea.output(days).tolist()
+    ([6.0, 2.0], [1.0, 0.0])
+
+    Parameters
+    ----------
+    weights : set by hand, and where learning starts. None starts from zero.
+    threshold : b. The smooth activations take it from the sum, so their midpoint lies there.
+    activation : "step", "logistic" or "tanh"
+    a : the constant in the formulas of the smooth activations
+    learning_rate : ε
+    max_iter : the most epochs. A step neuron stops once it makes no mistake.
+
+    Attributes
+    ----------
+    weights_, threshold_ : what has been learned, or set by hand
+    """
+
+    _rules: ClassVar = {
+        "weights": checks.NONE | checks.several(checks.FINITE, 1),
+        "threshold": checks.FINITE,
+        "activation": checks.one_of("step", "logistic", "tanh"),
+        "a": checks.POSITIVE,
+        "learning_rate": checks.POSITIVE,
+    }
+    batch_size = threads = 1
+
+    def __init__(
+        self,
+        weights: ArrayLike | None = None,
+        threshold: float = 0.0,
+        *,
+        activation: str = "step",
+        a: float = 1.0,
+        learning_rate: float = 0.1,
+        max_iter: int = 100,
+        shuffle: bool = True,
+        callbacks: list[Callback] | None = None,
+        verbose: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.weights = weights
+        self.threshold = threshold
+        self.activation = activation
+        self.a = a
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.shuffle = shuffle
+        self.callbacks = callbacks
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # type: ignore[override]
+        """Learn the weights and the threshold, a sample at a time."""
+        return super().fit(X, y)
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """One more epoch, on these samples. The first call needs both `classes`."""
+        return self._partial_fit(X, y, None, classes)
+
+    def sums(self, X: ArrayLike) -> Floats:
+        """Σ xᵢ·wᵢ for each row."""
+        rows = self._rows_to_predict(X, dtype=np.float64)
+        if rows.shape[1] != len(self.weights_):
+            raise DigitryError(
+                f"X has {rows.shape[1]} features, but the neuron has {len(self.weights_)} weights"
+            )
+        return (rows * self.weights_).sum(axis=1)
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """How far each sum lies above the threshold."""
+        return self.sums(X) - self.threshold_
+
+    def output(self, X: ArrayLike) -> Floats:
+        """φ of each row's sum."""
+        excess = self.decision_function(X)
+        if self.activation == "step":
+            return (excess >= 0).astype(np.float64)
+        return expit(self.a * excess) if self.activation == "logistic" else np.tanh(excess / self.a)
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The second class where the sum reaches the threshold, and the first elsewhere."""
+        fires = self.decision_function(X) >= 0
+        return getattr(self, "classes_", np.arange(2))[fires.astype(int)]
+
+    @property
+    def weights_(self) -> Floats:
+        if hasattr(self, "network_"):
+            return self.network_.tensors()["0.weights"][:, 0].astype(np.float64)
+        if self.weights is None:
+            raise AttributeError("this neuron has no weights yet; give it some, or call fit")
+        return np.asarray(self.weights, np.float64)
+
+    @property
+    def threshold_(self) -> float:
+        return -float(self.network_.tensors()["0.biases"][0]) if hasattr(self, "network_") else self.threshold
+
+    def _rows_to_predict(self, X: ArrayLike, **options: Any) -> Any:
+        self._check_parameters()
+        return super()._rows_to_predict(X, **options)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self.weights is not None or hasattr(self, "history_")
+
+    def _note_targets(self, y: NDArray[Any], classes: ArrayLike | None) -> None:
+        self.classes_, self.n_outputs_ = find_classes(classes), 1
+        if (count := len(self.classes_)) != 2:
+            raise DigitryError(
+                f"Only binary classification is supported by one neuron, but y has {count} class(es)"
+            )
+
+    def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
+        ideal = class_numbers(self.classes_, y)[:, None]
+        return 2.0 * ideal - 1 if self.activation == "tanh" else 1.0 * ideal
+
+    def _answers(self, outputs: Floats) -> NDArray[Any]:
+        return self.classes_[(outputs[:, 0] >= (0 if self.activation == "tanh" else 0.5)).astype(int)]
+
+    def _layers(self) -> list[Layer]:
+        return [
+            Dense(1),
+            *activation_layers(self.activation, 1 / self.a if self.activation == "tanh" else self.a),
+        ]
+
+    def _build(self, samples: gradient.Samples) -> None:
+        rows = samples.rows
+        start = np.zeros(rows.shape[1]) if self.weights is None else np.asarray(self.weights)
+        if len(start) != rows.shape[1]:
+            raise DigitryError(f"X has {rows.shape[1]} features, but the neuron has {len(start)} weights")
+        super()._build(samples)
+        self.network_.tensors()["0.weights"][:, 0] = start
+        self.network_.tensors()["0.biases"][0] = -self.threshold
+
+    def _loss(self) -> Loss:
+        return SquaredError()
+
+    def _optimizer(self, batch_weight: float) -> Optimizer:
+        return SGD(self.learning_rate)
+
+    def _schedule(self, steps: int) -> Schedule:
+        return Constant()
+
+    def _should_stop(self, patience: gradient.Patience) -> bool:
+        return self.loss_ == 0
+
+    def _check_state(self) -> None:
+        if hasattr(self, "network_"):
+            super()._check_state()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

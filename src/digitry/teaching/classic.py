@@ -1,0 +1,79 @@
+"""Rosenblatt's perceptron as a glyph classifier: what `digitry train --net rosenblatt` builds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from digitry.engine.loop import Callback, History
+from digitry.errors import DigitryError
+from digitry.nets import Distortions, RosenblattClassifier
+from digitry.nets.scorer import PerceptronScorer
+from digitry.reading.classifier import Classifier
+from digitry.teaching.train import fit_temperature
+
+A_UNITS = 128_000
+EPOCHS = 12
+MOST_A_UNITS = 4_000_000
+# Normalised glyphs are centred and sized already, so they are moved less than raw pictures would be.
+DISTORTIONS = Distortions(shift=0.03, turn=0.1, slant=0.15, stretch=0.08, elastic=0.02)
+_MOST_HELD_OUT = 3000
+
+
+def train_rosenblatt(
+    X: NDArray[np.float32],
+    y: NDArray[np.int64],
+    alphabet: Sequence[str],
+    *,
+    hidden: Sequence[int] | None = None,
+    seed: int = 0,
+    epochs: int | None = None,
+    threads: int | None = None,
+    callbacks: Sequence[Callback] = (),
+    recipe: Mapping[str, Any] | None = None,
+) -> Classifier:
+    """Train on normalised glyphs and their class numbers. `hidden` gives the A-units of each A-layer."""
+    layers = [A_UNITS] if hidden is None else np.atleast_1d(hidden).tolist()
+    if not 0 < sum(layers) <= MOST_A_UNITS:
+        raise DigitryError(
+            f"hidden: Rosenblatt's perceptron needs 1 to {MOST_A_UNITS:,} A-units, not {layers}"
+        )
+    if len(np.unique(y)) < len(alphabet):
+        raise DigitryError("some classes have no sample; ask for more samples")
+    recipe, epochs = dict(recipe or {}), epochs or EPOCHS
+    held = _held_out(y, np.random.default_rng(seed))
+    checked = held if held.any() else ~held
+
+    def validate(history: History) -> None:
+        history.records[-1]["accuracy"] = perceptron.score(X[checked], y[checked])
+
+    perceptron = RosenblattClassifier.for_pictures(
+        X.shape[1:],
+        tuple(layers),
+        distortions=None if recipe.get("plain") else DISTORTIONS,
+        max_iter=epochs,
+        callbacks=[validate, *callbacks],
+        threads=threads,
+        random_state=seed,
+    ).fit(X[~held], y[~held])
+    # The sums run into thousands. This scale makes a typical winner's lead worth a few nats.
+    sums = perceptron.class_sums(X[checked])
+    scale = 4 / max(float(np.ptp(sums, axis=1).mean()), 1)
+    temperature = fit_temperature(sums * scale, y[checked])
+    recipe |= {"net": "rosenblatt", "hidden": layers, "epochs": epochs}
+    recipe["finished"] = not perceptron.history_.interrupted
+    classifier = Classifier(
+        PerceptronScorer(perceptron, scale), alphabet, temperature=temperature, recipe=recipe
+    )
+    classifier.history, perceptron.history_ = perceptron.history_, History()
+    return classifier
+
+
+def _held_out(y: NDArray[np.int64], rng: np.random.Generator) -> NDArray[np.bool_]:
+    """A twentieth of each class, to calibrate on, if the smallest class can spare that."""
+    held = np.zeros(len(y), bool)
+    if np.bincount(y).min() >= 20:
+        order = rng.permutation(len(y))
+        held[order[np.argsort(y[order], kind="stable")][:: max(20, len(y) // _MOST_HELD_OUT)]] = True
+    return held
