@@ -10,16 +10,19 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
+from numba.core.runtime import rtsys
 from numpy.typing import DTypeLike
 
 from digitry.engine.jit import cached
@@ -51,6 +54,31 @@ def _cache_key() -> str:
     return f"{LANES}-{hashlib.sha256(source).hexdigest()[:16]}"
 
 
+class _QuickCache(FunctionCache):
+    """Numba's cache imports the whole compiler, and SciPy, before it loads: a third of a second.
+
+    Kernels call nothing from there, so this one only loads.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
+
+
+def _compile(parameters: list[Any], cache: bool = False, **options: Any) -> Callable[..., Any]:
+    """As `numba.cfunc`, with the quick cache."""
+
+    def decorator(function: Callable[..., None]) -> Any:
+        compiled = CFunc(function, (parameters, types.void), locals={}, options=options)
+        if cache:
+            compiled._cache = _QuickCache(function)
+        compiled.compile()
+        return compiled
+
+    return decorator
+
+
 class kernel:
     """Decorator: a function for programs to call, compiled for its annotated types on first use."""
 
@@ -61,7 +89,7 @@ class kernel:
 
     @cached_property
     def compiled(self) -> Any:
-        return cached(partial(numba.cfunc, types.void(*self.types)), self.function, _cache_key())
+        return cached(partial(_compile, self.types), self.function, _cache_key())
 
 
 @intrinsic
