@@ -9,6 +9,7 @@ HEIGHT = 80
 DIGIT_HEIGHT = 32
 TOP = (HEIGHT - DIGIT_HEIGHT) // 2
 BASELINE = TOP + DIGIT_HEIGHT
+MIDDLE = HEIGHT // 2
 MARGIN = 24
 """Blank columns before the first character and after the last."""
 

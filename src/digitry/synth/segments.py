@@ -49,7 +49,7 @@ def _segment_masks(width: int, thick: float, rng: Generator) -> np.ndarray:
     """The seven segments of one display, each alone on a cell: (7, DIGIT_HEIGHT, width)."""
     height = DIGIT_HEIGHT
     upright = min(thick * between(rng, 0.75, 1.4), width * 0.32)
-    gap = pick(rng, (-0.4, 0.3, 0.5, 0.8, 1.2)) * between(rng, 0.7, 1.3)
+    gap = pick(rng, (-0.4, 0.2, 0.4, 0.7, 1.1)) * between(rng, 0.7, 1.3)
     # How far towards the outer edge the tips lie: 0 makes hexagons, 1 makes trapezoids that meet in a mitre.
     mitre = pick(rng, (0, 0, 0.5, 1, 1))
     x0, x1 = upright / 2, width - upright / 2

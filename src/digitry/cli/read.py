@@ -1,0 +1,84 @@
+"""`digitry read`."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from digitry.cli.options import Csv, Images, Json, MinConfidence, Model, Threads
+from digitry.cli.results import report
+
+KNOWN = "What you know of the number"
+PLACE = "Where it is"
+
+
+def read(
+    images: Images,
+    crop: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="X,Y,W,H",
+            help="Search only this region. Repeat it for several, as NAME=X,Y,W,H or NAME=X,Y,W,H:PATTERN.",
+            rich_help_panel=PLACE,
+        ),
+    ] = None,
+    rotate: Annotated[
+        float,
+        typer.Option(
+            metavar="DEGREES", help="Turn the picture clockwise, before any crop.", rich_help_panel=PLACE
+        ),
+    ] = 0,
+    single: Annotated[
+        bool,
+        typer.Option(
+            "--single", help="Each picture is one number, whatever its gaps.", rich_help_panel=PLACE
+        ),
+    ] = False,
+    pattern: Annotated[
+        str | None,
+        typer.Option(
+            "--pattern",
+            metavar="PATTERN",
+            help="Such as '#####.#'. # is a digit, * any number of digits, ? follows what is optional.",
+            rich_help_panel=KNOWN,
+        ),
+    ] = None,
+    decimals: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="The last N digits follow a point, shown or not.", rich_help_panel=KNOWN
+        ),
+    ] = None,
+    minimum: Annotated[
+        float | None,
+        typer.Option("--min", metavar="VALUE", help="The least it can be.", rich_help_panel=KNOWN),
+    ] = None,
+    maximum: Annotated[
+        float | None,
+        typer.Option("--max", metavar="VALUE", help="The most it can be.", rich_help_panel=KNOWN),
+    ] = None,
+    model: Model = None,
+    as_json: Json = False,
+    as_csv: Csv = False,
+    min_confidence: MinConfidence = None,
+    threads: Threads = None,
+) -> None:
+    """Read the number in each picture: handwriting, print, a display or a meter's drums."""
+    from digitry.reading.models import resolve
+    from digitry.reading.reader import NumberReader
+
+    job = partial(
+        resolve("numbers" if model is None else model, NumberReader).read_many,
+        crop=crop,
+        rotate=rotate,
+        pattern=pattern,
+        decimals=decimals,
+        minimum=minimum,
+        maximum=maximum,
+        single=single,
+        min_confidence=min_confidence,
+        threads=1,
+    )
+    job([])  # A faulty option is then one error, not one for each picture.
+    columns = ("name", "text", "value", "confidence", "sure")
+    report(images, job, as_json=as_json, as_csv=as_csv, threads=threads, columns=columns)

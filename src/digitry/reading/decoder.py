@@ -1,0 +1,118 @@
+"""From the network's frames to the texts that they may spell, each with its probability."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from digitry.reading.frames import BLANK, BREAK, DIGITS, SIGNS
+
+BEAM = 12
+FAINTEST = 1e-3
+"""A character less likely than this in its frame is not tried, unless the search is steered."""
+FAINTEST_STEERED = 1e-4
+ROLLING = 0.2
+"""A wheel that has turned this far from a digit is between two."""
+
+_DIGIT = f"[^{re.escape(SIGNS + BREAK)}]"
+# A number ends in a digit, or, as an amount in accounts does, in a minus after its cents.
+_NUMBER = re.compile(rf"[-+]?[.,]?{_DIGIT}(?:[^{BREAK}]*{_DIGIT})?(?:(?<=[.,]{_DIGIT}{_DIGIT})-)?")
+_GROUPS = re.compile(rf"[-+]?[1-9]\d?\d?({BREAK}\d\d\d)+([.,]\d+)?")
+
+
+class Spelling(NamedTuple):
+    probability: float
+    frames: tuple[int, ...]
+    """Where each character stands."""
+
+
+def spell(
+    chances: np.ndarray, characters: str, may_start: Callable[[str], bool] | None = None
+) -> dict[str, Spelling]:
+    """The likeliest texts, by prefix beam search (Graves and Jaitly, 2014).
+
+    `chances` has a row for each frame: the blank's probability, then that of each of `characters`. A text's
+    probability is the sum over all its ways of being spelt. A prefix that `may_start` refuses is dropped at
+    once, which leaves the beam's room to the texts that can still succeed.
+    """
+    blanks = chances[:, BLANK].tolist()
+    rows, columns = np.nonzero(chances[:, 1:] > (FAINTEST_STEERED if may_start else FAINTEST))
+    spoken: dict[int, list[tuple[str, float]]] = {}
+    for frame, column, chance in zip(
+        rows.tolist(), columns.tolist(), chances[rows, columns + 1].tolist(), strict=True
+    ):
+        spoken.setdefault(frame, []).append((characters[column], chance))
+
+    # For each prefix: its probability ending in a blank, and in its last character; then its frames, and the
+    # probability of the step that set them.
+    beam: dict[str, list] = {"": [1.0, 0.0, (), 0.0]}
+    previous = -1
+    for frame, options in spoken.items():
+        grown: dict[str, list] = {}
+        for prefix, (after_blank, after_character, frames, best) in beam.items():
+            if frame > previous + 1:
+                after_blank, after_character = after_blank + after_character, 0.0
+            total = after_blank + after_character
+            same = grown.setdefault(prefix, [0.0, 0.0, frames, best])
+            same[0] += total * blanks[frame]
+            for character, chance in options:
+                step = total * chance
+                if prefix.endswith(character):  # a repeat merges, unless a blank parts the two
+                    same[1] += after_character * chance
+                    step = after_blank * chance
+                longer = prefix + character
+                if longer not in grown:
+                    if step < 1e-7 or (may_start and longer not in beam and not may_start(longer)):
+                        continue
+                    grown[longer] = [0.0, 0.0, *(beam[longer][2:] if longer in beam else ((), 0.0))]
+                entry = grown[longer]
+                entry[1] += step
+                if step > entry[3]:
+                    entry[2:] = (*frames, frame), step
+        if len(grown) > BEAM:
+            grown = dict(sorted(grown.items(), key=lambda item: -item[1][0] - item[1][1])[:BEAM])
+        beam, previous = grown, frame
+    return {
+        text: Spelling(entry[0] + entry[1], entry[2]) for text, entry in beam.items() if entry[0] + entry[1]
+    }
+
+
+def tidy(text: str, frames: Sequence[int]) -> tuple[str, tuple[int, ...]]:
+    """Drop the signs that belong to no number, and join thousands that spaces part."""
+    if text.isalnum():
+        return text, tuple(frames)
+    if BREAK in text and _GROUPS.fullmatch(text):
+        kept = [place for place, character in enumerate(text) if character != BREAK]
+    else:
+        kept = []
+        for match in _NUMBER.finditer(text):
+            kept += [text.rindex(BREAK, 0, match.start())] if kept else []
+            kept += range(*match.span())
+    return "".join(text[place] for place in kept), tuple(frames[place] for place in kept)
+
+
+def settle_wheels(text: str, frames: Sequence[int], rolls: np.ndarray) -> str:
+    """The rule for drums: the last wheel reads its nearer digit; each other follows the wheel to its right.
+
+    A wheel turns only while its neighbour goes from 9 to 0. So it keeps the old digit for as long as that
+    neighbour reads 9, and has the new one as soon as that reads 0, whichever of the two shows more.
+    `rolls[frame, digit]` says how far the wheel at a frame has turned past that digit.
+    """
+    settled, expected = list(text), None
+    for place in reversed(range(len(text))):
+        if text[place] not in DIGITS:
+            expected = None if text[place] == BREAK else expected
+            continue
+        digit = int(text[place])
+        roll = float(rolls[frames[place], digit])
+        if expected is not None and abs(roll) > ROLLING:
+            step = min(max(round(roll - expected), -1), 1)
+            digit, roll = (digit + step) % 10, roll - step
+            settled[place] = DIGITS[digit]
+        # The next wheel has turned as far as this one if it is carrying, and else leans the same way.
+        if digit >= 5:
+            expected = max(ROLLING, roll if digit == 9 else 0)
+        else:
+            expected = min(-ROLLING, roll if digit == 0 else 0)
+    return "".join(settled)

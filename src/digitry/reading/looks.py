@@ -1,0 +1,141 @@
+"""Where to look next. A first look measures the digits, and further ones are framed to suit them."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+
+from digitry.imaging.lines import HEIGHT, STRIDE, Window, find_writing
+from digitry.reading.decoder import Spelling
+from digitry.reading.frames import SIGNS
+
+SETTLED = 0.985
+"""A reading as likely as this needs no further look."""
+SMALL, IDEAL = 17.0, 22.5
+"""Heights of digits in a view, in rows: below the first, a closer look is taken, which aims at the second."""
+TINY = 11.0
+PITCH = (12.0, 20.0)
+"""The columns from one digit to the next at which the network reads best."""
+# Each further view has its own height of digits and its own stretch.
+VARIATIONS = ((19.0, 1.15), (26.0, 0.8), (25.0, 1.1), (20.5, 0.85))
+
+
+@dataclass
+class Look:
+    """What the network made of one window: the texts, and the digits' middle row and height at each frame."""
+
+    window: Window
+    spellings: dict[str, Spelling]
+    middles: np.ndarray
+    heights: np.ndarray
+
+    @cached_property
+    def best(self) -> tuple[str, Spelling]:
+        return max(
+            self.spellings.items(), key=lambda item: item[1].probability, default=("", Spelling(0, ()))
+        )
+
+    @cached_property
+    def digits(self) -> list[int]:
+        """The frames of the digits in the likeliest text that has any."""
+        found = (item for item in self.spellings.items() if item[0] and item[1].probability > 0.005)
+        text, spelling = max(found, key=lambda item: item[1].probability, default=("", Spelling(0, ())))
+        return [
+            frame for character, frame in zip(text, spelling.frames, strict=True) if character not in SIGNS
+        ]
+
+    @cached_property
+    def height(self) -> float:
+        """Of the digits, in rows of the view; 0 if there are none."""
+        return median(self.heights[self.digits].tolist()) if self.digits else 0.0
+
+    @cached_property
+    def line(self) -> tuple[float, float]:
+        """The digits' middle row at the view's left edge, and its change a column: a least-squares fit."""
+        first, last = self.digits[0], self.digits[-1]
+        rows = self.middles[first : last + 1]
+        offsets = np.arange(len(rows)) - (len(rows) - 1) / 2
+        # A few digits say little about a tilt, so the fit is drawn towards level.
+        slope = float(offsets @ rows / (offsets @ offsets + 60)) / STRIDE
+        return float(rows.sum()) / len(rows) - slope * STRIDE * (first + last + 1) / 2, slope
+
+    @property
+    def pitch(self) -> float | None:
+        """Columns from one digit to the next."""
+        steps = sorted(after - before for before, after in pairwise(self.digits))
+        return STRIDE * (steps[len(steps) // 2] + steps[(len(steps) - 1) // 2]) / 2 if steps else None
+
+    @property
+    def well_framed(self) -> bool:
+        return self.height >= SMALL and abs(self.line[1]) * STRIDE * (self.digits[-1] - self.digits[0]) < 5
+
+    def closer(
+        self, shape: tuple[int, ...], rows: float = IDEAL, stretch: float = 1.0, pad: float = 0.0
+    ) -> Window:
+        """A window in which these digits would be level and `rows` tall.
+
+        It reaches past the picture's top and bottom by at most the share `pad` of the picture's height.
+        """
+        old, (start, slope) = self.window, self.line
+        across, down = (old.right - old.left) / old.columns, old.height / HEIGHT
+        tall = self.height * down
+        first, last = (old.left + across * STRIDE * (self.digits[end] + 0.5) for end in (0, -1))
+        left, right = max(first - 4 * tall, 0), min(last + 4 * tall, shape[1])
+        left = min(left, right - 1)
+        column = ((left + right) / 2 - old.left) / across
+        middle = old.place(column, start + slope * column)[1]
+        height = min(tall * HEIGHT / rows, shape[0] * (1 + pad))
+        spare = shape[0] * pad / 2 + 0.1 * max(0.0, min(height, shape[0] - height))
+        middle = min(max(middle, height / 2 - spare), shape[0] - height / 2 + spare)
+        natural = 1.0
+        if self.pitch:
+            pitch = self.pitch * across * HEIGHT / height
+            natural = min(max(min(max(pitch, PITCH[0]), PITCH[1]) / pitch, 0.55), 1.6)
+        tilt = old.slope + slope * down / across
+        return Window(left, right, middle, height, tilt * (abs(tilt) > 0.015), natural * stretch)
+
+
+def examine(grey: np.ndarray) -> Generator[list[Window], list[Look], list[Look]]:
+    """Yield windows, be sent a look through each, and in the end return the looks that get a vote.
+
+    Written as a generator, so that the reader can put the views of many pictures through the network at once.
+    """
+    (look,) = yield [Window.whole(grey.shape)]
+    if look.height < TINY or look.best[1].probability < 0.5 or not look.best[0]:
+        look = yield from _search(grey, look)
+    if not look.digits:
+        return [look]
+    for _ in range(2):
+        if look.well_framed:
+            break
+        (closer,) = yield [look.closer(grey.shape)]
+        if not closer.digits:
+            return [closer]
+        look = closer
+    if look.best[1].probability >= SETTLED:
+        return [look]
+    windows = [look.closer(grey.shape, rows, stretch, pad=0.2) for rows, stretch in VARIATIONS]
+    return [look, *(yield windows)]
+
+
+def _search(grey: np.ndarray, first: Look) -> Generator[list[Window], list[Look], Look]:
+    """Find digits that are too small for a look at the whole picture: where the ink is, or else in bands."""
+    window = find_writing(grey)
+    if window is None:
+        return first
+    if window.height < 0.8 * grey.shape[0] or window.right - window.left < 0.5 * grey.shape[1]:
+        (look,) = yield [window]
+        if look.digits or not first.digits:
+            first = look
+    if first.best[0] or window.height < 2 * HEIGHT:
+        return first
+    tall = window.height * 0.4
+    middles = np.linspace(-0.3, 0.3, 4) * window.height + window.middle
+    looks = yield [window._replace(middle=middle, height=tall) for middle in middles.tolist()]
+    # A band that cuts through letters can look like a digit, so one must hold several, and hold them whole.
+    found = [look for look in looks if len(look.digits) > 1 and look.best[0] and look.height < IDEAL + 2]
+    found = [look for look in found if look.best[1].probability > 0.8]
+    return max(found, key=lambda look: look.height * len(look.digits), default=first)

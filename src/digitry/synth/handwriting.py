@@ -1,0 +1,137 @@
+"""Handwritten lines: one writer's forms, slant, spacing and habits, drawn with one pen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from digitry.synth import strokes
+from digitry.synth.drawing import DIGIT_HEIGHT, MARGIN, TOP, Drawing, Mark, blank
+from digitry.synth.fonts import Font
+from digitry.synth.pen import LIFT, Pen, PenPath, bounds
+from digitry.synth.scenes import between, pick
+from digitry.synth.texts import BREAK, SIGNS, Token
+from digitry.synth.warps import Warp
+
+_UNSTEADY = Warp(turn=0.2, slant=(-0.2, 0.2), width=(0.7, 1.4), bend=0.05)
+_ALONE = Warp(turn=0.3, slant=(-0.3, 0.3), width=(0.65, 1.5), bend=0.075)
+_ARC = np.linspace(0, 1, 7)[:, None]
+
+
+class Writer:
+    """Someone who writes with the stroke font's forms, or along the skeletons of a font."""
+
+    def __init__(self, font: Font, rng: Generator) -> None:
+        self.font, self.rng = font, rng
+        self.own_forms = rng.random() < 0.76
+        self.habit = int(rng.random() * 2**30)
+        self.care = between(rng, 0.3, 0.8)
+        self.width = 2 ** between(rng, -0.4, 0.35)
+        self.gap = pick(rng, (-0.02, 0.06, 0.11, 0.16, 0.22, 0.35)) + between(rng, -0.04, 0.06)
+        self.wobble = between(rng, 0.02, 0.11)
+        self.joins = pick(rng, (0, 0, 0, 0, 0, 0.25, 0.7))
+
+    def shape(self, character: str, warp: Warp) -> PenPath | None:
+        """One character, in digit heights; None if this writer has no such character."""
+        rng = self.rng
+        if character in strokes.CHARACTERS and (self.own_forms or character in SIGNS):
+            form = self.habit // ord(character) if rng.random() < 0.8 else None
+            path = strokes.write(character, rng, form, self.care)
+        elif glyph := self.font.glyph(character):
+            path = glyph.path
+        else:
+            return None
+        if character in ".,":
+            # Points float up to half height, and commas grow into long strokes.
+            size = between(rng, 0.7, 1.9) if character == "," else between(rng, 0.5, 1.6)
+            lift = rng.random() ** 2 * (0.55 if character == "." else 0.3)
+            return (path - (0, 0.95)) * size + (0, 0.95 - lift)
+        return warp.path(path - (0.3, 0.5), rng) * (self.width, 1) + (0, 0.5)
+
+
+def handwrite(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
+    """`tokens` as one line of handwriting."""
+    writer, alone = Writer(font, rng), len(tokens) == 1
+    paths: list[PenPath] = []
+    marks: list[Mark] = []
+    text = "".join(token.character for token in tokens)
+    small_zeros = len(text) > 2 and text.endswith("00") and rng.random() < 0.45
+    zero_size, zero_lift = between(rng, 0.45, 0.8), rng.random()
+    joined_zeros = rng.random() < 0.4
+    x, previous = 0.0, None
+    for place, (character, label) in enumerate(tokens):
+        path = None if character == " " else writer.shape(character, _ALONE if alone else _UNSTEADY)
+        if path is None:
+            marks += [Mark(BREAK, x, x + 0.6)] if label == BREAK else []
+            x, previous = x + between(rng, 0.5, 0.7) * (character == " "), None
+            continue
+        size, drop = 1.0, 0.0
+        if small_zeros and place >= len(text) - 2:
+            size, drop = zero_size, (1 - zero_size) * (0.5 - zero_lift)
+        elif not alone:
+            size = 1 + writer.wobble * 1.3 * rng.normal() - (character == "0") * 0.3 * rng.random() ** 2
+            drop = writer.wobble * rng.normal()
+        path = (path - (0, 0.5)) * max(size, 0.5) + (0, 0.5 + drop)
+        (left, top), (right, _) = (corner.tolist() for corner in bounds(path))
+        gap = writer.gap + between(rng, -0.07, 0.09)
+        if character in SIGNS or text[place - 1] in SIGNS or right - left < 0.25:
+            gap = max(gap, 0.05) + between(rng, 0.02, 0.14)
+        x += gap if paths else 0
+        path = np.add(path, (x - left, 0))
+        if previous is not None and character not in SIGNS:
+            if character == "0" and text[place - 1] in "056" and joined_zeros:
+                paths.append(
+                    _link(previous[np.nanargmin(previous[:, 1])], (x + (right - left) / 2, top), rng)
+                )
+            elif rng.random() < writer.joins and previous[-2, 0] > x - gap - 0.2:
+                paths.append(_link(previous[-2], path[0], rng))
+        paths.append(path)
+        if label and rng.random() < 0.03:  # gone over a second time
+            paths.append(_UNSTEADY.bent(path, rng) + rng.normal(0, 0.03, 2))
+        marks += [Mark(label, x, x + right - left)] if label else []
+        # A long flag or tail reaches over the neighbour.
+        x += right - left - max(0.0, right - left - 0.75) * 0.6 * rng.random()
+        previous = None if character in SIGNS else path
+    if marks and not alone:
+        paths += _flourish(x, rng)
+    return _ink(paths, marks, alone, rng)
+
+
+def scrawl(rng: Generator) -> Drawing:
+    """Ink that says nothing."""
+    return _ink([strokes.scribble(rng) * (between(rng, 0.8, 2.5), 1)], [], False, rng)
+
+
+def _link(start: np.ndarray, end: np.ndarray | tuple[float, float], rng: Generator) -> PenPath:
+    """The trail of a pen that was not lifted between two characters."""
+    sag = 4 * _ARC * (1 - _ARC) * (0, between(rng, -0.05, 0.12))
+    return np.concatenate([start + _ARC * (end - start) + sag, LIFT])
+
+
+def _flourish(end: float, rng: Generator) -> list[PenPath]:
+    """What people add that is not part of the number: a closing dash or dot, or an underline."""
+    luck = rng.random()
+    if luck < 0.025:
+        start = np.array([end + between(rng, 0.1, 0.3), between(rng, 0.4, 1)])
+        return [_link(start, np.add(start, (between(rng, 0.25, 0.9), between(rng, -0.15, 0.05))), rng)]
+    if luck < 0.055:
+        return [
+            np.add(strokes.write(pick(rng, "...,"), rng), (end + between(rng, 0.1, 0.4), -0.3 * rng.random()))
+        ]
+    if luck < 0.075:
+        return [_link(np.array([-0.1, between(rng, 1.1, 1.35)]), (end, between(rng, 1.05, 1.3)), rng)]
+    return []
+
+
+def _ink(paths: list[PenPath], marks: list[Mark], alone: bool, rng: Generator) -> Drawing:
+    if not paths:
+        return Drawing(blank(3 * MARGIN), MARGIN, 2 * MARGIN)
+    path = np.concatenate(paths)
+    path[:, 0] -= (between(rng, -0.3, 0.25) + between(rng, 0, 0.35)) * (path[:, 1] - 0.5)
+    (left, _), (right, _) = (corner.tolist() for corner in bounds(path))
+    shift = MARGIN - left * DIGIT_HEIGHT
+    ink = blank((right - left) * DIGIT_HEIGHT + 2 * MARGIN)
+    width = 2 ** between(rng, 0.3, 2.9 if alone else 2.25)
+    Pen.random(width, rng).draw(ink, path * DIGIT_HEIGHT + (shift, TOP), rng)
+    marks = [Mark(mark.character, *(shift + x * DIGIT_HEIGHT for x in mark[1:3])) for mark in marks]
+    return Drawing(ink, MARGIN - width / 2, ink.shape[1] - MARGIN + width / 2, marks)

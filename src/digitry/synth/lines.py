@@ -1,0 +1,271 @@
+"""Labelled views of numbers, as the line network will meet them: drawn, framed and photographed."""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from digitry.imaging.lines import HEIGHT
+from digitry.synth import scenes
+from digitry.synth.drawing import BASELINE, DIGIT_HEIGHT, MIDDLE, TOP, Drawing, Mark, blank, press
+from digitry.synth.fonts import Font
+from digitry.synth.handwriting import handwrite, scrawl
+from digitry.synth.printing import DIGITS, can_display, counter_line, display_line, print_line
+from digitry.synth.scenes import Scene, between, pick
+from digitry.synth.texts import BREAK, SIGNS, Texts, Token, passed_over, read_as_written
+
+WIDEST = 192
+"""Columns of the widest view. The network is convolutional, so short lines teach it to read long ones."""
+
+
+class Line(NamedTuple):
+    """A uint8 view, with its marks in the view's columns."""
+
+    view: np.ndarray
+    marks: list[Mark]
+    band: tuple[float, float, float, float] | None = None
+    """The row of the digits' middle at the first and at the last mark, then their height at each."""
+
+    @property
+    def text(self) -> str:
+        return "".join(mark.character for mark in self.marks)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How often one kind of line is drawn, and how it is photographed."""
+
+    share: float
+    wear: Scene
+    """Effects on the ink of the view."""
+    height: tuple[float, float] = (17, 31)
+    """Of the digits in a close view, in rows."""
+    stretch: tuple[float, float] = (0.7, 1.3)
+    softest: float = 1.5
+    """The greatest blur, in pixels of the drawing."""
+    faintest: float = 0.14
+    inverted: float = 0.15
+
+
+def _enlarged(picture: np.ndarray, rng: Generator) -> np.ndarray:
+    """A small, noisy JPEG seen from close by."""
+    scale = between(rng, 0.5, 0.85)
+    size = (max(2, round(picture.shape[1] * scale)), round(HEIGHT * scale))
+    small = scenes.noise(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), rng)
+    return cv2.resize(scenes.jpeg(small, rng) if rng.random() < 0.5 else small, picture.shape[::-1])
+
+
+def _filled(picture: np.ndarray, rng: Generator) -> np.ndarray:
+    """The flat ground that a view shows where it reaches past the picture."""
+    rows, ground = int(between(rng, 1, 4)), cv2.mean(picture)[0]
+    picture[:rows] = picture[-rows:] = ground + 0.5 * rng.random() * (float(picture.max()) - ground)
+    return picture
+
+
+_PAPER: Scene = (*scenes.WEAR, (0.12, scenes.ruling), (0.3, scenes.borders))
+_TYPE: Scene = (*scenes.WEAR, (0.03, scenes.ruling), (0.08, scenes.borders))
+_GLASS: Scene = (
+    (0.35, scenes.fade), (0.1, scenes.crumble), (0.15, scenes.emboss), (0.08, scenes.glow),
+    (0.5, scenes.mottle), (0.25, scenes.mottle), (0.15, scenes.specks), (0.15, scenes.scratches),
+    (0.1, scenes.borders),
+)  # fmt: skip
+_FAR: Scene = ((0.6, scenes.noise), (0.1, scenes.sharpen), (0.12, scenes.jpeg))
+_CLOSE: Scene = (
+    (0.04, scenes.shake), (0.05, scenes.low_resolution), (0.2, _enlarged), (0.4, scenes.noise),
+    (0.12, scenes.sharpen), (0.06, scenes.jpeg),
+)  # fmt: skip
+_LIGHT: Scene = (*scenes.LIGHTING, (0.04, scenes.bezel), (0.04, _filled))
+
+KINDS: Mapping[str, Kind] = {
+    "handwriting": Kind(0.42, _PAPER, height=(16, 29), stretch=(0.75, 1.2), softest=1.9),
+    "print": Kind(0.245, _TYPE, height=(18, 32), stretch=(0.5, 1.3)),
+    "display": Kind(0.19, _GLASS, stretch=(0.65, 1.6), softest=2.3, faintest=0.09, inverted=0.25),
+    "counter": Kind(0.125, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
+    "nothing": Kind(0.02, (*_PAPER, *_GLASS)),
+}
+_ALONE = 0.2
+"""The share of lines that are one character."""
+_FAR_SHARE = 0.22
+"""The share of views that are as rough as a first look at a picture: small, wide, tilted or off centre."""
+
+
+class LineMaker:
+    """An endless supply of lines in an alphabet. `hand_fonts` are those to trace with a pen."""
+
+    def __init__(self, alphabet: str, fonts: Sequence[Font], hand_fonts: Sequence[Font] = ()) -> None:
+        self.texts = Texts(alphabet)
+        self.fonts, self.hand_fonts = list(fonts), list(hand_fonts or fonts)
+        shares = {name: kind.share for name, kind in KINDS.items()}
+        shares["display"] *= can_display(self.texts)
+        shares["counter"] *= self.texts.digits == DIGITS
+        self._kinds = [name for name, share in shares.items() for _ in range(round(200 * share))]
+
+    def draw(self, kind: str, rng: Generator) -> Drawing:
+        """A new line of one of the `KINDS`."""
+        texts, alone = self.texts, rng.random() < _ALONE
+        font = pick(rng, self.fonts)
+        if kind == "display":
+            return display_line(texts, font, rng, alone)
+        if kind == "counter":
+            return counter_line(texts, font, rng, alone)
+        if kind == "nothing":
+            width = between(rng, 10, 150)
+            return scrawl(rng) if rng.random() < 0.3 else Drawing(blank(width + 48), 24, width + 24)
+        tokens = read_as_written(pick(rng, texts.digits))
+        if kind == "handwriting":
+            tokens = tokens if alone else texts.line(rng, 4 + (rng.random() < 0.3), wordy=0.12)
+            return handwrite(tokens, pick(rng, self.hand_fonts), rng)
+        tokens = tokens if alone else self._typed(rng)
+        return print_line(tokens, pick(rng, self.hand_fonts) if rng.random() < 0.12 else font, rng)
+
+    def _typed(self, rng: Generator) -> list[Token]:
+        texts, luck = self.texts, rng.random()
+        if luck < 0.03:
+            return read_as_written(texts.figures(int(between(rng, 7, 13)), rng))
+        if luck < 0.045:  # thousands parted by a space
+            groups = [read_as_written(texts.figures(count, rng)) for count in (pick(rng, (1, 2)), 3)]
+            return groups[0] + passed_over(" ") + groups[1]
+        if luck < 0.06:  # a date, then a time
+            date, time = (
+                texts.figures(2, rng) + pick(rng, "/-.") + texts.figures(2, rng),
+                texts.figures(2, rng),
+            )
+            text = date + BREAK + time + ":" + texts.figures(2, rng)
+            return read_as_written("".join(c for c in text if c == BREAK or texts.has(c)))
+        if luck < 0.085:  # the end of a sentence
+            return read_as_written(texts.number(rng, 4)) + passed_over(pick(rng, "..,:"))
+        if luck < 0.095 and texts.has(".") and texts.has("-"):  # a credit, as accounts print it
+            return read_as_written(f"{texts.figures(pick(rng, (1, 2)), rng)}.{texts.figures(2, rng)}-")
+        return texts.line(rng, 6, wordy=0.42)
+
+    def lines(self, rng: Generator, views: int = 2) -> Iterator[Line]:
+        """Lines without end. Each drawing is photographed `views` times, some way apart."""
+        recent: deque[tuple[str, Drawing]] = deque(maxlen=400 * views)
+        while True:
+            kind = pick(rng, self._kinds)
+            recent.appendleft((kind, self.draw(kind, rng)))
+            for age in range(0, len(recent), 400):
+                kind, drawing = recent[age]
+                other = pick(rng, recent)
+                written = {kind, other[0]} <= {"handwriting", "print"}
+                line = photograph(drawing, KINDS[kind], rng, other[1] if written else None)
+                if line.view.shape[1] <= WIDEST:
+                    yield line
+
+
+def photograph(drawing: Drawing, kind: Kind, rng: Generator, neighbour: Drawing | None = None) -> Line:
+    """One view of `drawing`. Parts of `neighbour` may reach in from above or below, or show through."""
+    far = rng.random() < _FAR_SHARE
+    height = between(rng, *kind.height)
+    stretch = kind.stretch[0] * (kind.stretch[1] / kind.stretch[0]) ** rng.random()
+    if far:
+        height, stretch = (between(rng, 8, 19), stretch) if rng.random() < 0.7 else (height, stretch * 1.35)
+    elif len(drawing.marks) == 1:
+        stretch = between(rng, 0.7, 1.45)
+    down = height / DIGIT_HEIGHT
+    across = max(down * stretch, _least_scale(drawing.marks, 5.5 if far else 8.2))
+    cut_sides = len(drawing.marks) > 1 and rng.random() < 0.04
+    drawing = _cut_into_neighbours(drawing, rng) if cut_sides else drawing
+    before, after = (0.0, 0.0) if cut_sides else (_margin(rng, far), _margin(rng, far))
+    span = (drawing.right - drawing.left) * across
+    width = max(5, round(before + span + after))
+
+    spare = (HEIGHT - height) / 2 + 1
+    rise = min(spare, (0.2 if far else 0.09) * max(span, 16) / 2) * (rng.random() - rng.random())
+    middle = HEIGHT / 2 + (spare - abs(rise)) * (between(rng, -1, 1) if far else rng.random() - rng.random())
+    taper = 0.12 * (rng.random() - rng.random()) * min(1, span / 80)
+    lean = height * 0.22 * (rng.random() - rng.random()) / 2
+    ends = (
+        (before, middle - rise, height * (1 - taper)),
+        (before + span, middle + rise, height * (1 + taper)),
+    )
+    target = [(x - side * lean - 0.5, y + side * tall / 2 - 0.5) for x, y, tall in ends for side in (-1, 1)]
+    source = [(x - 0.5, y - 0.5) for x in (drawing.left, drawing.right) for y in (TOP, BASELINE)]
+    matrix = cv2.getPerspectiveTransform(np.array(source, np.float32), np.array(target, np.float32))
+
+    ink = drawing.ink
+    if neighbour is not None and rng.random() < 0.2:
+        ink = _crowd(ink, neighbour.ink, middle / down, (HEIGHT - middle) / down, rng)
+    softness = kind.softest * rng.random() ** 1.5 * min(1, height / 16)
+    blur_x, blur_y = (math.hypot(softness, 0.33 / min(scale, 1.2)) for scale in (across, down))
+    ink = cv2.GaussianBlur(ink, (9, 9) if blur_x > 1.2 else (5, 5), blur_x, None, blur_y)
+    ink = cv2.warpPerspective(ink, matrix, (width, HEIGHT), borderMode=cv2.BORDER_REPLICATE)
+    ink *= 1 / min(max(cv2.minMaxLoc(ink)[1], 0.3), 1)
+    view = scenes.to_bytes(_expose(ink, kind, height > 15, rng))
+
+    (a, b, c), _, (g, h, i) = matrix.tolist()
+    row = MIDDLE
+    marks = [
+        Mark(mark.character, *((a * x + b * row + c) / (g * x + h * row + i) for x in mark[1:3]), mark.roll)
+        for mark in drawing.marks
+    ]
+    along = [(x - before) / span * 2 - 1 for x in ((marks[0].left, marks[-1].right) if marks else (0, 0))]
+    first, last = along
+    band = (
+        middle + rise * first,
+        middle + rise * last,
+        height * (1 + taper * first),
+        height * (1 + taper * last),
+    )
+    return Line(view, marks, band)
+
+
+def _expose(ink: np.ndarray, kind: Kind, close: bool, rng: Generator) -> np.ndarray:
+    """Ink to picture. One in eight is as clean as a screenshot."""
+    if rng.random() < 0.12:
+        return 0.9 - 0.8 * ink
+    picture = 0.85 - 0.7 * scenes.apply(kind.wear, ink, rng)
+    if rng.random() < kind.inverted:
+        picture = 1 - picture
+    picture = scenes.apply(_LIGHT, scenes.apply(_CLOSE if close else _FAR, picture, rng), rng)
+    # The contrast falls last, so that no light or noise can drown faint ink.
+    contrast = kind.faintest ** (rng.random() ** 1.5)
+    return contrast * picture + (1 - contrast) * between(rng, 0.2, 0.9)
+
+
+def _margin(rng: Generator, far: bool) -> float:
+    luck = rng.random()
+    return 30 * luck if far or rng.random() < 0.15 else 12 * luck**1.5 - 0.7
+
+
+def _least_scale(marks: Sequence[Mark], pitch: float) -> float:
+    """The scale at which characters are `pitch` columns apart. Closer than that, CTC has too few frames."""
+    if len(marks) < 2:
+        return 0.0
+    room = sum(0.6 if mark.character in SIGNS else 1 for mark in marks)
+    return pitch * room / max(marks[-1].right - marks[0].left, 10 * room)
+
+
+def _cut_into_neighbours(drawing: Drawing, rng: Generator) -> Drawing:
+    """A crop of some of the characters that leaves a sliver of the next ones, which is not to be read."""
+    marks = drawing.marks
+    first = int(rng.random() * len(marks))
+    last = first if rng.random() < 0.7 else int(between(rng, first, len(marks)))
+    if any(mark.character in SIGNS + BREAK for mark in marks[max(first - 1, 0) : last + 2]):
+        return drawing
+    left, right = marks[first].left - 3, marks[last].right + 3
+    if first > 0:
+        sliver = marks[first - 1]
+        left = min(left + 3, sliver.right - between(rng, 0, 0.33) * (sliver.right - sliver.left))
+    if last + 1 < len(marks):
+        sliver = marks[last + 1]
+        right = max(right - 3, sliver.left + between(rng, 0, 0.33) * (sliver.right - sliver.left))
+    return replace(drawing, left=left, right=max(right, left + 6), marks=marks[first : last + 1])
+
+
+def _crowd(ink: np.ndarray, other: np.ndarray, above: float, below: float, rng: Generator) -> np.ndarray:
+    """Add part of the line above or below, or the mirrored trace of the page's other side."""
+    ink, luck, x = ink.copy(), rng.random(), between(rng, -30, 30)
+    if luck < 0.2:
+        press(ink, cv2.blur(other[:, ::-1], (5, 5)) * between(rng, 0.08, 0.3), x, between(rng, -14, 14))
+        return ink
+    reach, way = (above, -1) if luck < 0.6 else (below, 1)
+    shown = between(rng, 2, 13)
+    if reach <= MIDDLE - 2:
+        press(ink, other, x, way * max(DIGIT_HEIGHT + 2, reach + DIGIT_HEIGHT / 2 - shown))
+    return ink

@@ -1,0 +1,114 @@
+import itertools
+import re
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from digitry.reading.decoder import settle_wheels, spell, tidy
+from digitry.reading.patterns import Expectation, Pattern
+from digitry.reading.values import value_of
+from digitry.synth.drums import wheel_positions
+
+quick = settings(max_examples=300, deadline=None, derandomize=True)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_search_sums_every_way_of_spelling_a_text(seed):
+    chances = np.random.default_rng(seed).dirichlet([3, 3, 3], 4)
+    chances[2] = (1, 0, 0) if seed % 2 else chances[2]
+    chances = chances[: 4 if seed % 2 else 3]
+    exact = defaultdict(float)
+    for path in itertools.product(range(3), repeat=len(chances)):
+        text = "".join(" 12"[key] for key, _ in itertools.groupby(path) if key)
+        exact[text] += chances[range(len(path)), path].prod()
+    found = spell(chances, "12")
+    assert max(exact, key=exact.get) in found
+    assert {text: one.probability for text, one in found.items()} == pytest.approx(
+        {text: exact[text] for text in found}
+    )
+
+
+def test_steering_finds_a_text_that_filtering_would_have_lost():
+    chances = np.array([[0, 0.6, 0.4], [1, 0, 0]] * 8)
+    assert "22222222" not in spell(chances, "12")
+    steered = spell(chances, "12", Expectation("########", minimum=22222222, maximum=30000000).may_start)
+    assert steered["22222222"].probability == pytest.approx(0.4**8)
+    assert steered["22222222"].frames == tuple(range(0, 16, 2))
+
+
+@pytest.mark.parametrize(
+    ("raw", "text"),
+    [
+        ("12.", "12"), (":12", "12"), ("-.5", "-.5"), ("12-", "12"), ("12.50-", "12.50-"), ("-", ""), (". ,", ""),
+        (" 12  34. ", "12 34"), ("1 234 567,5", "1234567,5"), ("12 . 34", "12 34"), ("1/2/3", "1/2/3"),
+    ],
+)  # fmt: skip
+def test_signs_outside_a_number_are_dropped(raw, text):
+    tidied, frames = tidy(raw, range(len(raw)))
+    assert tidied == text == "".join(raw[frame] for frame in frames)
+
+
+@quick
+@given(
+    st.integers(0, 99),
+    st.integers(0, 3),
+    st.floats(0, 0.999),
+    st.lists(st.floats(-0.2, 0.2), min_size=4, max_size=4),
+)
+def test_loose_wheels_still_read_the_nearest_count(start, nines, turn, play):
+    count = int(str(start) + "9" * nines) + turn
+    positions = np.add(wheel_positions(count, 5), [*play, 0])
+    nearest = np.floor(positions + 0.5).astype(int)
+    rolls = np.repeat((positions - nearest)[:, None], 10, axis=1)
+    read = settle_wheels("".join(str(digit % 10) for digit in nearest), range(5), rolls)
+    assert int(read) == int(count + 0.5) % 100_000
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("007", 7), ("-7.2", -7.2), ("+3", 3), (".5", 0.5), ("1.111", 1.111), ("12,5", 12.5), ("0,125", 0.125),
+        ("1,234.50", 1234.5), ("1.234,50", 1234.5), ("1,234,567", 1234567), ("1.234.567", 1234567),
+        ("12,34,567", 1234567), ("12.50-", -12.5), ("९८.५", 98.5), ("9" * 40, int("9" * 40)),
+        ("1,234", None), ("08:45", None), ("1/2", None), ("12.03.2024", None), ("3-4", None), ("1,23.4", None),
+    ],
+)  # fmt: skip
+def test_a_value_is_given_only_where_there_is_just_one(text, value):
+    assert value_of(text) == value
+    assert type(value_of(text)) is type(value)
+
+
+def test_a_range_can_settle_what_a_comma_means():
+    assert Expectation(minimum=1000).value("1,234") == 1234
+    assert Expectation(maximum=10).value("1,234") == 1.234
+
+
+@quick
+@given(
+    st.lists(st.sampled_from(["#", "#?", "*", ".", ".?", "-?", "1"]), min_size=1, max_size=5),
+    st.text("12.-", max_size=5),
+)
+def test_a_pattern_agrees_with_its_regular_expression(parts, text):
+    pattern = Pattern("".join(parts))
+    expression = pattern.text.replace(".", r"\.").replace("#", r"\d").replace("*", r"(\d*)")
+    assert pattern.matches(text) == bool(re.fullmatch(expression, text))
+    assert not pattern.matches(text) or all(pattern.may_start(text[:end]) for end in range(len(text)))
+
+
+@quick
+@given(
+    st.from_regex(r"-?[0-9]{1,5}([.,][0-9]{1,3})?", fullmatch=True),
+    st.sampled_from([None, 0, 1, 3]),
+    st.floats(0, 1.5),
+    st.floats(0, 1.5),
+)
+def test_steering_never_rules_out_a_text_that_is_in_range(text, decimals, below, above):
+    reading = Expectation(decimals=decimals).accept(text)
+    if reading is None or (value := value_of(reading)) is None:
+        return
+    expectation = Expectation(None, decimals, value - below * abs(value), value + above * abs(value))
+    assert expectation.accept(text) == reading
+    assert all(expectation.may_start(text[: end + 1]) for end in range(len(text)))
