@@ -11,15 +11,24 @@ if TYPE_CHECKING:
     from digitry.imaging.load import load_image as load_image
     from digitry.reading.classifier import Classification as Classification
     from digitry.reading.classifier import Classifier as Classifier
+    from digitry.reading.crops import Crop as Crop
     from digitry.reading.models import classify as classify
     from digitry.reading.models import load as load
+    from digitry.reading.reader import NumberReader as NumberReader
+    from digitry.reading.reader import read as read
+    from digitry.reading.results import Reading as Reading
     from digitry.store.datasets import load_dataset as load_dataset
+    from digitry.synth.glyphs import font_samples as font_samples
     from digitry.teaching.evaluate import evaluate as evaluate
+    from digitry.teaching.train import train as train
 
 _HOMES = {
     "Classification": "reading.classifier",
     "Classifier": "reading.classifier",
+    "Crop": "reading.crops",
     "DigitryError": "errors",
+    "NumberReader": "reading.reader",
+    "Reading": "reading.results",
     "classify": "reading.models",
     "evaluate": "teaching.evaluate",
     "font_samples": "synth.glyphs",

@@ -51,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _tune_process() -> None:
-    """Save a fifth of a short run: the libraries' many objects live to the end, so do not keep sifting them."""
+    """Shorten start-up and exit: the libraries' many objects live to the end, so do not keep sifting them."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     # OpenBLAS starts a thread on each core, which would spin for a while although it has no work.

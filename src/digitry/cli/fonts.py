@@ -43,5 +43,4 @@ def fonts(
         )
     usable = sum(each.usable for each in verdicts)
     say(f"{usable:,} usable, {len(verdicts) - usable:,} rejected")
-    if not usable:
-        find_fonts(alphabet, fonts or None)  # Raises the error that names the uncovered characters.
+    find_fonts(alphabet, fonts or None)  # Raises the error that names any uncovered characters.

@@ -3,6 +3,22 @@
 from digitry.plots.confusions import plot_calibration, plot_confusions
 from digitry.plots.curves import plot_curves
 from digitry.plots.figures import save_figure
+from digitry.plots.memories import plot_map, plot_recall, plot_units
 from digitry.plots.mistakes import plot_mistakes
+from digitry.plots.networks import plot_activations, plot_network, plot_weights
+from digitry.plots.regions import plot_regions
 
-__all__ = ["plot_calibration", "plot_confusions", "plot_curves", "plot_mistakes", "save_figure"]
+__all__ = [
+    "plot_activations",
+    "plot_calibration",
+    "plot_confusions",
+    "plot_curves",
+    "plot_map",
+    "plot_mistakes",
+    "plot_network",
+    "plot_recall",
+    "plot_regions",
+    "plot_units",
+    "plot_weights",
+    "save_figure",
+]

@@ -37,7 +37,7 @@ def plot_confusions(counts: Mapping[tuple[str, str], int], axes: Axes | None = N
         range(len(classes)), ticks, rotation=90 * (max(map(len, ticks)) > 2), **literal("".join(ticks))
     )
     axes.set_yticks(range(len(classes)), ticks, **literal("".join(ticks)))
-    cut = f": the {len(classes)} most confused of {len(mistakes)}" * (len(mistakes) > len(classes))
+    cut = f": the {len(classes)} most confused" if len(mistakes) > len(classes) else ""
     axes.set(xlabel="read as" + " (∅: nothing)" * ("" in classes), ylabel="label", title=f"Confusions{cut}")
     return figure
 

@@ -141,13 +141,16 @@ class Classifier:
         settings = stored.metadata
         if settings["preprocessing"] != PREPROCESSING:
             raise DigitryError(f"needs the preprocessing {settings['preprocessing']}; upgrade digitry")
-        return cls(
+        classifier = cls(
             _restore_network(settings["network"], stored.tensors),
             settings["alphabet"],
             temperature=settings["temperature"],
             min_confidence=settings["min_confidence"],
             recipe=settings["recipe"],
         )
+        # A network that does not fit its alphabet is refused now, and not for each picture.
+        classifier.probabilities(np.zeros((1, SIZE, SIZE), np.float32), threads=1)
+        return classifier
 
 
 def checked_confidence(min_confidence: float) -> float:

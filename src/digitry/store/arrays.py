@@ -39,6 +39,8 @@ def from_arrays(origin: str, pictures: np.ndarray, labels: np.ndarray, prefix: s
             f"{origin}: needs a label for each picture, but has pictures of shape {pictures.shape} "
             f"and labels of shape {labels.shape}"
         )
+    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+        raise DigitryError(f"{origin}: some labels are NaN or infinite")
     if pictures.ndim == 2:
         side = math.isqrt(pictures.shape[1])
         if side * side != pictures.shape[1]:

@@ -36,6 +36,8 @@ def load_dataset(source: str | os.PathLike[str] | Dataset | None = None, part: P
 
         digits = load_digits()
         return from_arrays("scikit-learn's digits", digits.images, digits.target)
+    if source == "":  # Path would take it for the current folder.
+        raise DigitryError("the data set's name is empty, and there is no such file or folder")
     try:
         return _open(Path(source), part)
     except DigitryError:

@@ -1,0 +1,81 @@
+import itertools
+import multiprocessing
+import os
+
+import numpy as np
+import pytest
+
+from digitry.batch import workers
+from digitry.batch.inputs import Input, find_inputs
+from digitry.batch.stream import CHUNK_FILES, HELD_PIXELS, run_chunk, stream
+from digitry.errors import DigitryError
+
+
+def numbered(count=None):
+    """Pictures whose width is their number."""
+    return (Input(str(n), np.zeros((1, n), np.uint8)) for n in itertools.islice(itertools.count(1), count))
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(workers, "PATIENCE_BEFORE_FORKING", 0)
+    monkeypatch.setattr(workers, "PATIENCE_BEFORE_SPAWNING", 0)
+
+
+def test_folders_are_searched_in_natural_order_without_stray_files(tmp_path):
+    names = ["2.png", "10.jpg", "a/1.png", "B9/x.TIF", "b10/x.png", "scan.png", "scan-1.png"]
+    for name in [*names, "notes.txt", "._2.png", ".cache/3.png", "Thumbs.db"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert [item.file for item in find_inputs([tmp_path])] == [str(tmp_path / name) for name in names]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
+def test_a_link_that_leads_in_a_circle_is_not_followed(tmp_path):
+    (tmp_path / "1.png").touch()
+    (tmp_path / "again").symlink_to(tmp_path)
+    assert len(list(find_inputs([tmp_path]))) == 1
+
+
+@pytest.mark.parametrize("fork", [True, False])
+def test_workers_share_the_job_and_results_keep_their_order(monkeypatch, fork):
+    if not fork:
+        monkeypatch.setattr(workers, "_can_fork", lambda: False)
+    outcomes = list(stream(lambda greys: [(grey.size, os.getpid()) for grey in greys], numbered(600), 2))
+    assert [(outcome.file, outcome.result[0]) for outcome in outcomes] == [(str(n), n) for n in range(1, 601)]
+    assert outcomes[-1].result[1] != os.getpid()
+
+
+def test_an_endless_input_is_read_only_a_little_ahead_and_closing_ends_the_workers():
+    before, inputs = set(multiprocessing.active_children()), numbered()
+    outcomes = stream(lambda greys: [0] * len(greys), inputs, 2)
+    assert len(list(itertools.islice(outcomes, 500))) == 500
+    outcomes.close()
+    assert int(next(inputs).file) < 500 + 10 * CHUNK_FILES
+    assert set(multiprocessing.active_children()) <= before
+
+
+def test_a_bad_file_or_a_refused_picture_does_not_stop_the_batch(tmp_path):
+    def job(greys):
+        if any(grey.size == 2 for grey in greys):
+            raise DigitryError("too narrow")
+        return [grey.size for grey in greys]
+
+    outcomes = list(stream(job, [*numbered(3), *find_inputs([tmp_path, "lost.png"])]))
+    assert [outcome.result for outcome in outcomes] == [1, None, 3, None, None]
+    assert outcomes[1].to_dict() == {"file": "2", "error": "2: too narrow"}
+    assert outcomes[3].error == f"{tmp_path}: holds no pictures"
+    assert outcomes[4].error.startswith("lost.png: cannot be opened")
+
+
+def test_large_pictures_are_not_held_together():
+    large = Input("large", np.zeros((HELD_PIXELS // 1000, 1000), np.uint8))
+    assert [
+        outcome.result for outcome in run_chunk(lambda greys: [len(greys)] * len(greys), [large] * 3)
+    ] == [1] * 3
+
+
+def test_a_worker_that_dies_is_an_error_and_not_a_hang():
+    parent = os.getpid()
+    with pytest.raises(DigitryError, match="worker process died"):
+        list(workers.map_in_order(lambda task: os.getpid() == parent or os._exit(9), range(9), 2))

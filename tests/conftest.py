@@ -1,0 +1,102 @@
+"""Fixtures for all the tests. None of them needs a font on the machine."""
+
+import io
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from PIL import Image, ImageDraw, ImageFont
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of measuring sets beside the checkout."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the measuring sets are not here")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def printed():
+    """Draws text black on white in Pillow's own font, which no shipped model was trained on."""
+
+    def draw(text, height=64):
+        picture = Image.new("L", (height * (len(text) + 1) // 2, height), 255)
+        font = ImageFont.load_default(height * 0.8)
+        ImageDraw.Draw(picture).text((picture.width / 2, height / 2), text, 0, font, anchor="mm")
+        return picture
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def encoded():
+    """Gives the bytes of a picture in a file format."""
+
+    def encode(picture, format="PNG", **options):
+        buffer = io.BytesIO()
+        picture.save(buffer, format, **options)
+        return buffer.getvalue()
+
+    return encode
+
+
+@pytest.fixture(scope="session")
+def matcher(printed):
+    """A classifier that needs no training: it scores a glyph by its distance from each printed digit."""
+    from digitry.engine import Dense, Flatten, Network
+    from digitry.imaging.normalise import normalise_glyph
+    from digitry.reading.classifier import Classifier
+
+    templates = np.array([normalise_glyph(np.asarray(printed(digit))).ravel() for digit in "0123456789"])
+    network = Network([Flatten(), Dense(10)], (32, 32, 1), rng=np.random.default_rng(0))
+    for tensor in network.tensors().values():
+        tensor[...] = templates.T if tensor.ndim == 2 else -(templates**2).sum(axis=1) / 2
+    return Classifier(network, "0123456789", temperature=2)
+
+
+@pytest.fixture(scope="session")
+def matcher_file(matcher, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "matcher.safetensors"
+    matcher.save(path)
+    return path
+
+
+@pytest.fixture
+def class_folders(printed, tmp_path):
+    """A data set of the ten printed digits, one folder each."""
+    for digit in "0123456789":
+        (tmp_path / "digits" / digit).mkdir(parents=True)
+        printed(digit).save(tmp_path / "digits" / digit / "a.png")
+    return tmp_path / "digits"
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs the command line in this process, in the test's own folder: `cli("classify", "7.png")`."""
+    from digitry.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Ran(stop.value.code, *capsys.readouterr())
+
+    return run
