@@ -18,7 +18,7 @@ _CLOSE_UP = 200  # pictures smaller than this are taken as they are; larger ones
 _FIT = 28  # the glyph's longer side, where the picture has a margin to spare
 _EDGE = 0.22  # of the strongest edge: weaker ones do not count as part of the glyph
 _LEAST_CONTRAST = 6  # grey levels; less is a blank
-_SQUARE = np.ones((3, 3), np.uint8)
+_SQUARE, _STROKE, _PATCH = (np.ones((side, side), np.uint8) for side in (3, 7, 15))
 
 
 def normalise_glyph(grey: np.ndarray) -> np.ndarray:
@@ -26,11 +26,7 @@ def normalise_glyph(grey: np.ndarray) -> np.ndarray:
     grey = np.ascontiguousarray(grey)
     if max(grey.shape) >= _CLOSE_UP:
         grey = shrink(close_in(grey), 128)
-    view = _fit(grey, _content(grey))
-    pixels = np.zeros((SIZE, SIZE), np.float32)
-    top, left = (SIZE - view.shape[0]) // 2, (SIZE - view.shape[1]) // 2
-    pixels[top : top + view.shape[0], left : left + view.shape[1]] = _levelled(view)
-    return pixels
+    return _fit(grey, _content(grey))
 
 
 def _content(grey: np.ndarray) -> Box:
@@ -49,7 +45,9 @@ def _content(grey: np.ndarray) -> Box:
     if len(pieces) < 2:
         return whole
     left, top, right, bottom = gather(pieces[1:], pieces[1:, cv2.CC_STAT_AREA], grey.shape)
-    if cv2.norm(edges[top:bottom, left:right], cv2.NORM_L2SQR) < 0.7 * cv2.norm(edges, cv2.NORM_L2SQR):
+    # A box at the border may be a frame, beside which the glyph's own edges are weak.
+    share = 0.96 if left == 0 or top == 0 or right == width or bottom == height else 0.75
+    if cv2.norm(edges[top:bottom, left:right], cv2.NORM_L2SQR) < share * cv2.norm(edges, cv2.NORM_L2SQR):
         return whole
     spread = min(1 + smoothed, (min(right - left, bottom - top) - 1) // 2)  # edges lie outside the ink
     return (
@@ -61,7 +59,7 @@ def _content(grey: np.ndarray) -> Box:
 
 
 def _fit(grey: np.ndarray, box: Box) -> np.ndarray:
-    """The box and its surroundings, as far as the picture has any, at no more than 32 pixels a side."""
+    """The box in the middle of 32×32, with its surroundings as far as the picture has any."""
     height, width = grey.shape
     left, top, right, bottom = box
     wide, tall = right - left, bottom - top
@@ -74,37 +72,60 @@ def _fit(grey: np.ndarray, box: Box) -> np.ndarray:
     else:
         side = min(side, width)
         across, down = side, side * squeeze
-    (left, right), (top, bottom) = _span(left, right, across, width), _span(top, bottom, down, height)
-    columns = min(max(round((right - left) * SIZE / across), 1), SIZE)
-    rows = min(max(round((bottom - top) * SIZE / down), 1), SIZE)
+    (left, right, x, columns), (top, bottom, y, rows) = (
+        _span(left, right, across, width),
+        _span(top, bottom, down, height),
+    )
     method = cv2.INTER_AREA if side > 1.3 * SIZE else cv2.INTER_LINEAR
-    return cv2.resize(grey[top:bottom, left:right].astype(np.float32), (columns, rows), interpolation=method)
+    view = cv2.resize(grey[top:bottom, left:right].astype(np.float32), (columns, rows), interpolation=method)
+    pixels = np.zeros((SIZE, SIZE), np.float32)
+    pixels[y : y + rows, x : x + columns] = _levelled(view)
+    return pixels
 
 
-def _span(low: int, high: int, length: float, limit: int) -> tuple[int, int]:
-    """Widen an interval to about `length`, evenly where there is room between 0 and `limit`."""
-    size = min(max(round(length), high - low), limit)
-    start = min(max((low + high - size) // 2, 0), limit - size)
-    return start, start + size
+def _span(low: int, high: int, length: float, limit: int) -> tuple[int, int, int, int]:
+    """Widen an interval evenly to `length`, which fills the input.
+
+    Returns the part of it between 0 and `limit`, and that part's place and size in the input.
+    """
+    size = max(round(length), high - low)
+    start = (low + high - size) // 2
+    first, last = max(start, 0), min(start + size, limit)
+    count = max(round((last - first) * SIZE / size), 1)
+    return first, last, min(round((first - start) * SIZE / size), SIZE - count), count
 
 
 def _levelled(view: np.ndarray) -> np.ndarray:
-    """Stretch the contrast of the middle to 0-1, with the rarer tone, which is the ink, at 1."""
+    """The view with its paper at 0 and its ink at 1, judged by its middle, since clutter keeps to the rim."""
     rows, columns = view.shape
-    middle = np.sort(view[rows // 10 : rows - rows // 10, columns // 8 : columns - columns // 8], axis=None)
+    middle = slice(rows // 10, rows - rows // 10), slice(columns // 8, columns - columns // 8)
+    tones = np.sort(view[middle], axis=None)
     rim = np.sort(np.concatenate([view[0], view[-1], view[:, 0], view[:, -1]]))
-    count = len(middle)
-    edge = float(rim[len(rim) // 2] + rim[(len(rim) - 1) // 2]) / 2
-    ground = (edge + float(middle[count // 2] + middle[(count - 1) // 2]) / 2) / 2
-    low, high = float(middle[count // 100]), float(middle[-1 - count // 100])
-    if high - low < _LEAST_CONTRAST:
-        low, high = float(middle[0]), float(middle[-1])
-    if max(high, edge) - min(low, edge) < _LEAST_CONTRAST:
+    low, high, ground = float(tones[0]), float(tones[-1]), _median(rim)
+    contrast = max(high, ground) - min(low, ground)
+    if contrast < _LEAST_CONTRAST:
         return np.zeros_like(view)
-    if high + low > 2 * ground:
-        paper, ink = min(float(middle[count // 8]), edge), high
+    view -= ground
+    lead = (low + high) / 2 - ground  # positive if the ink is the brighter
+    spread = float(rim[-1 - len(rim) // 8] - rim[len(rim) // 8])
+    if max(spread, abs(_median(tones) - ground)) < 0.15 * contrast:  # on a clean ground
+        view /= np.float32((high if lead > 0 else low) - ground)
     else:
-        paper, ink = max(float(middle[-1 - count // 8]), edge), low
-    view -= paper
-    view /= np.float32(ink - paper if abs(ink - paper) > 1 else np.inf)
+        # Filling in the narrow dark parts evens a picture out if they are the ink, and likewise the bright.
+        closed, opened = (
+            cv2.meanStdDev(cv2.morphologyEx(view, operation, _STROKE)[middle])[1].item()
+            for operation in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN)
+        )
+        if lead + (4 if spread < 0.15 * contrast else 12) * (closed - opened) < 0:
+            view = -view
+        # Most of the uneven light goes. Some stays, and with it the glyph if the ink was misjudged.
+        view -= 0.7 * cv2.morphologyEx(view, cv2.MORPH_OPEN, _PATCH)
+        tones = np.sort(view[middle], axis=None)
+        paper, ink = tones[len(tones) // 10], tones[-1 - len(tones) // 100]
+        view -= paper
+        view /= max(ink - paper, np.float32(1))
     return np.minimum(np.maximum(view, 0, out=view), 1, out=view)
+
+
+def _median(ranked: np.ndarray) -> float:
+    return (ranked.item(len(ranked) // 2) + ranked.item((len(ranked) - 1) // 2)) / 2

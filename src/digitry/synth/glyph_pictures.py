@@ -126,7 +126,7 @@ def _ink(path: PenPath, size: float, margin: float, rng: Generator, broadest: fl
 
 def _weigh(ink: np.ndarray, rng: Generator) -> np.ndarray:
     """Make the strokes bolder, or leave them."""
-    if rng.random() < 0.65:
+    if rng.random() < 0.55:
         return ink
     return np.minimum(cv2.blur(ink, (3, 3)) * between(rng, 1.5, 3.5), 1)
 
@@ -137,6 +137,16 @@ def _stray_mark(ink: np.ndarray, rng: Generator) -> np.ndarray:
     dash = np.array([start, start + scenes.grain((1, 2), rng)[0] * between(rng, 0.3, 3)])
     Pen(between(rng, 0.8, 2.5)).draw(ink, dash, rng)
     return ink
+
+
+def _cut_off(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """A glyph that touches one border of the picture, or loses a sliver to it."""
+    turns = int(rng.integers(4))
+    turned = np.rot90(ink, turns)
+    rows = np.flatnonzero(turned.max(axis=1) > 0.3 * ink.max())
+    if len(rows) < 12:
+        return ink
+    return np.rot90(turned[rows[0] + int(between(rng, 0, 0.13) * len(rows)) :], -turns).copy()
 
 
 def _threshold(ink: np.ndarray, rng: Generator) -> np.ndarray:
@@ -152,7 +162,7 @@ def _scan(ink: np.ndarray, rng: Generator) -> np.ndarray:
         left, top, wide, tall = cv2.boundingRect((ink > 0.2 * ink.max()).view(np.uint8))
         if tall > 0.7 * wide > 0:
             side = pick(rng, (8, 8, 8, 10, 12))
-            columns = round(side * between(rng, 0.5, 0.85) * min(1.5 * wide / tall, 1) ** 0.5)
+            columns = round(side * between(rng, 0.5, 0.85) * min(1.5 * wide / tall, 1) ** 0.33)
             bold = _weigh(ink, rng)[top : top + tall, left : left + wide]
             ink = cv2.resize(bold, (max(columns, 1), side), interpolation=cv2.INTER_AREA)
             ink = cv2.copyMakeBorder(ink, 0, 0, *[(side - columns + 1) // 2] * 2, cv2.BORDER_CONSTANT)
@@ -191,12 +201,12 @@ def wheel(shapes: Shapes, characters: str, rng: Generator) -> list[np.ndarray]:
         return sign(shapes, characters, rng)
     inks = _lettering(shapes, DIGITS, rng)
     squeeze = between(rng, 0.45, 0.72) * inks[8].shape[0] / inks[8].shape[1]
-    digits = {digit: _fitted(ink, squeeze) for digit, ink in zip(DIGITS, inks, strict=True)}
+    digits = {digit: _weigh(_fitted(ink, squeeze), rng) for digit, ink in zip(DIGITS, inks, strict=True)}
     rolls = [between(rng, -0.13, 0.13) * rng.random() for _ in characters]
     positions = [int(digit) + roll for digit, roll in zip(characters, rolls, strict=True)]
     drums = draw_drums(positions, digits, rng, decimals=pick(rng, (0, 0, 0, 1, 2)))
     boxes = [(mark.left, drawing.TOP, mark.right, drawing.BASELINE) for mark in drums.marks]
-    return [_photograph(_view(drums.ink, box, 0.45, _SQUARE_ON, rng, least=0.25), rng) for box in boxes]
+    return [_photograph(_view(drums.ink, box, 0.55, _SQUARE_ON, rng, least=0.25), rng) for box in boxes]
 
 
 def display(shapes: Shapes, characters: str, rng: Generator) -> list[np.ndarray]:
@@ -208,6 +218,7 @@ def display(shapes: Shapes, characters: str, rng: Generator) -> list[np.ndarray]
     first = stamps[characters[0]]
     gap = first.advance - first.ink.shape[1] + pick(rng, (0, 0, 3, 20))
     ink, boxes = _row([stamps[character].ink for character in characters], gap)
+    ink = apply(_CRYSTALS, ink, rng)
     for left, top, right, bottom in boxes:
         if rng.random() < 0.25:
             x, y, side = int(right + between(rng, 0, 3)), int(bottom + between(rng, -3, 1)), pick(rng, (3, 4))
@@ -284,6 +295,13 @@ def _view(
     return cv2.warpAffine(ink, np.column_stack([matrix, shift]), shape, borderMode=cv2.BORDER_REPLICATE)
 
 
+def _wash_out(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """A row whose contrast falls off towards its top or its foot, as on a display that is lit from one side."""
+    ends = pick(rng, ((drawing.TOP, drawing.BASELINE), (drawing.BASELINE, drawing.TOP)))
+    along = ((np.arange(len(ink), dtype=np.float32) - ends[0]) / (ends[1] - ends[0])).clip(0, 1)
+    return ink * between(rng, 0.12, 0.5) ** along[:, None]
+
+
 def _outline(ink: np.ndarray, rng: Generator) -> np.ndarray:
     """Letters with a rim of another colour, or hollow ones."""
     body, rim = pick(rng, ((1, -0.7), (1, -0.3), (1, 0.45), (0.5, 1), (0, 1), (0.7, -1)))
@@ -323,6 +341,7 @@ def junk(shapes: Shapes, rng: Generator) -> np.ndarray:
 _SQUARE_ON = warps.Warp(turn=0.08, slant=(-0.1, 0.1), width=(0.8, 1.25))
 _ITALIC = warps.Warp(turn=0.08, slant=(-0.12, 0.3), width=(0.7, 1.25))
 _SCAN: Scene = (
+    (0.07, _cut_off),
     (0.1, _stray_mark),
     (0.04, _stray_mark),
     (0.08, scenes.crumble),
@@ -331,7 +350,8 @@ _SCAN: Scene = (
 )
 _PAGE: Scene = ((0.35, scenes.ruling), (0.3, scenes.borders), (0.1, _stray_mark))
 _EMPTY: Scene = ((0.35, scenes.ruling), (0.4, scenes.mottle), (0.2, scenes.specks), (0.15, scenes.bezel))
-_LETTERING: Scene = ((0.1, _outline), (0.15, scenes.emboss), (0.05, scenes.glow))
+_LETTERING: Scene = ((0.1, _outline), (0.15, scenes.emboss), (0.05, scenes.glow), (0.05, _wash_out))
+_CRYSTALS: Scene = ((0.2, _wash_out), (0.06, _outline))
 _GLASS: Scene = ((0.2, scenes.emboss), (0.12, scenes.glow))
-_SIGN: Scene = ((0.12, scenes.borders), (0.1, scenes.crumble), (0.15, scenes.bezel))
+_SIGN: Scene = ((0.15, scenes.borders), (0.12, scenes.crumble), (0.15, scenes.bezel), (0.05, _weigh))
 _PHOTO: Scene = ((0.4, scenes.invert), *scenes.PHOTO, (0.08, partial(scenes.blur, most=2.2)))

@@ -85,7 +85,8 @@ def train(
         )
         if samples is None and (data is None or alphabet is not None or fonts is not None):
             sources["samples"] = _ROSENBLATT_SAMPLES
-        return teach_rosenblatt(Lessons.gather(**sources), hidden=hidden, epochs=epochs, callbacks=callbacks)
+        lessons = Lessons.gather(**sources)
+        return teach_rosenblatt(lessons, hidden=hidden, epochs=epochs, threads=threads, callbacks=callbacks)
     if start is not None:
         _refuse(
             given, given.keys() - {"net", "hidden", "activation", "bias"}, "a model that is built already"
