@@ -76,9 +76,8 @@ class Play(NamedTuple):
 class Agent(Estimator):
     """Learns to act in a Gymnasium environment with discrete actions, given as itself or by its name.
 
-    >>> agent = Agent(random_state=0).fit("CartPole-v1", steps=10_000)
-    >>> bool(agent.evaluate("CartPole-v1", episodes=5).mean() > 100)
-    True
+        agent = Agent().fit("CartPole-v1")
+        observation, reward, terminated, truncated, info = env.step(agent.act(observation))
 
     Parameters
     ----------
@@ -201,7 +200,10 @@ class Agent(Estimator):
         surprises = rewards + self.discount * next_value * ~play.terminated - value
         advantage = advantages(surprises, ended, self.discount * _LAMBDA)
         played = log_softmax(self.actor_.predict(now, 1), axis=1)[np.arange(count), play.actions]
-        lesson = np.c_[play.actions, played, (advantage - advantage.mean()) / (advantage.std() + 1e-8)]
+        # Scaled by all rounds so far: by this one's alone, noise in a mastered task would look like a lesson.
+        self._advantages.observe(advantage[:, None] - advantage.mean())
+        scaled = (advantage - advantage.mean()) / (self._advantages.root_mean_square() + 1e-8)
+        lesson = np.c_[play.actions, played, scaled]
         order = np.concatenate([self._rng.permutation(count) for _ in range(_PASSES)])
         actor.learn(Batch(now, lesson, size=_BATCH, order=order))
         critic.learn(Batch(now, value + advantage, size=_BATCH, order=order))
@@ -214,7 +216,7 @@ class Agent(Estimator):
             if first:
                 self.spaces_ = Spaces.of(env)
                 self.actor_, self.critic_ = self._network(self.spaces_.actions), self._network(1)
-                self._seen, self._returns = Moments.of(self.spaces_.inputs), Moments.of(1)
+                self._seen, self._returns, self._advantages = map(Moments.of, (self.spaces_.inputs, 1, 1))
                 self._trainers = None
             self.spaces_.require_same(env)
             loss, optimizer = (

@@ -37,10 +37,11 @@ class ALayer:
     def __len__(self) -> int:
         return len(self.sources)
 
-    def matrix(self) -> NDArray[np.int8]:
-        """All the links as (inputs, A-units) of −1, 0 and +1."""
-        matrix = np.zeros((self.inputs, len(self)), np.int8)
-        matrix[self.sources, np.arange(len(self))[:, None]] = self.signs
+    def matrix(self, units: slice = slice(None)) -> NDArray[np.int8]:
+        """The links of all the units, or of some, as (inputs, units) of −1, 0 and +1."""
+        sources = self.sources[units]
+        matrix = np.zeros((self.inputs, len(sources)), np.int8)
+        matrix[sources, np.arange(len(sources))[:, None]] = self.signs[units]
         return matrix
 
     def fire(self, inputs: Planes) -> Planes:

@@ -202,12 +202,24 @@ class GradientEstimator(Estimator):
                     f"sample_weight has the shape {weights.shape}, but there are {len(y)} samples"
                 )
             if self.class_weight is not None:
-                weights = weights * compute_sample_weight(self.class_weight, y)
+                weights = weights * self._class_weights(y)
         if not (weights.min() >= 0 and weights.max() > 0):
             raise DigitryError(
                 "sample and class weights must not be negative, and not all weights may be zero"
             )
         return weights.astype(np.float32)
+
+    def _class_weights(self, y: NDArray[Any]) -> Floats:
+        if y.ndim > 1:
+            return compute_sample_weight(self.class_weight, y)
+        # By class number, since scikit-learn would take the labels "007" and "7" for the same integer.
+        classes: Any = getattr(self, "classes_", None)
+        weights = self.class_weight
+        if isinstance(weights, dict):
+            if unknown := weights.keys() - set(classes.tolist()):
+                raise DigitryError(f"class_weight names {unknown}, which is not among the classes {classes}")
+            weights = {number: weights.get(label, 1.0) for number, label in enumerate(classes.tolist())}
+        return compute_sample_weight(weights, class_numbers(classes, y))
 
     def _split(self, y: NDArray[Any]) -> list[NDArray[np.int64]]:
         strata = y if is_classifier(self) and y.ndim == 1 else None
@@ -226,7 +238,7 @@ class GradientEstimator(Estimator):
         return min(200 if isinstance(self.batch_size, str) else self.batch_size, count)
 
     def _merged(self, samples: Samples) -> Samples:
-        """Within one batch order means nothing, so equal samples become one, and a weight of k is k copies."""
+        """Order means nothing within one batch, so equal samples become one: a weight of k is k copies."""
         count = len(samples.targets)
         if self._batch_size(count) < count or count * samples.rows.shape[1] > _PART or self._varies():
             return samples

@@ -43,7 +43,8 @@ def storkey(weights: Floats, patterns: Floats) -> None:
     hᵢⱼ is the field that unit i gets from all units but j.
     """
     units = len(weights)
-    for xi in patterns:
+    for number in range(len(patterns)):
+        xi = patterns[number]
         field = weights @ xi
         for i in range(units):
             for j in range(units):

@@ -74,7 +74,7 @@ class BaseMLP(gradient.GradientEstimator):
     _accepts_sparse: ClassVar = "csr"  # type: ignore[misc]
 
     def trace(self, x: ArrayLike, y: Any) -> list[LayerTrace]:
-        """The step that `partial_fit([x], [y])` would take, layer by layer, without dropout. Nothing changes."""
+        """Each layer in the step that `partial_fit([x], [y])` would take, less dropout. Changes nothing."""
         rows = self._rows_to_predict(x if np.ndim(x) == 2 else np.reshape(x, (1, -1)))
         labels = np.asarray(y).reshape(len(rows), -1)
         if len(rows) != 1 or self.solver == "lbfgs":
@@ -193,7 +193,9 @@ class BaseMLP(gradient.GradientEstimator):
         return count if self.solver == "lbfgs" else super()._batch_size(count)
 
     def _fit(self, samples: Samples, held_out: tuple[Any, NDArray[Any]] | None) -> None:
-        self._slowdown, self._settled = 1.0, self.learning_rate == "cosine"
+        self._slowdown = 1.0
+        runs_its_course = self.learning_rate == "cosine" or self.n_iter_no_change == math.inf
+        self._settled = runs_its_course and self.solver != "lbfgs"
         if self.solver == "lbfgs":
             self._fit_lbfgs(samples, held_out)
         else:

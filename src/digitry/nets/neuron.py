@@ -17,7 +17,18 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 from sklearn.base import ClassifierMixin
 
-from digitry.engine import SGD, Callback, Constant, Dense, Layer, Loss, Optimizer, Schedule, SquaredError
+from digitry.engine import (
+    SGD,
+    Callback,
+    Constant,
+    Dense,
+    Layer,
+    Loss,
+    Network,
+    Optimizer,
+    Schedule,
+    SquaredError,
+)
 from digitry.errors import DigitryError
 from digitry.nets import checks, gradient
 from digitry.nets.base import Floats, class_numbers, find_classes
@@ -36,7 +47,7 @@ class Neuron(ClassifierMixin, gradient.GradientEstimator):
 
     Parameters
     ----------
-    weights : set by hand, and where learning starts. None starts from zero.
+    weights : set by hand, and where learning starts. None starts from small random ones.
     threshold : b. The smooth activations take it from the sum, so their midpoint lies there.
     activation : "step", "logistic" or "tanh"
     a : the constant in the formulas of the smooth activations
@@ -101,7 +112,15 @@ class Neuron(ClassifierMixin, gradient.GradientEstimator):
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """How far each sum lies above the threshold."""
-        return self.sums(X) - self.threshold_
+        if hasattr(self, "network_"):
+            # In the arithmetic that it learned in, so that a sum right on the threshold falls the same way.
+            described = self.network_.describe()
+            summing = Network.restore(
+                described | {"layers": described["layers"][:1]}, self.network_.tensors()
+            )
+            return summing.predict(self._rows_to_predict(X), 1)[:, 0].astype(np.float64)
+        excess = self.sums(X) - self.threshold
+        return np.where(np.abs(excess) <= 1e-12 * abs(self.threshold), 0, excess)  # 0.1 + 0.7 reaches 0.8
 
     def output(self, X: ArrayLike) -> Floats:
         """φ of each row's sum."""
@@ -156,7 +175,11 @@ class Neuron(ClassifierMixin, gradient.GradientEstimator):
 
     def _build(self, samples: gradient.Samples) -> None:
         rows = samples.rows
-        start = np.zeros(rows.shape[1]) if self.weights is None else np.asarray(self.weights)
+        start = (
+            self._rng.uniform(-0.05, 0.05, rows.shape[1])
+            if self.weights is None
+            else np.asarray(self.weights)
+        )
         if len(start) != rows.shape[1]:
             raise DigitryError(f"X has {rows.shape[1]} features, but the neuron has {len(start)} weights")
         super()._build(samples)

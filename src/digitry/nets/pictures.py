@@ -47,7 +47,7 @@ class TakesPictures:
                 )
         elif len(self.image_shape_) != 3 or math.prod(self.image_shape_) != self.n_features_in_:
             raise DigitryError(
-                f"image_shape {self.image_shape_} does not fit X, whose rows have {self.n_features_in_} values"
+                f"image_shape {self.image_shape_} does not fit rows of {self.n_features_in_} values"
             )
 
     def _distorted(self, rows: NDArray[np.float32], rng: np.random.Generator) -> NDArray[np.float32]:

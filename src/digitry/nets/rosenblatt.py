@@ -31,14 +31,13 @@ Weights = NDArray[np.int16]
 _LATER_LAYERS = 3, 2, 1
 _LIMIT = 2**15 - 1
 _SHIFTS = [(0, 0), (0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)]
-_RESERVE = (
-    10  # Kussul's weights are never negative. His margin is a share of sums that start this much higher.
-)
+# The margin is a share of the sum as if each weight were this much higher, so it is never next to nothing.
+_RESERVE = 10
 
 
 @jit
 def correct(weights: Weights, active: Indices, reward: int, punish: int) -> None:
-    """Error correction: the links of the A-units that fired gain one to `reward`, and lose one to `punish`."""
+    """Error correction: links from the A-units that fired gain one to `reward`, and lose one to `punish`."""
     for unit in active:
         weights[unit, reward] = min(weights[unit, reward] + 1, _LIMIT)
         weights[unit, punish] = max(weights[unit, punish] - 1, -_LIMIT)
@@ -97,7 +96,7 @@ class RosenblattClassifier(ClassifierMixin, TakesPictures, Estimator):
     slack : each A-unit's threshold is drawn from its greatest possible sum down to this much less
     levels : the most S-units for one column of a table. A picture has one for each pixel.
     threshold : an R-unit whose sum is no further from zero than this is undecided, and is corrected
-    margin : also correct a right answer, unless it leads its best rival by this share. 0 is Rosenblatt's rule.
+    margin : correct a right answer too, unless it leads its best rival by this share. 0 is the classic rule.
     image_shape : (height, width[, channels]) of flat rows; stacked pictures need none. Ink must be bright.
     window : the side of the square from which an A-unit takes its pixels. None is the whole picture.
     distortions : True, or a `Distortions`, to show a newly distorted copy of each picture in each epoch

@@ -1,5 +1,6 @@
 """Rosenblatt's perceptron as a glyph classifier: what `digitry train --net rosenblatt` builds."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from digitry.errors import DigitryError
 from digitry.nets import Distortions, RosenblattClassifier
 from digitry.nets.scorer import PerceptronScorer
 from digitry.reading.classifier import Classifier
+from digitry.synth.glyphs import GlyphSampler
+from digitry.teaching.lessons import JUNK
 from digitry.teaching.train import fit_temperature
 
 A_UNITS = 128_000
@@ -42,7 +45,11 @@ def train_rosenblatt(
     if len(np.unique(y)) < len(alphabet):
         raise DigitryError("some classes have no sample; ask for more samples")
     recipe, epochs = dict(recipe or {}), epochs or EPOCHS
-    held = _held_out(y, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    if not recipe.get("plain"):  # One more R-unit, for "not a glyph".
+        junk = GlyphSampler("", []).draw(max(int(JUNK * len(y)), 20), rng, junk=1)[0]
+        X, y = np.concatenate([X, junk]), np.concatenate([y, np.full(len(junk), len(alphabet))])
+    held = _held_out(y, rng)
     checked = held if held.any() else ~held
 
     def validate(history: History) -> None:
@@ -56,7 +63,10 @@ def train_rosenblatt(
         callbacks=[validate, *callbacks],
         threads=threads,
         random_state=seed,
-    ).fit(X[~held], y[~held])
+    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "interrupted")  # The history says so.
+        perceptron.fit(X[~held], y[~held])
     # The sums run into thousands. This scale makes a typical winner's lead worth a few nats.
     sums = perceptron.class_sums(X[checked])
     scale = 4 / max(float(np.ptp(sums, axis=1).mean()), 1)

@@ -1,0 +1,182 @@
+"""MLPClassifier.fit against scikit-learn, PyTorch and JAX: `python -m benchmarks.mlp_speed`.
+
+All learn the same samples once, in float32, with ReLU, cross-entropy and the same solver, and are scored
+on the same test set. Ours and scikit-learn's times cover the whole of `fit`; PyTorch's and JAX's cover
+only the steps, compiled beforehand. Each peer gets its faster setting: one thread or all, and for JAX a
+compiled step or the whole epoch under `lax.scan`. Everyone keeps the better of two turns.
+"""
+
+import argparse
+import itertools
+import time
+import warnings
+from functools import partial
+
+import numpy as np
+from joblib import cpu_count
+from sklearn import neural_network
+from sklearn.datasets import make_classification
+from threadpoolctl import threadpool_limits
+
+from benchmarks.common import load_mnist, print_table
+from digitry.nets import MLPClassifier
+
+SIZES = {"small": (100,), "medium": (300, 100), "large": (800, 400)}
+BATCHES = (1, 32, 200)
+CLASSES, PROBE_STEPS = 10, 16
+
+
+def rate(solver, batch):
+    return {"adam": 0.001, "sgd": 0.001 if batch == 1 else 0.02}[solver]
+
+
+def estimator(kind, threads, x, y, hidden, batch, solver):
+    settings = {"solver": solver, "learning_rate_init": rate(solver, batch), "batch_size": batch}
+    model = kind(hidden, alpha=0, max_iter=1, random_state=0, **settings)
+    with threadpool_limits(threads):
+        start = time.perf_counter()
+        model.fit(x, y)
+        return time.perf_counter() - start, model.predict
+
+
+def starting_weights(sides):
+    rng = np.random.default_rng(0)
+    return [
+        [(rng.uniform(-1, 1, shape) * np.sqrt(6 / (a + b))).astype(np.float32) for shape in ((a, b), b)]
+        for a, b in itertools.pairwise(sides)
+    ]
+
+
+def pytorch(threads, x, y, hidden, batch, solver):
+    import torch
+
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)
+    np.empty(31 << 20, np.uint8)  # Freeing a large block stops glibc from returning buffers after every step.
+    layers = [
+        [torch.tensor(part.T.copy(), requires_grad=True) for part in layer]
+        for layer in starting_weights((x.shape[1], *hidden, CLASSES))
+    ]
+    kind = torch.optim.Adam if solver == "adam" else partial(torch.optim.SGD, momentum=0.9, nesterov=True)
+    optimizer = kind(itertools.chain(*layers), lr=rate(solver, batch), fused=True)
+
+    def forward(out):
+        for layer in layers[:-1]:
+            out = torch.nn.functional.linear(out, *layer).relu_()
+        return torch.nn.functional.linear(out, *layers[-1])
+
+    batches = list(zip(torch.from_numpy(x).split(batch), torch.from_numpy(y).split(batch), strict=True))
+    start = time.perf_counter()
+    for rows, labels in batches:
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(forward(rows), labels).backward()
+        optimizer.step()
+    seconds = time.perf_counter() - start
+    torch.set_flush_denormal(False)
+    return seconds, lambda rows: forward(torch.from_numpy(rows)).argmax(1).numpy()
+
+
+def jax(scan, x, y, hidden, batch, solver):
+    import jax
+    import optax
+
+    def forward(layers, out):
+        for weights, biases in layers[:-1]:
+            out = jax.nn.relu(out @ weights + biases)
+        return out @ layers[-1][0] + layers[-1][1]
+
+    def loss(layers, rows, labels):
+        return optax.softmax_cross_entropy_with_integer_labels(forward(layers, rows), labels).mean()
+
+    def step(state, part):
+        changes, memory = optimizer.update(jax.grad(loss)(state[0], *part), state[1])
+        return optax.apply_updates(state[0], changes), memory
+
+    def epoch(state, parts):
+        return jax.lax.scan(lambda state, part: (step(state, part), None), state, parts)[0]
+
+    kind = optax.adam if solver == "adam" else partial(optax.sgd, momentum=0.9, nesterov=True)
+    optimizer, layers = (
+        kind(rate(solver, batch)),
+        jax.device_put(starting_weights((x.shape[1], *hidden, CLASSES))),
+    )
+    state, parts = (layers, optimizer.init(layers)), (x.reshape(-1, batch, x.shape[1]), y.reshape(-1, batch))
+    calls = jax.block_until_ready(jax.device_put([parts] if scan else list(zip(*parts, strict=True))))
+    compiled = jax.jit(epoch if scan else step, donate_argnums=0).lower(state, calls[0]).compile()
+    start = time.perf_counter()
+    for call in calls:
+        state = compiled(state, call)
+    jax.block_until_ready(state)
+    return time.perf_counter() - start, lambda rows: np.argmax(jax.jit(forward)(state[0], rows), axis=1)
+
+
+def sgemm_rate():
+    square, times = np.ones((1536, 1536), np.float32), []
+    for _ in range(6):
+        start = time.perf_counter()
+        square @ square
+        times.append(time.perf_counter() - start)
+    return 2 * len(square) ** 3 / min(times)
+
+
+def data_sets():
+    x, y, x_test, y_test = load_mnist()
+    x, x_test = (part.reshape(-1, 784) / np.float32(255) for part in (x, x_test))
+    table, kinds = make_classification(65_000, 64, n_informative=32, n_classes=CLASSES, random_state=0)
+    table = (table / table.std(axis=0)).astype(np.float32)
+    return {
+        "MNIST": (x, y.astype(np.int64), x_test[:5000], y_test[:5000]),
+        "table": (table[:60_000], kinds[:60_000], table[60_000:], kinds[60_000:]),
+    }
+
+
+def race(contenders, data, hidden, batch, solver):
+    """Each contender's samples a second and accuracy, and the operations that a sample needs."""
+    x, y, x_test, y_test = data
+    links = [a * b for a, b in itertools.pairwise((x.shape[1], *hidden, CLASSES))]
+    steps = min(int(6e9 / sum(links) / (batch + 12)), 2000, len(x) // batch)
+    results = {}
+    for name, settings in contenders.items():
+        short = [x[: (PROBE_STEPS + 40 // batch) * batch], y[: (PROBE_STEPS + 40 // batch) * batch]]
+        fit = min(settings, key=lambda fit, short=short: fit(*short, hidden, batch, solver)[0])
+        time.sleep(0.1)  # The last contender's threads stop spinning.
+        turns = [fit(x[: steps * batch], y[: steps * batch], hidden, batch, solver) for _ in range(2)]
+        results[name] = (
+            steps * batch / min(seconds for seconds, _ in turns),
+            np.mean(turns[0][1](x_test) == y_test),
+        )
+    return results, 2 * (3 * sum(links) - links[0])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", nargs="+", default=["MNIST", "table"], choices=["MNIST", "table"])
+    parser.add_argument("--size", nargs="+", default=list(SIZES), choices=SIZES)
+    parser.add_argument("--batch", nargs="+", default=BATCHES, type=int)
+    parser.add_argument("--solver", default="adam", choices=["adam", "sgd"])
+    options, threads = parser.parse_args(), (cpu_count(), 1)
+    warnings.filterwarnings("ignore", "(?i).*max.*iter.*reached")
+    contenders = {
+        "digitry": [partial(estimator, MLPClassifier, None)],
+        "scikit-learn": [partial(estimator, neural_network.MLPClassifier, count) for count in threads],
+        "PyTorch": [partial(pytorch, count) for count in threads],
+        "JAX": [partial(jax, scan) for scan in (True, False)],
+    }
+    sets, sgemm, rows = data_sets(), sgemm_rate(), []
+    for name, size, batch in itertools.product(options.data, options.size, options.batch):
+        results, operations = race(contenders, sets[name], SIZES[size], batch, options.solver)
+        speeds, accuracies = zip(*results.values(), strict=True)
+        ratios, share = [speeds[0] / speed for speed in speeds[1:]], speeds[0] * operations / sgemm
+        met = share >= 0.8 or all(ratio >= goal for ratio, goal in zip(ratios, (5, 2, 2), strict=True))
+        scores = (
+            f"{100 * accuracies[0]:.1f} ({100 * min(accuracies[1:]):.1f}–{100 * max(accuracies[1:]):.1f})"
+        )
+        figures = [round(speeds[0]), *(f"{ratio:.1f}×" for ratio in ratios), f"{share:.0%}", scores]
+        rows.append([name, "-".join(map(str, SIZES[size])), batch, *figures, "yes" if met else "no"])
+    print(f"sgemm: {sgemm / 1e9:.0f} GFLOP/s")
+    headings = ["Samples a second", *list(contenders)[1:], "Of sgemm", "Accuracy (peers)", "Met"]
+    print_table(["Data", "Hidden", "Batch", *headings], rows)
+
+
+if __name__ == "__main__":
+    main()

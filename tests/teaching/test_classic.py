@@ -1,0 +1,47 @@
+import json
+
+import numpy as np
+import pytest
+
+import digitry
+from digitry.synth.fonts import matplotlib_fonts
+
+FONT = matplotlib_fonts() / "DejaVuSans.ttf"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--net", "rosenblatt", "--hidden", 8000, "--epochs", 4, "--samples", 1500],
+        [
+            "--net",
+            "mlp",
+            "--plain",
+            "--activation",
+            "logistic",
+            "--loss",
+            "mse",
+            "--optimizer",
+            "sgd",
+            "--samples",
+            8000,
+        ],
+    ],
+    ids=["rosenblatt", "sigmoid mlp"],
+)
+def test_a_classic_network_learns_from_a_font_and_classify_uses_it(cli, class_folders, options):
+    assert cli("train", "-o", "model.safetensors", "--fonts", FONT, *options).status == 0
+    ran = cli("classify", class_folders, "--model", "model.safetensors", "--json")
+    texts = [json.loads(line)["text"] for line in ran.out.splitlines()]
+    assert sum(text == digit for text, digit in zip(texts, "0123456789", strict=True)) >= 8
+
+
+def test_a_perceptron_of_two_glyphs_is_saved_whole_and_doubts_noise(printed, tmp_path):
+    model = digitry.train(
+        net="rosenblatt", alphabet="07", fonts=[FONT], samples=1000, hidden=(8000,), epochs=4
+    )
+    model.save(tmp_path / "model.safetensors")
+    result = digitry.load(tmp_path / "model.safetensors").classify(printed("7"))
+    assert result == model.classify(printed("7"))
+    assert (result.text, result.sure) == ("7", True)
+    assert not model.classify(np.random.default_rng(0).integers(0, 256, (40, 40), np.uint8)).sure
