@@ -17,6 +17,7 @@ PREPROCESSING = {"name": "glyph", "version": 1, "size": SIZE}
 _CLOSE_UP = 200  # pictures smaller than this are taken as they are; larger ones are searched and shrunk
 _FIT = 28  # the glyph's longer side, where the picture has a margin to spare
 _EDGE = 0.22  # of the strongest edge: weaker ones do not count as part of the glyph
+_DOT = 8  # pixels of edge that even a speck has around it
 _LEAST_CONTRAST = 6  # grey levels; less is a blank
 _SQUARE, _STROKE, _PATCH = (np.ones((side, side), np.uint8) for side in (3, 7, 15))
 
@@ -35,16 +36,18 @@ def _content(grey: np.ndarray) -> Box:
     whole = (0, 0, width, height)
     smoothed = max(height, width) > 64
     edges = cv2.morphologyEx(cv2.blur(grey, (3, 3)) if smoothed else grey, cv2.MORPH_GRADIENT, _SQUARE)
-    ranked = np.sort(edges[::2, ::2], axis=None, kind="stable")
-    noise, peak = int(ranked[len(ranked) // 3]), int(edges.max())
+    ranked = _ranked(edges[::2, ::2].astype(np.float32))
+    noise, peak = int(ranked[len(ranked) // 3]), cv2.norm(edges, cv2.NORM_INF)
     if peak < 3 * noise + 2:
         return whole
     edges = cv2.subtract(edges, 1.5 * noise)  # type: ignore[call-overload]
     _, strong = cv2.threshold(edges, _EDGE * (peak - 1.5 * noise), 1, cv2.THRESH_BINARY)
-    _, _, pieces, _ = cv2.connectedComponentsWithStats(strong, ltype=cv2.CV_16U)
-    if len(pieces) < 2:
+    outlines, _ = cv2.findContours(strong, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not outlines:
         return whole
-    left, top, right, bottom = gather(pieces[1:], pieces[1:, cv2.CC_STAT_AREA], grey.shape)
+    pieces = list(map(cv2.boundingRect, outlines))
+    areas = [cv2.countNonZero(strong[y : y + tall, x : x + wide]) for x, y, wide, tall in pieces]
+    left, top, right, bottom = gather(pieces, [max(area - _DOT, 1) for area in areas], grey.shape)
     # A box at the border may be a frame, beside which the glyph's own edges are weak.
     share = 0.96 if left == 0 or top == 0 or right == width or bottom == height else 0.75
     if cv2.norm(edges[top:bottom, left:right], cv2.NORM_L2SQR) < share * cv2.norm(edges, cv2.NORM_L2SQR):
@@ -99,8 +102,8 @@ def _levelled(view: np.ndarray) -> np.ndarray:
     """The view with its paper at 0 and its ink at 1, judged by its middle, since clutter keeps to the rim."""
     rows, columns = view.shape
     middle = slice(rows // 10, rows - rows // 10), slice(columns // 8, columns - columns // 8)
-    tones = np.sort(view[middle], axis=None)
-    rim = np.sort(np.concatenate([view[0], view[-1], view[:, 0], view[:, -1]]))
+    tones = _ranked(view[middle])
+    rim = _ranked(np.concatenate([view[0], view[-1], view[:, 0], view[:, -1]]))
     low, high, ground = float(tones[0]), float(tones[-1]), _median(rim)
     contrast = max(high, ground) - min(low, ground)
     if contrast < _LEAST_CONTRAST:
@@ -120,11 +123,17 @@ def _levelled(view: np.ndarray) -> np.ndarray:
             view = -view
         # Most of the uneven light goes. Some stays, and with it the glyph if the ink was misjudged.
         view -= 0.7 * cv2.morphologyEx(view, cv2.MORPH_OPEN, _PATCH)
-        tones = np.sort(view[middle], axis=None)
+        tones = _ranked(view[middle])
         paper, ink = tones[len(tones) // 10], tones[-1 - len(tones) // 100]
         view -= paper
         view /= max(ink - paper, np.float32(1))
     return np.minimum(np.maximum(view, 0, out=view), 1, out=view)
+
+
+def _ranked(values: np.ndarray) -> np.ndarray:
+    ranked = values.flatten()
+    ranked.sort()
+    return ranked
 
 
 def _median(ranked: np.ndarray) -> float:

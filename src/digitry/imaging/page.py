@@ -1,5 +1,6 @@
 """Finding one small glyph in a large picture, past shadows, ruled lines and the edges of the paper."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import cv2
@@ -14,6 +15,9 @@ _LARGEST = 0.6  # of the picture's shorter side; a larger glyph is close enough 
 
 def shrink(grey: np.ndarray, side: int) -> np.ndarray:
     """The picture averaged down, if need be, until its longer side is `side`."""
+    while max(grey.shape) >= 4 * side and min(grey.shape) > 1:  # exact halving is several times quicker
+        rows, columns = grey.shape[0] // 2, grey.shape[1] // 2
+        grey = cv2.resize(grey[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
     scale = side / max(grey.shape)
     if scale >= 1:
         return grey
@@ -21,14 +25,14 @@ def shrink(grey: np.ndarray, side: int) -> np.ndarray:
     return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
 
 
-def gather(pieces: np.ndarray, weights: np.ndarray, shape: tuple[int, ...]) -> Box:
+def gather(pieces: Sequence[Sequence[int]], weights: Sequence[float], shape: tuple[int, ...]) -> Box:
     """The box around the heaviest piece and those that belong to it: the heavier, the further they may lie.
 
-    Each row of `pieces` starts with left, top, width and height. Scraps at the picture's border are left out.
+    A piece is its left, top, width and height. Scraps at the picture's border are left out.
     """
-    order = np.argsort(-weights, kind="stable")[:40]
-    boxes = [(x, y, x + wide, y + tall) for x, y, wide, tall in pieces[order, :4].tolist()]
-    shares = (weights[order] / weights[order[0]]).tolist()
+    order = sorted(range(len(pieces)), key=weights.__getitem__, reverse=True)[:40]
+    boxes = [(x, y, x + wide, y + tall) for x, y, wide, tall in map(pieces.__getitem__, order)]
+    shares = [weights[piece] / weights[order[0]] for piece in order]
     left, top, right, bottom = boxes[0]
     for _ in range(2 if len(boxes) > 2 else 1):  # the second round finds what hangs on a later piece
         for (x0, y0, x1, y1), share in zip(boxes[1:], shares[1:], strict=True):
@@ -137,7 +141,8 @@ def _glyph_box(ink: np.ndarray, peak: int) -> Box | None:
     pieces, sides = pieces[1:], np.array(ink.shape[::-1])
     at_border = ((pieces[:, :2] == 0) | (pieces[:, :2] + pieces[:, 2:4] == sides)).any(axis=1)
     off_centre = np.abs(centres[1:] / sides - 0.5).max(axis=1)
-    return gather(pieces, weights * (1 - 3 * off_centre**2) * np.where(at_border, 0.3, 1), ink.shape)
+    weights *= (1 - 3 * off_centre**2) * np.where(at_border, 0.3, 1)
+    return gather(pieces[:, :4].tolist(), weights.tolist(), ink.shape)
 
 
 def _unruled(ink: np.ndarray) -> np.ndarray:

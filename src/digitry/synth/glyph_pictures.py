@@ -14,6 +14,7 @@ import numpy as np
 from numpy.random import Generator
 
 from digitry.synth import drawing, scenes, strokes, warps
+from digitry.synth.copying import loosen
 from digitry.synth.drums import draw_drums
 from digitry.synth.fonts import Font, Glyph
 from digitry.synth.pen import LIFT, Pen, PenPath, bounds
@@ -25,6 +26,7 @@ _STROKE_FONT = 0.62  # of written digits; the rest come from font files
 _ENGRAVED = 0.2  # of printed digits, the share that comes from the stroke font
 _OTHER_SIGNS = "EFKMNRWXkmwx#%*=@"  # none of these can be taken for a digit
 _STROKE_WARP = warps.Warp(bend=0.045)
+_FREE_WARP = warps.Warp(turn=0.35, width=(0.5, 2.0), bend=0.1)
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,10 @@ def _handwrite(shapes: Shapes, character: str, rng: Generator, margin: float = 0
         path = strokes.write(character, rng, care=between(rng, 0.3, 0.75))
         return _ink(_STROKE_WARP.path(_hook(path, rng), rng), size, margin, rng)
     glyph = shapes.glyph(character, rng, written=True)
-    if rng.random() < 0.7:
-        return _ink(warps.HANDWRITING.path(_hook(_loosen(glyph.path, rng), rng), rng), size, margin, rng)
+    if rng.random() < 0.8:
+        # Without the stroke font's forms, all the variety has to come from the warp.
+        warp = warps.HANDWRITING if character in strokes.CHARACTERS else _FREE_WARP
+        return _ink(warp.path(_hook(loosen(glyph.path, rng), rng), rng), size, margin, rng, 0.16)
     ink = warps.HANDWRITING.picture(glyph.ink, (72, 72), 38 / max(glyph.ink.shape), rng)
     x, y, wide, tall = cv2.boundingRect(ink)
     spare = int(margin * max(wide, tall)) + 1
@@ -98,14 +102,6 @@ def _hook(path: PenPath, rng: Generator) -> PenPath:
         return path
     end = path[pick(rng, (0, -2))]
     return np.concatenate([path, [end, end + 0.075 * scenes.grain((1, 2), rng)[0]], LIFT])
-
-
-def _loosen(path: PenPath, rng: Generator) -> PenPath:
-    """Let a font's strokes miss each other a little, as strokes made one at a time do."""
-    stroke = np.isnan(path[:, 0]).cumsum()
-    low, high = bounds(path)
-    slips = scenes.grain((int(stroke[-1]) + 1, 2), rng) * between(rng, 0, 0.025)
-    return (path - low) / max(*(high - low), 0.3) + slips[stroke]
 
 
 def _ink(path: PenPath, size: float, margin: float, rng: Generator, broadest: float = 0.21) -> np.ndarray:
@@ -133,10 +129,12 @@ def _weigh(ink: np.ndarray, rng: Generator) -> np.ndarray:
 
 def _stray_mark(ink: np.ndarray, rng: Generator) -> np.ndarray:
     """A dot or a short dash somewhere, where the pen touched down."""
+    ink = cv2.copyMakeBorder(ink, *[int(between(rng, 0, 0.3) * len(ink))] * 4, cv2.BORDER_CONSTANT)
     start = rng.random(2) * ink.shape[::-1]
-    dash = np.array([start, start + scenes.grain((1, 2), rng)[0] * between(rng, 0.3, 3)])
-    Pen(between(rng, 0.8, 2.5)).draw(ink, dash, rng)
-    return ink
+    dash = np.array([start, start + scenes.grain((1, 2), rng)[0] * between(rng, 0.3, 4)])
+    mark = np.zeros_like(ink)
+    Pen(between(rng, 0.8, 2.2)).draw(mark, dash, rng)
+    return np.maximum(ink, mark * ink.max())
 
 
 def _cut_off(ink: np.ndarray, rng: Generator) -> np.ndarray:
@@ -152,7 +150,7 @@ def _cut_off(ink: np.ndarray, rng: Generator) -> np.ndarray:
 def _threshold(ink: np.ndarray, rng: Generator) -> np.ndarray:
     """Black and white only, with ragged edges."""
     ragged = ink * (1 + between(rng, 0, 0.25) * scenes.grain(ink.shape, rng))
-    return (ragged > between(rng, 0.2, 0.5) * ink.max()).astype(np.float32)
+    return (ragged > between(rng, 0.18, 0.42) * ink.max()).astype(np.float32)
 
 
 def _scan(ink: np.ndarray, rng: Generator) -> np.ndarray:
@@ -166,10 +164,10 @@ def _scan(ink: np.ndarray, rng: Generator) -> np.ndarray:
             bold = _weigh(ink, rng)[top : top + tall, left : left + wide]
             ink = cv2.resize(bold, (max(columns, 1), side), interpolation=cv2.INTER_AREA)
             ink = cv2.copyMakeBorder(ink, 0, 0, *[(side - columns + 1) // 2] * 2, cv2.BORDER_CONSTANT)
-    elif luck < 0.1:
-        scale = between(rng, 11, 28) / len(ink)
+    elif luck < 0.2:
+        scale = between(rng, 13, 30) / max(ink.shape)
         ink = cv2.resize(ink, None, None, scale, scale, cv2.INTER_AREA)
-        ink = _threshold(ink, rng) if luck > 0.07 and len(ink) > 15 else ink
+        ink = _threshold(ink, rng) if luck > 0.09 and max(ink.shape) > 16 else ink
     return 255 - scenes.to_bytes(ink * pick(rng, (1, 1, 1.5, 2.2)))
 
 
@@ -296,7 +294,7 @@ def _view(
 
 
 def _wash_out(ink: np.ndarray, rng: Generator) -> np.ndarray:
-    """A row whose contrast falls off towards its top or its foot, as on a display that is lit from one side."""
+    """A row whose contrast falls off towards its top or its foot, as on a display lit from one side."""
     ends = pick(rng, ((drawing.TOP, drawing.BASELINE), (drawing.BASELINE, drawing.TOP)))
     along = ((np.arange(len(ink), dtype=np.float32) - ends[0]) / (ends[1] - ends[0])).clip(0, 1)
     return ink * between(rng, 0.12, 0.5) ** along[:, None]
@@ -342,7 +340,7 @@ _SQUARE_ON = warps.Warp(turn=0.08, slant=(-0.1, 0.1), width=(0.8, 1.25))
 _ITALIC = warps.Warp(turn=0.08, slant=(-0.12, 0.3), width=(0.7, 1.25))
 _SCAN: Scene = (
     (0.07, _cut_off),
-    (0.1, _stray_mark),
+    (0.14, _stray_mark),
     (0.04, _stray_mark),
     (0.08, scenes.crumble),
     (0.12, _threshold),

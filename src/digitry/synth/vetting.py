@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -16,7 +18,7 @@ from digitry.synth.fonts import Font, FontSources, list_fonts, matplotlib_fonts
 from digitry.synth.pen import Pen
 
 DIGITS = "0123456789"
-_RULES = 2  # raise it when a rule changes, so that cached verdicts lapse
+_RULES = 3  # raise it when a rule changes, so that cached verdicts lapse
 _COMPARED = 24  # at most so many characters have their shapes compared,
 _JURY = 80  # with those of at most so many fonts
 _AGREEMENT = 0.6  # the share of a font's glyphs that must look like the characters they stand for
@@ -115,9 +117,22 @@ def _fault(font: Font, alphabet: str, whole: bool) -> str | None:
     shapes = {glyph.ink.tobytes() for glyph in glyphs.values() if glyph}
     if len(glyphs) > 1 and len(shapes) <= len(glyphs) / 2:
         return "draws the same shape for different characters"
+    if _is_western(font, "".join(glyphs)):
+        return "draws the digits 0 to 9 in place of the script's own"
     if "LastResort" in font.name:  # it has a box for each script, which alphabets of two scripts cannot show
         return "draws placeholders"
     return None
+
+
+def _is_western(font: Font, characters: str) -> bool:
+    """Whether another script's digits look like 0 to 9. Such fonts are many, and vouch for each other."""
+    foreign = [
+        each for each in characters if each.isdecimal() and not unicodedata.normalize("NFKC", each).isascii()
+    ]
+    if len(foreign) < 5:
+        return False
+    likeness = (_trusted_shapes(DIGITS) @ np.array(_font_shapes(font, "".join(foreign))).T).max(axis=0)
+    return bool(np.mean(likeness.argmax(axis=0) == list(map(int, foreign))) >= 0.7)
 
 
 def _unlike(fonts: list[Font], characters: str) -> list[str]:
@@ -139,6 +154,7 @@ def _unlike(fonts: list[Font], characters: str) -> list[str]:
     return unlike
 
 
+@lru_cache(maxsize=4)
 def _trusted_shapes(characters: str) -> np.ndarray:
     """Shapes known to be right, so that even a single font can be judged: DejaVu's and the stroke font's."""
     faces = ("Sans", "Sans-Bold", "Sans-Oblique", "Serif", "SansMono")

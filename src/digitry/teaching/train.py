@@ -157,7 +157,8 @@ def teach(
     with lessons.serve(rounds) as server:
 
         def source(number: int) -> Iterator[Batch]:
-            return (Batch(x[..., None], y, size=method.batch_size) for x, y in server.round(number))
+            for x, y in server.round(number):
+                yield Batch(x[..., None], y[:, None] == np.arange(lessons.outputs), size=method.batch_size)
 
         history = trainer.fit(source, rounds, validate=validate, callbacks=callbacks, checkpoint=checkpoint)
     scorer = _copy(network, Network(scorer.layers, scorer.input_shape, rng=rng))
