@@ -67,6 +67,8 @@ class Window(NamedTuple):
     slope: float = 0.0
     stretch: float = 1.0
     """How much wider than in the picture the view shows things."""
+    inverse: bool = False
+    """Whether to overrule levelling's guess at which tone is the ink."""
 
     @classmethod
     def whole(cls, shape: tuple[int, ...]) -> "Window":

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from digitry.reading.frames import BLANK, BREAK, DIGITS, SIGNS
+from digitry.reading.frames import BLANK, BREAK, DIGITS, SIGNS, Layout
+from digitry.reading.patterns import Expectation
 
 BEAM = 12
 FAINTEST = 1e-3
@@ -14,6 +17,9 @@ FAINTEST = 1e-3
 FAINTEST_STEERED = 1e-4
 ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
+TURNED = 2 / 3
+# A roll is measured only so well, which makes a wheel that is about to change its reading unsure.
+_ROLL_ERRORS = ((0.0, 0.4), (-0.04, 0.2), (0.04, 0.2), (-0.09, 0.1), (0.09, 0.1))
 
 _DIGIT = f"[^{re.escape(SIGNS + BREAK)}]"
 # A number ends in a digit, or, as an amount in accounts does, in a minus after its cents.
@@ -92,27 +98,50 @@ def tidy(text: str, frames: Sequence[int]) -> tuple[str, tuple[int, ...]]:
     return "".join(text[place] for place in kept), tuple(frames[place] for place in kept)
 
 
-def settle_wheels(text: str, frames: Sequence[int], rolls: np.ndarray) -> str:
-    """The rule for drums: the last wheel reads its nearer digit; each other follows the wheel to its right.
+def settle_wheels(text: str, frames: Sequence[int], rolls: np.ndarray, turned: float = TURNED) -> str:
+    """The rule for drums: the last wheel keeps its old digit until it has `turned` most of the way to the next.
 
-    A wheel turns only while its neighbour goes from 9 to 0. So it keeps the old digit for as long as that
-    neighbour reads 9, and has the new one as soon as that reads 0, whichever of the two shows more.
-    `rolls[frame, digit]` says how far the wheel at a frame has turned past that digit.
+    Each other wheel turns only while its right neighbour goes from 9 to 0. So it keeps the old digit for as
+    long as that neighbour reads 9, and has the new one as soon as that reads 0, whichever of the two shows
+    more. `rolls[frame, digit]` says how far the wheel at a frame has turned past that digit.
     """
-    settled, expected = list(text), None
+    settled, expected = list(text), turned - 0.5
     for place in reversed(range(len(text))):
         if text[place] not in DIGITS:
-            expected = None if text[place] == BREAK else expected
+            expected = turned - 0.5 if text[place] == BREAK else expected
             continue
         digit = int(text[place])
         roll = float(rolls[frames[place], digit])
-        if expected is not None and abs(roll) > ROLLING:
+        if abs(roll) > ROLLING:
             step = min(max(round(roll - expected), -1), 1)
             digit, roll = (digit + step) % 10, roll - step
             settled[place] = DIGITS[digit]
-        # The next wheel has turned as far as this one if it is carrying, and else leans the same way.
+        # The next wheel has turned as far as this one if this one is carrying, and else leans the same way.
         if digit >= 5:
             expected = max(ROLLING, roll if digit == 9 else 0)
         else:
             expected = min(-ROLLING, roll if digit == 0 else 0)
     return "".join(settled)
+
+
+def decode(
+    chances: np.ndarray, rolls: np.ndarray, layout: Layout, expectation: Expectation, single: bool
+) -> dict[str, Spelling]:
+    """The tidy texts that a view's frames may spell. `single` hears no break between numbers."""
+    if single:
+        chances[:, BLANK] += chances[:, -1]
+        chances[:, -1] = 0
+    found = spell(chances, layout.characters)
+    rolling = bool(rolls.size) and (abs(rolls) * chances[:, layout.digit_classes]).max() > ROLLING / 2
+    if expectation:
+        # The rule for drums may yet change a digit, so only the pattern can judge a prefix of theirs.
+        steering = replace(expectation, minimum=None, maximum=None) if rolling else expectation
+        found |= spell(chances, layout.characters, cache(steering.may_start))
+    spellings: dict[str, Spelling] = {}
+    for raw, (probability, frames) in sorted(found.items(), key=lambda item: -item[1].probability):
+        text, frames = tidy(raw, frames)
+        for error, share in _ROLL_ERRORS if rolling else ((0, 1),):
+            settled = settle_wheels(text, frames, rolls, TURNED + error) if rolling else text
+            earlier = spellings.get(settled, Spelling(0.0, frames))
+            spellings[settled] = Spelling(earlier.probability + share * probability, earlier.frames)
+    return spellings

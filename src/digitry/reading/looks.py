@@ -14,6 +14,8 @@ from digitry.reading.frames import SIGNS
 
 SETTLED = 0.985
 """A reading as likely as this needs no further look."""
+DOUBTFUL = 0.5
+SQUEEZE = 0.55
 SMALL, IDEAL = 17.0, 22.5
 """Heights of digits in a view, in rows: below the first, a closer look is taken, which aims at the second."""
 TINY = 11.0
@@ -37,6 +39,10 @@ class Look:
         return max(
             self.spellings.items(), key=lambda item: item[1].probability, default=("", Spelling(0, ()))
         )
+
+    @property
+    def certainty(self) -> float:
+        return self.best[1].probability
 
     @cached_property
     def digits(self) -> list[int]:
@@ -95,7 +101,7 @@ class Look:
             pitch = self.pitch * across * HEIGHT / height
             natural = min(max(min(max(pitch, PITCH[0]), PITCH[1]) / pitch, 0.55), 1.6)
         tilt = old.slope + slope * down / across
-        return Window(left, right, middle, height, tilt * (abs(tilt) > 0.015), natural * stretch)
+        return Window(left, right, middle, height, tilt * (abs(tilt) > 0.015), natural * stretch, old.inverse)
 
 
 def examine(grey: np.ndarray) -> Generator[list[Window], list[Look], list[Look]]:
@@ -104,8 +110,11 @@ def examine(grey: np.ndarray) -> Generator[list[Window], list[Look], list[Look]]
     Written as a generator, so that the reader can put the views of many pictures through the network at once.
     """
     (look,) = yield [Window.whole(grey.shape)]
-    if look.height < TINY or look.best[1].probability < 0.5 or not look.best[0]:
+    if look.height < TINY or look.certainty < DOUBTFUL or not look.best[0]:
         look = yield from _search(grey, look)
+    if (look.height >= TINY and look.certainty < DOUBTFUL) or not look.digits:
+        others = yield [look.window._replace(inverse=True), look.window._replace(stretch=SQUEEZE)]
+        look = max(look, *others, key=lambda look: look.certainty * bool(look.best[0]))
     if not look.digits:
         return [look]
     for _ in range(2):
@@ -115,7 +124,7 @@ def examine(grey: np.ndarray) -> Generator[list[Window], list[Look], list[Look]]
         if not closer.digits:
             return [closer]
         look = closer
-    if look.best[1].probability >= SETTLED:
+    if look.certainty >= SETTLED:
         return [look]
     windows = [look.closer(grey.shape, rows, stretch, pad=0.2) for rows, stretch in VARIATIONS]
     return [look, *(yield windows)]
@@ -137,5 +146,5 @@ def _search(grey: np.ndarray, first: Look) -> Generator[list[Window], list[Look]
     looks = yield [window._replace(middle=middle, height=tall) for middle in middles.tolist()]
     # A band that cuts through letters can look like a digit, so one must hold several, and hold them whole.
     found = [look for look in looks if len(look.digits) > 1 and look.best[0] and look.height < IDEAL + 2]
-    found = [look for look in found if look.best[1].probability > 0.8]
+    found = [look for look in found if look.certainty > 0.8]
     return max(found, key=lambda look: look.height * len(look.digits), default=first)

@@ -5,7 +5,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,8 +15,8 @@ from digitry.imaging.lines import HEIGHT, STRIDE, Levelling, Window, cut, padded
 from digitry.imaging.load import Picture, load_image
 from digitry.reading.classifier import checked_confidence
 from digitry.reading.crops import Crop, checked_angle, turn
-from digitry.reading.decoder import ROLLING, Spelling, settle_wheels, spell, tidy
-from digitry.reading.frames import BLANK, BREAK, Layout
+from digitry.reading.decoder import decode
+from digitry.reading.frames import BREAK, Layout
 from digitry.reading.looks import Look, examine
 from digitry.reading.models import ModelName, resolve
 from digitry.reading.patterns import Expectation, is_decimal
@@ -164,6 +163,8 @@ class NumberReader:
             for view, number in zip(views, numbers, strict=True):
                 region, window = requests[number]
                 view[:, : window.columns, 0] = self.levelling(cut(region.grey, window))
+                if window.inverse:
+                    view *= -1
             outputs = self.network.predict(views, threads=threads)[:, 0]
             if not np.isfinite(outputs).all():
                 raise DigitryError("the model is damaged: its scores are not finite")
@@ -171,31 +172,9 @@ class NumberReader:
             frames = zip(layout.chances(outputs), layout.rolls(outputs), *layout.band(outputs), strict=True)
             for number, (chances, rolls, middles, heights) in zip(numbers, frames, strict=True):
                 region, window = requests[number]
-                looks[number] = Look(window, self._decode(chances, rolls, region), middles, heights)
+                spellings = decode(chances, rolls, layout, region.expectation, region.single)
+                looks[number] = Look(window, spellings, middles, heights)
         return [looks[number] for number in range(len(requests))]
-
-    def _decode(self, chances: np.ndarray, rolls: np.ndarray, region: Region) -> dict[str, Spelling]:
-        if region.single:
-            chances[:, BLANK] += chances[:, -1]
-            chances[:, -1] = 0
-        characters = self.layout.characters
-        found = spell(chances, characters)
-        rolling = bool(rolls.size) and bool(
-            (abs(rolls) * chances[:, self.layout.digit_classes] > ROLLING / 2).any()
-        )
-        if region.expectation:
-            # The rule for drums may yet change a digit, so only the pattern can judge a prefix of theirs.
-            steering = (
-                replace(region.expectation, minimum=None, maximum=None) if rolling else region.expectation
-            )
-            found |= spell(chances, characters, cache(steering.may_start))
-        spellings: dict[str, Spelling] = {}
-        for text, (probability, frames) in sorted(found.items(), key=lambda item: -item[1].probability):
-            text, frames = tidy(text, frames)
-            text = settle_wheels(text, frames, rolls) if rolling else text
-            earlier = spellings.get(text, Spelling(0.0, frames))
-            spellings[text] = Spelling(earlier.probability + probability, earlier.frames)
-        return spellings
 
     def metadata(self) -> dict[str, Any]:
         """All but the weights, as JSON data."""

@@ -12,12 +12,15 @@ from digitry.reading.frames import BREAK, SIGNS
 from digitry.reading.looks import Look
 from digitry.reading.patterns import Expectation
 from digitry.reading.results import Box, Character, Number
+from digitry.reading.values import value_of
 
 SURPRISE = 0.04
 """The odds, before looking, of a text that the user rules out against one that the user expects."""
 PLAUSIBLE = 0.02
 """If the expected texts together are less likely than this, the picture plainly shows something else."""
 SMALLEST_CHANCE = 1e-5
+TRUST = 1.0
+"""A look's vote weighs its own certainty to this power."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,12 @@ class Voter:
     def numbers(self, looks: Sequence[Look], expectation: Expectation) -> list[Number]:
         """The numbers of the text whose mean probability over the looks is greatest."""
         votes: dict[str, float] = {}
-        for look in looks:
+        weights = [look.certainty**TRUST + 1e-9 for look in looks]
+        for look, weight in zip(looks, weights, strict=True):
             for text, spelling in look.spellings.items():
-                votes[text] = votes.get(text, 0.0) + spelling.probability / len(looks)
+                votes[text] = votes.get(text, 0.0) + spelling.probability * weight / sum(weights)
+        if not expectation:
+            votes = _pooled(votes)
         shown = max(votes, key=votes.__getitem__, default="")
         if expectation:
             accepted = {text: reading for text in votes if (reading := expectation.accept(text))}
@@ -112,6 +118,16 @@ class Voter:
         value = expectation.value(text) if self.valued else None
         box = (boxes[0][0], boxes[-1][1], boxes[-1][2], boxes[0][3])
         return Number(text, value, confidence, fits and confidence >= self.min_confidence, characters, box)
+
+
+def _pooled(votes: dict[str, float]) -> dict[str, float]:
+    """12.5 and 12,5 are one number, so the likelier takes the other's votes. 7.100 and 7,100 are not."""
+    for text in [text for text in votes if "," in text]:
+        twin = text.replace(",", ".")
+        if twin in votes and (value := value_of(text)) is not None and value == value_of(twin):
+            loser, winner = sorted((text, twin), key=votes.__getitem__)
+            votes[winner] += votes.pop(loser)
+    return votes
 
 
 def _doubts(text: str, votes: dict[str, float]) -> list[float]:

@@ -58,7 +58,7 @@ def handwrite(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
     small_zeros = len(text) > 2 and text.endswith("00") and rng.random() < 0.45
     zero_size, zero_lift = between(rng, 0.45, 0.8), rng.random()
     joined_zeros = rng.random() < 0.4
-    x, previous = 0.0, None
+    x, previous, reaches = 0.0, None, [(0.0, 1.0)] * (not any(label.isalnum() for _, label in tokens))
     for place, (character, label) in enumerate(tokens):
         path = None if character == " " else writer.shape(character, _ALONE if alone else _UNSTEADY)
         if path is None:
@@ -72,7 +72,8 @@ def handwrite(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
             size = 1 + writer.wobble * 1.3 * rng.normal() - (character == "0") * 0.3 * rng.random() ** 2
             drop = writer.wobble * rng.normal()
         path = (path - (0, 0.5)) * max(size, 0.5) + (0, 0.5 + drop)
-        (left, top), (right, _) = (corner.tolist() for corner in bounds(path))
+        (left, top), (right, bottom) = (corner.tolist() for corner in bounds(path))
+        reaches += [(top, bottom)] * label.isalnum()
         gap = writer.gap + between(rng, -0.07, 0.09)
         if character in SIGNS or text[place - 1] in SIGNS or right - left < 0.25:
             gap = max(gap, 0.05) + between(rng, 0.02, 0.14)
@@ -94,7 +95,12 @@ def handwrite(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
         previous = None if character in SIGNS else path
     if marks and not alone:
         paths += _flourish(x, rng)
-    return _ink(paths, marks, alone, rng)
+    # The digits' band lies between where most of them reach and where the farthest does.
+    tops, bottoms = zip(*(reaches or [(0, 1)]), strict=True)
+    top, bottom = (
+        0.7 * far(ends) + 0.3 * sum(ends) / len(ends) for far, ends in ((min, tops), (max, bottoms))
+    )
+    return _ink(paths, marks, alone, rng, top, max(bottom - top, 0.6))
 
 
 def scrawl(rng: Generator) -> Drawing:
@@ -123,15 +129,17 @@ def _flourish(end: float, rng: Generator) -> list[PenPath]:
     return []
 
 
-def _ink(paths: list[PenPath], marks: list[Mark], alone: bool, rng: Generator) -> Drawing:
+def _ink(
+    paths: list[PenPath], marks: list[Mark], alone: bool, rng: Generator, top: float = 0, tall: float = 1
+) -> Drawing:
     if not paths:
         return Drawing(blank(3 * MARGIN), MARGIN, 2 * MARGIN)
-    path = np.concatenate(paths)
+    path = (np.concatenate(paths) - (0, top)) / tall
     path[:, 0] -= (between(rng, -0.3, 0.25) + between(rng, 0, 0.35)) * (path[:, 1] - 0.5)
     (left, _), (right, _) = (corner.tolist() for corner in bounds(path))
     shift = MARGIN - left * DIGIT_HEIGHT
     ink = blank((right - left) * DIGIT_HEIGHT + 2 * MARGIN)
     width = 2 ** between(rng, 0.3, 2.9 if alone else 2.25)
     Pen.random(width, rng).draw(ink, path * DIGIT_HEIGHT + (shift, TOP), rng)
-    marks = [Mark(mark.character, *(shift + x * DIGIT_HEIGHT for x in mark[1:3])) for mark in marks]
+    marks = [Mark(mark.character, *(shift + x * DIGIT_HEIGHT / tall for x in mark[1:3])) for mark in marks]
     return Drawing(ink, MARGIN - width / 2, ink.shape[1] - MARGIN + width / 2, marks)

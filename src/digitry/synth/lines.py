@@ -82,9 +82,9 @@ _CLOSE: Scene = (
 _LIGHT: Scene = (*scenes.LIGHTING, (0.04, scenes.bezel), (0.04, _filled))
 
 KINDS: Mapping[str, Kind] = {
-    "handwriting": Kind(0.42, _PAPER, height=(16, 29), stretch=(0.75, 1.2), softest=1.9),
+    "handwriting": Kind(0.42, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=1.9),
     "print": Kind(0.245, _TYPE, height=(18, 32), stretch=(0.5, 1.3)),
-    "display": Kind(0.19, _GLASS, stretch=(0.65, 1.6), softest=2.3, faintest=0.09, inverted=0.25),
+    "display": Kind(0.19, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
     "counter": Kind(0.125, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
     "nothing": Kind(0.02, (*_PAPER, *_GLASS)),
 }
@@ -141,30 +141,50 @@ class LineMaker:
             return read_as_written(texts.number(rng, 4)) + passed_over(pick(rng, "..,:"))
         if luck < 0.095 and texts.has(".") and texts.has("-"):  # a credit, as accounts print it
             return read_as_written(f"{texts.figures(pick(rng, (1, 2)), rng)}.{texts.figures(2, rng)}-")
-        return texts.line(rng, 6, wordy=0.42)
+        if luck < 0.2:  # a price
+            return read_as_written(
+                f"{texts.figures(pick(rng, (1, 1, 2, 2, 3)), rng)}.{texts.figures(2, rng)}"
+            )
+        return texts.line(rng, 6, wordy=0.5)
 
     def lines(self, rng: Generator, views: int = 2) -> Iterator[Line]:
         """Lines without end. Each drawing is photographed `views` times, some way apart."""
         recent: deque[tuple[str, Drawing]] = deque(maxlen=400 * views)
+        words: deque[Drawing] = deque(maxlen=100)
         while True:
             kind = pick(rng, self._kinds)
-            recent.appendleft((kind, self.draw(kind, rng)))
+            drawing = self.draw(kind, rng)
+            recent.appendleft((kind, drawing))
+            if kind == "print" and not drawing.marks:
+                words.append(drawing)
             for age in range(0, len(recent), 400):
                 kind, drawing = recent[age]
                 other = pick(rng, recent)
                 written = {kind, other[0]} <= {"handwriting", "print"}
-                line = photograph(drawing, KINDS[kind], rng, other[1] if written else None)
+                line = photograph(drawing, KINDS[kind], rng, other[1] if written else None, words)
                 if line.view.shape[1] <= WIDEST:
                     yield line
 
 
-def photograph(drawing: Drawing, kind: Kind, rng: Generator, neighbour: Drawing | None = None) -> Line:
-    """One view of `drawing`. Parts of `neighbour` may reach in from above or below, or show through."""
+def photograph(
+    drawing: Drawing,
+    kind: Kind,
+    rng: Generator,
+    neighbour: Drawing | None = None,
+    words: Sequence[Drawing] = (),
+) -> Line:
+    """One view of `drawing`.
+
+    Parts of `neighbour` may reach in from above or below, or show through. From afar, `words` may stand around.
+    """
     far = rng.random() < _FAR_SHARE
     height = between(rng, *kind.height)
     stretch = kind.stretch[0] * (kind.stretch[1] / kind.stretch[0]) ** rng.random()
-    if far:
-        height, stretch = (between(rng, 8, 19), stretch) if rng.random() < 0.7 else (height, stretch * 1.35)
+    tight = len(drawing.marks) == 1 and rng.random() < 0.35
+    if tight:
+        far, height, stretch = False, kind.height[1] + between(rng, -5, 1), 2 ** between(rng, -0.7, 0.8)
+    elif far:
+        height, stretch = (between(rng, 8, 19), stretch) if rng.random() < 0.7 else (height, stretch * 1.4)
     elif len(drawing.marks) == 1:
         stretch = between(rng, 0.7, 1.45)
     down = height / DIGIT_HEIGHT
@@ -172,14 +192,16 @@ def photograph(drawing: Drawing, kind: Kind, rng: Generator, neighbour: Drawing 
     cut_sides = len(drawing.marks) > 1 and rng.random() < 0.04
     drawing = _cut_into_neighbours(drawing, rng) if cut_sides else drawing
     before, after = (0.0, 0.0) if cut_sides else (_margin(rng, far), _margin(rng, far))
+    before, after = (min(margin, between(rng, 0, 5)) if tight else margin for margin in (before, after))
     span = (drawing.right - drawing.left) * across
     width = max(5, round(before + span + after))
 
-    spare = (HEIGHT - height) / 2 + 1
-    rise = min(spare, (0.2 if far else 0.09) * max(span, 16) / 2) * (rng.random() - rng.random())
+    spare = max((HEIGHT - height) / 2, 0) + 1
+    tilt = between(rng, -1, 1) if far and rng.random() < 0.5 else rng.random() - rng.random()
+    rise = min(spare, (0.2 if far or tight else 0.09) * max(span, 16) / 2) * tilt
     middle = HEIGHT / 2 + (spare - abs(rise)) * (between(rng, -1, 1) if far else rng.random() - rng.random())
     taper = 0.12 * (rng.random() - rng.random()) * min(1, span / 80)
-    lean = height * 0.22 * (rng.random() - rng.random()) / 2
+    lean = height * 0.3 * (rng.random() - rng.random()) / 2
     ends = (
         (before, middle - rise, height * (1 - taper)),
         (before + span, middle + rise, height * (1 + taper)),
@@ -189,6 +211,8 @@ def photograph(drawing: Drawing, kind: Kind, rng: Generator, neighbour: Drawing 
     matrix = cv2.getPerspectiveTransform(np.array(source, np.float32), np.array(target, np.float32))
 
     ink = drawing.ink
+    if words and height < 16 and rng.random() < 0.3:
+        ink = _surround(ink, words, rng)
     if neighbour is not None and rng.random() < 0.2:
         ink = _crowd(ink, neighbour.ink, middle / down, (HEIGHT - middle) / down, rng)
     softness = kind.softest * rng.random() ** 1.5 * min(1, height / 16)
@@ -258,11 +282,30 @@ def _cut_into_neighbours(drawing: Drawing, rng: Generator) -> Drawing:
     return replace(drawing, left=left, right=max(right, left + 6), marks=marks[first : last + 1])
 
 
+def _surround(ink: np.ndarray, words: Sequence[Drawing], rng: Generator) -> np.ndarray:
+    """Small print above and below the number, as on the face of a meter."""
+    ink = ink.copy()
+    for top in (True, False, pick(rng, (True, False))):
+        size = between(rng, 0.3, 0.55)
+        word = cv2.resize(pick(rng, words).ink[TOP - 2 : BASELINE + 4], None, fx=size, fy=size)
+        gap = between(rng, 2, TOP - len(word))
+        x, y = between(rng, -20, ink.shape[1] - 30), TOP - gap - len(word) if top else BASELINE + gap
+        under = ink[int(y) : int(y) + len(word), max(int(x), 0) : max(int(x) + word.shape[1], 0)]
+        word = word[: len(under), max(-int(x), 0) :][:, : under.shape[1]]
+        under += word * (-1 if under.size and under.mean() > 0.5 else 1)
+    return ink
+
+
 def _crowd(ink: np.ndarray, other: np.ndarray, above: float, below: float, rng: Generator) -> np.ndarray:
-    """Add part of the line above or below, or the mirrored trace of the page's other side."""
+    """Add part of the line above or below, or the trace of what was erased or stands overleaf."""
     ink, luck, x = ink.copy(), rng.random(), between(rng, -30, 30)
-    if luck < 0.2:
-        press(ink, cv2.blur(other[:, ::-1], (5, 5)) * between(rng, 0.08, 0.3), x, between(rng, -14, 14))
+    if luck < 0.3:
+        press(
+            ink,
+            cv2.blur(other[:, :: pick(rng, (1, -1))], (5, 5)) * between(rng, 0.08, 0.3),
+            x,
+            between(rng, -14, 14),
+        )
         return ink
     reach, way = (above, -1) if luck < 0.6 else (below, 1)
     shown = between(rng, 2, 13)

@@ -59,6 +59,8 @@ _CAPTIONS = [
     "OK",
 ]
 
+_FLAGS = ("T1", "T2", "L1", "L2", "L3", "A", "M", "R", "Y", "N", "+", "h", "m", "V")
+
 
 @lru_cache(maxsize=40_000)
 def font_stamp(font: Font, character: str) -> Stamp | None:
@@ -120,7 +122,9 @@ def print_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
     """`tokens` in a font, as a press, a till or a sign maker would set them."""
     text = "".join(token.character for token in tokens)
     if rng.random() < 0.12 and set(text) <= DOTS.keys():
-        return set_type(tokens, dot_stamps(text, rng))
+        drawing = set_type(tokens, dot_stamps(text, rng))
+        drawing.ink = scenes.apply(_PINS, drawing.ink, rng)
+        return drawing
     stamps = _font_stamps(font, text)
     if "-" in stamps and rng.random() < 0.3:
         stamps["-"] = font_stamp(font, pick(rng, "−–")) or stamps["-"]
@@ -166,9 +170,31 @@ def _pen_mark(drawing: Drawing, rng: Generator) -> None:
 def _reweigh(ink: np.ndarray, rng: Generator) -> np.ndarray:
     """Bolder, or lighter without losing the hairlines."""
     soft = cv2.blur(ink, (3, 3))
-    if rng.random() < 0.6:
+    if rng.random() < 0.55:
         return np.minimum(soft * between(rng, 1.3, 4), 1)
     return ink * soft * soft
+
+
+def _fatten(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """The heavy figures of signs, and of tills that strike twice."""
+    return cv2.dilate(ink, np.ones(pick(rng, ((1, 3), (1, 4), (2, 3), (3, 3), (3, 4))), np.uint8))
+
+
+def _starve(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """A weak print head or a dry ribbon: strokes of one direction all but vanish."""
+    kept = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(pick(rng, ((6, 1), (6, 1), (1, 6))), np.uint8))
+    return kept + between(rng, 0.15, 0.55) * (ink - kept)
+
+
+def _dead_dots(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """Columns or rows that did not print at all."""
+    for _ in range(ink.shape[1] // 40):
+        left = int(rng.random() * ink.shape[1])
+        ink[:, left : left + int(between(rng, 1, 5.5))] *= 0.3 * rng.random()
+    if rng.random() < 0.2:
+        top = int(between(rng, TOP, BASELINE))
+        ink[top : top + pick(rng, (1, 2, 3))] *= 0.4 * rng.random()
+    return ink
 
 
 def _bitmap(ink: np.ndarray, rng: Generator) -> np.ndarray:
@@ -197,11 +223,15 @@ def _outline(ink: np.ndarray, rng: Generator) -> np.ndarray:
 
 _PRESS: scenes.Scene = (
     (0.35, _reweigh),
-    (0.17, _bitmap),
+    (0.1, _fatten),
+    (0.2, _bitmap),
     (0.12, _roughen),
-    (0.15, scenes.drop_columns),
+    (0.08, _starve),
+    (0.12, scenes.drop_columns),
+    (0.1, _dead_dots),
     (0.025, _outline),
 )
+_PINS: scenes.Scene = ((0.2, _fatten), (0.15, _starve), (0.2, scenes.drop_columns), (0.1, _dead_dots))
 
 
 def display_line(texts: Texts, font: Font, rng: Generator, alone: bool = False) -> Drawing:
@@ -212,7 +242,7 @@ def display_line(texts: Texts, font: Font, rng: Generator, alone: bool = False) 
         text += "." * texts.has(".") + texts.figures(pick(rng, (1, 1, 2)), rng) if rng.random() < 0.6 else ""
     tokens = read_as_written(text.replace("/", "-" * texts.has("-")).replace("+", ""))
     last_point = max((place for place, token in enumerate(tokens) if token.character == "."), default=None)
-    small_from = last_point + 1 if last_point and rng.random() < 0.25 else None
+    small_from = last_point + 1 if last_point and rng.random() < 0.33 else None
     if len(tokens) > 3 and last_point is None and rng.random() < 0.05:
         small_from = len(tokens) - 1
     if not alone:
@@ -227,10 +257,10 @@ def display_line(texts: Texts, font: Font, rng: Generator, alone: bool = False) 
     dotted = rng.random() < 0.1 and set(characters) <= DOTS.keys()
     stamps = dot_stamps(characters, rng) if dotted else segment_stamps(characters, rng)
     drawing = set_type(
-        tokens, stamps, 0, 0, small_from, (between(rng, 0.55, 0.85), pick(rng, (1, 1, 1, 0))), 50
+        tokens, stamps, 0, 0, small_from, (between(rng, 0.42, 0.85), pick(rng, (1, 1, 1, 1, 0))), 50
     )
     if rng.random() < 0.65:
-        slant = between(rng, 0.03, 0.25)
+        slant = between(rng, 0.03, 0.25) + 0.25 * rng.random() ** 4
         shear = np.array([[1, -slant, slant * HEIGHT / 2], [0, 1, 0]])
         drawing.ink = cv2.warpAffine(drawing.ink, shear, drawing.ink.shape[::-1])
         drawing.left, drawing.right = drawing.left - 14 * slant, drawing.right + 14 * slant
@@ -248,18 +278,23 @@ def can_display(texts: Texts) -> bool:
 def _caption(text: str, font: Font, size: float, rng: Generator) -> np.ndarray:
     line = set_type(passed_over(text), _font_stamps(font, text))
     ink = line.ink[TOP - 3 : BASELINE + 3, max(0, int(line.left) - 3) : int(line.right) + 3]
-    return _resized(1 - ink if rng.random() < 0.15 else ink, size * between(rng, 0.8, 1.3), size)
+    return _resized(1 - ink if rng.random() < 0.22 else ink, size * between(rng, 0.8, 1.3), size)
 
 
 def _add_captions(drawing: Drawing, texts: Texts, font: Font, rng: Generator) -> None:
     """Small words after, before, above and below the digits."""
-    for side, chance in (("after", 0.4), ("before", 0.12), ("above", 0.25), ("below", 0.25)):
+    for side, chance in (("after", 0.4), ("before", 0.18), ("above", 0.25), ("below", 0.25)):
         if rng.random() >= chance:
             continue
         text = pick(rng, _CAPTIONS) if rng.random() < 0.7 else texts.word(rng)
         beside = side in ("after", "before")
         ink = _caption(text, font, between(rng, 0.22, 0.6 if beside and text.isalpha() else 0.4), rng)
         ink = ink[:, : int(between(rng, 8, 60))] if beside else ink
+        if beside and len(ink) < 19 and rng.random() < 0.35:  # a column of flags
+            lower = _caption(pick(rng, _FLAGS), font, between(rng, 0.3, 0.45), rng)
+            ink = np.vstack(
+                [np.pad(part, ((0, 2), (0, 200)))[:, : max(ink.shape[1], 12)] for part in (ink, lower)]
+            )
         height, width = ink.shape
         gap, y = between(rng, 1, 9), TOP - 3 + rng.random() * (DIGIT_HEIGHT + 6 - height)
         x = between(rng, drawing.left - 20, drawing.right)
@@ -292,6 +327,8 @@ def counter_line(texts: Texts, font: Font, rng: Generator, alone: bool = False) 
     count = int(texts.figures(max(1, wheels - zeros - nines), rng) + "9" * nines)
     roll = rng.random() if rng.random() < (0.25 if alone else 0.8) else 0.0
     positions = np.array(wheel_positions(count + roll, wheels)) + rng.normal(0, between(rng, 0, 0.05), wheels)
+    if not alone and rng.random() < 0.4:  # worn gears; also more wheels to learn from that are halfway
+        positions += (rng.random(wheels) < 0.4) * rng.uniform(-0.5, 0.5, wheels)
     return counter(positions.tolist(), font, rng, pick(rng, (0, 0, 0, 0, 0, 1, 2, 3)) % wheels)
 
 

@@ -27,9 +27,9 @@ class LineLoss(Loss):
     """
 
     layout: Layout
-    centre: float = 0.1
+    centre: float = 0.05
     band: float = 0.05
-    roll: float = 0.1
+    roll: float = 0.15
 
     def targets(self, y: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
         return np.asarray(y, np.float32)
@@ -103,6 +103,8 @@ def batches(lines: Iterable[Line], layout: Layout, levelling: Levelling, columns
             x = np.zeros((len(pile), HEIGHT, width, 1), np.float32)
             for row, member in zip(x, pile, strict=True):
                 row[:, : member.view.shape[1], 0] = levelling(member.view)
+            # Levelling can mistake the polarity of bold figures, so some views come the wrong way round.
+            x[::20] *= -1
             y = np.stack([line_target(member, layout, width // STRIDE) for member in pile])
             # A batch's loss is a mean, which would make a line count for less in a pile of many.
             yield Batch(x, y, np.full(len(pile), USUAL_WIDTH / width, np.float32))
