@@ -148,6 +148,12 @@ def test_dense(inputs, hidden, outputs, bias, count, threads, density):
 
 
 @quick
+@given(st.integers(130, 300), st.integers(130, 300), counts, st.integers(2, 3), st.sampled_from([0.1, 1]))
+def test_dense_with_its_weights_dealt_out_to_threads(inputs, hidden, count, threads, density):
+    check([Dense(hidden), ReLU(), Dense(inputs)], (inputs,), count, threads, density=density)
+
+
+@quick
 @given(st.sampled_from([ReLU(), Logistic(), Logistic(2.5), Tanh(0.4), Softmax()]), widths, counts, threads)
 def test_activations(activation, width, count, threads):
     check([Dense(width), activation], (5,), count, threads)

@@ -135,6 +135,17 @@ def test_the_same_seed_and_threads_give_the_same_weights():
     assert not same(runs[0].network, runs[2].network)
 
 
+def test_a_crowded_machine_gives_the_same_weights(monkeypatch):
+    runs = []
+    for crowded in False, True:
+        monkeypatch.setattr("digitry.engine.threads._Crowding.now", lambda _, crowded=crowded: crowded)
+        runs += [trainer(3), Trainer(mlp(), MSE(), AdamW(), threads=2)]
+        runs[-2].fit(source, 2)
+        runs[-1].learn(Batch(X.reshape(-1)[:3000].reshape(10, 300), X[:10, 0, :3, 0], size=2))
+    assert same(runs[0].network, runs[2].network)
+    assert same(runs[1].network, runs[3].network)
+
+
 def test_ctrl_c_keeps_the_work_and_the_resumed_run_ends_like_an_unbroken_one(tmp_path):
     def interrupted(epoch):
         first, second = source(epoch)

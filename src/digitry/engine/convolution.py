@@ -14,19 +14,14 @@ from digitry.engine.layers import (
     require_count,
     weights_and_biases,
 )
-from digitry.engine.matrices import (
-    Lists,
-    clear,
-    contiguous,
-    copy,
-    matrix,
-    sparse_product,
-)
+from digitry.engine.matrices import clear, contiguous, copy, sparse_product
 from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.pooling import MaxPool, Size, pair, require_size
 from digitry.engine.program import Program
 from digitry.engine.simd import LANES, Array
 from digitry.engine.sliding import Plain, Winograd, patches
+from digitry.engine.sparse import Lists, mark_non_zeros
+from digitry.engine.views import matrix
 from digitry.engine.winners import list_by_channel, list_by_pixel
 from digitry.errors import DigitryError
 
@@ -206,7 +201,8 @@ def _sparse_backward(
             band = slice(first, first + BAND_WINDOWS)
             by_channel = Lists.scratch(program, "channels", conv.channels, BAND_WINDOWS)
             pooled = windows[band].view, matrix(deltas[band]).view, winners[band]
-            program.call(list_by_channel, *pooled, inputs.rows.offsets, by_channel)
+            marks = mark_non_zeros(program, matrix(deltas[band]).T)
+            program.call(list_by_channel, *pooled, marks, inputs.rows.offsets, by_channel)
             sparse_product(program, by_channel, inputs, by_kernel, plus=by_kernel)
         if x.needs_gradient:
             by_pixel = Lists.scratch(program, "rows", inputs.shape[0], conv.channels)

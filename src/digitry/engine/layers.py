@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from digitry.engine.matrices import column_sums, copy, matrix, product, product_with_transpose
+from digitry.engine.matrices import column_sums, copy, product, product_with_transpose
+from digitry.engine.owners import backward_by_owners, forward_by_owners
 from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.program import Floats, Longs, Program, kernel
 from digitry.engine.simd import LANES, Array, load, store
+from digitry.engine.views import matrix
 from digitry.errors import DigitryError
 
 Own = dict[str, Array]
@@ -113,18 +115,24 @@ class Dense(Layer):
         return weights_and_biases((shape[-1], self.units), self.bias)
 
     def forward(self, plan: Plan, own: Own, x: Tensor) -> Tensor:
-        y, weights = plan.tensor(self.output_shape(x.shape)), matrix(own["weights"])
+        y, weights, biases = plan.tensor(self.output_shape(x.shape)), own["weights"], own.get("biases")
+        if plan.deal_out(weights, traffic=x.value.size + y.value.size):
+            forward_by_owners(plan, x.value, weights, biases, y.value)
+            return y
         for program, share in plan.shares():
             inputs, sums = matrix(x.value[share]), matrix(y.value[share])
-            product(program, inputs, weights, sums, plus=own.get("biases"), skip_zeros=True)
+            product(program, inputs, matrix(weights), sums, plus=biases, skip_zeros=True)
         return y
 
     def backward(self, plan: Plan, own: Own, x: Tensor, y: Tensor) -> None:
-        plan_weight_gradient(plan, own["weights"], x.value, y.gradient)
+        weights = own["weights"]
+        plan_weight_gradient(plan, weights, x.value, y.gradient)
         plan_bias_gradient(plan, own, y.gradient)
-        if x.needs_gradient:
+        if x.needs_gradient and plan.owners(weights):
+            backward_by_owners(plan, y.gradient, weights, x.gradient)
+        elif x.needs_gradient:
             for program, share in plan.shares():
-                product_with_transpose(program, y.gradient[share], own["weights"], x.gradient[share])
+                product_with_transpose(program, y.gradient[share], weights, x.gradient[share])
 
 
 @kernel

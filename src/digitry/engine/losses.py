@@ -83,7 +83,7 @@ class CompiledLoss(Loss):
             raise DigitryError(f"there are {len(outputs)} samples but {len(ideal)} targets")
         output, losses = Tensor(aligned(outputs), plan.zeros(*outputs.shape)), plan.zeros(plan.count)
         self.plan_samples(plan, output, aligned(ideal), losses)
-        plan.run()
+        plan.run(1)
         return losses, output.gradient
 
 

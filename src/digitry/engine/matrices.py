@@ -1,20 +1,19 @@
-"""Matrix products and copies, planned into a program.
-
-A matrix is data and two tables of offsets: element (i, j) is data[rows[i] + columns[j]]. Transposes,
-convolution patches and a repeated bias are only different tables, so one product serves them all.
-"""
+"""Matrix products, copies and sums, planned into a program."""
 
 import math
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import register_jitable
 
-from digitry.engine.program import Floats, Ints, Longs, Program, kernel, shifted
-from digitry.engine.simd import LANES, Array, allocate, bits, load, lowest_bit, splat, store
+from digitry.engine.program import Floats, Program, kernel, shifted
+from digitry.engine.simd import (
+    LANES,
+    Array,
+    allocate,
+    load,
+    splat,
+    store,
+)
+from digitry.engine.sparse import Listed, Lists, list_non_zeros, mark_non_zeros
 from digitry.engine.tiles import (
     LONG_ROW,
     NARROW_ROWS,
@@ -26,101 +25,20 @@ from digitry.engine.tiles import (
     short_row_tile,
     wide_tile,
 )
+from digitry.engine.views import Axis, Matrix, View, Viewed, axis, matrix
 
 PANEL_DEPTH = 5120 // TILE_WIDTH  # a panel of the right operand stays in the first-level cache
 BLOCK_ROWS = 240  # and a block of the left operand in the second
-SPARSE_BELOW = 0.35  # the share of non-zeros under which skipping zeros pays
 _ZEROS = allocate(LANES)
-
-
-class View(NamedTuple):
-    """A matrix as kernels see it."""
-
-    data: Any
-    rows: Any
-    columns: Any
-    height: int
-    width: int
-
-
-class Lists(NamedTuple):
-    """A sparse matrix: for each row, its non-zero values and the right operand's row offset for each."""
-
-    values: Any
-    offsets: Any
-    counts: Any
-    capacity: int
-
-    @classmethod
-    def scratch(cls, program: Program, name: str, rows: int, longest: int) -> "Lists":
-        capacity = longest | 1  # odd, to spread the rows over the cache
-        offsets = program.scratch(f"{name} offsets", rows, capacity, dtype=np.int32)
-        counts = program.scratch(f"{name} counts", rows, dtype=np.int32)
-        return cls(program.scratch(f"{name} values", rows, capacity), offsets, counts, capacity)
-
-
-_floats, _ints = types.CPointer(types.float32), types.CPointer(types.int32)
-Viewed = Annotated[Any, types.CPointer(types.NamedTuple([_floats, _ints, _ints, *[types.int64] * 2], View))]
-Listed = Annotated[Any, types.CPointer(types.NamedTuple([_floats, _ints, _ints, types.int64], Lists))]
-
-
-@dataclass(frozen=True)
-class Axis:
-    """The offsets of a matrix's rows or columns."""
-
-    offsets: Array
-    vectors: bool
-    """Whether each run of LANES offsets is contiguous."""
-    unbroken: bool = False
-    """Whether they all are."""
-
-
-@lru_cache(maxsize=1024)
-def _axis(shape: tuple[int, ...], strides: tuple[int, ...]) -> Axis:
-    offsets, run, unbroken = np.zeros(1, np.int64), 1, True
-    for count, stride in zip(reversed(shape), reversed(strides), strict=True):
-        offsets = (np.arange(count)[:, None] * (stride // 4) + offsets).ravel()
-        unbroken = unbroken and (count == 1 or stride == 4 * run)
-        run *= count if unbroken else 1
-    return Axis(offsets.astype(np.int32), unbroken or run % LANES == 0, unbroken)
-
-
-@dataclass(frozen=True)
-class Matrix:
-    data: Array
-    rows: Axis
-    columns: Axis
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.rows.offsets), len(self.columns.offsets)
-
-    @property
-    def T(self) -> "Matrix":
-        return Matrix(self.data, self.columns, self.rows)
-
-    def __getitem__(self, rows: slice) -> "Matrix":
-        return Matrix(self.data, Axis(self.rows.offsets[rows], vectors=False), self.columns)
-
-    @property
-    def view(self) -> View:
-        return View(self.data, self.rows.offsets, self.columns.offsets, *self.shape)
-
-
-def matrix(array: Array, column_axes: int = 1) -> Matrix:
-    """Any NumPy view as a matrix: its last `column_axes` axes make the columns, and the others the rows."""
-    split = array.ndim - column_axes
-    shape, strides = array.shape, array.strides
-    return Matrix(array, _axis(shape[:split], strides[:split]), _axis(shape[split:], strides[split:]))
 
 
 def _start(plus: Matrix | Array | None, out: Matrix) -> Matrix:
     """What a product's sums start from: a matrix, a row for every row, or zeros."""
     if isinstance(plus, Matrix):
         return plus
-    same_row = _axis(out.shape[:1], (0,))
+    same_row = axis(out.shape[:1], (0,))
     if plus is None:
-        return Matrix(_ZEROS, same_row, Axis(_axis(out.shape[1:], (0,)).offsets, vectors=True))
+        return Matrix(_ZEROS, same_row, Axis(axis(out.shape[1:], (0,)).offsets, vectors=True))
     return Matrix(plus, same_row, matrix(plus).columns)
 
 
@@ -174,45 +92,6 @@ def _sparse_product(lists_at: Listed, b_at: Viewed, plus_at: Viewed, out_at: Vie
             j += SHORT_ROW * LANES
 
 
-@register_jitable
-def non_zero_bits(row: Floats, columns: Ints, unbroken: int, first: int, end: int) -> int:
-    """A bit for each non-zero among 64 columns from `first` on.
-
-    Walking such bits is several times faster than a branch, or a conditional count, for each number.
-    """
-    count, found = min(end - first, 64), 0
-    if unbroken and count == 64:
-        for k in range(0, 64, LANES):
-            found |= bits(load(row, columns[first] + k) == 0) << k
-        return ~found
-    for k in range(first + count - 1, first - 1, -1):
-        found = 2 * found + (row[columns[k]] != 0)
-    return found
-
-
-@kernel
-def _list_non_zeros(
-    a_at: Viewed, unbroken: int, b_rows: Ints, lists_at: Listed, sparse: Longs, dense: Longs
-) -> None:
-    """List the non-zeros of a, giving up as soon as they prove too many. Two rows never do."""
-    a, lists = a_at[0], lists_at[0]
-    sparse[0], dense[0], found = 0, 1, 0
-    for i in range(a.height):
-        row, start = shifted(a.data, a.rows[i]), i * lists.capacity
-        end = start
-        for first in range(0, a.width, 64):
-            left = non_zero_bits(row, a.columns, unbroken, first, a.width)
-            while left:
-                k = first + lowest_bit(left)
-                lists.values[end], lists.offsets[end] = row[a.columns[k]], b_rows[k]
-                left, end = left & (left - 1), end + 1
-        lists.counts[i] = end - start
-        found += end - start
-        if found > (SPARSE_BELOW * i + 2) * a.width:
-            return
-    sparse[0], dense[0] = 1, 0
-
-
 @kernel
 def _outer_product(a_at: Viewed, b_at: Viewed, out_at: Viewed) -> None:
     a, b, out = a_at[0], b_at[0], out_at[0]
@@ -238,10 +117,15 @@ def product(
     if a.shape[1] == 1 and plus is None and b.columns.unbroken and out.columns.unbroken:
         return program.call(_outer_product, a.view, b.view, out.view)
     dense = None
-    if skip_zeros and b.shape[1] >= 64 and math.prod(a.shape) <= 2**20:
+    if (
+        skip_zeros
+        and b.shape[1] >= 64
+        and math.prod(a.shape) <= 2**20
+        and (a.columns.vectors or a.rows.vectors)
+    ):
         lists = Lists.scratch(program, "rows", *a.shape)
         sparse, dense = program.scratch("choice", 2, 1, dtype=np.int64)
-        program.call(_list_non_zeros, a.view, a.columns.unbroken, b.rows.offsets, lists, sparse, dense)
+        program.call(list_non_zeros, a.view, mark_non_zeros(program, a), b.rows.offsets, lists, sparse, dense)
         program.call(_sparse_product, lists, b.view, start.view, out.view, when=sparse)
     panel = program.scratch("panel", PANEL_DEPTH, TILE_WIDTH)
     program.call(_dense_product, a.view, b.view, start.view, out.view, panel, when=dense)
@@ -255,30 +139,29 @@ def sparse_product(program: Program, a: Lists, b: Matrix, out: Matrix, plus: Mat
 
 
 @kernel
-def _dot_products(
-    a: Floats, b: Floats, out: Floats, height: int, width: int, depth: int, spill: Floats
-) -> None:
+def _dot_products(a: Floats, b: Floats, out_at: Viewed, depth: int, spill: Floats) -> None:
+    out = out_at[0]
     whole = depth & -LANES
-    for j in range(width):
-        for i in range(height):
-            sums, total = splat(0), np.float32(0)
-            for k in range(0, whole, LANES):
-                sums = sums + load(a, i * depth + k) * load(b, j * depth + k)
-            store(spill, 0, sums, LANES)
+    for j in range(out.width):
+        for i in range(out.height):
+            even, odd, total = splat(0), splat(0), np.float32(0)
+            for k in range(0, whole, LANES):  # two sums in turn, so that neither waits for itself
+                even, odd = odd, even + load(a, i * depth + k) * load(b, j * depth + k)
+            store(spill, 0, even + odd, LANES)
             for k in range(LANES):
                 total += spill[k]
             for k in range(whole, depth):
                 total += a[i * depth + k] * b[j * depth + k]
-            out[i * width + j] = total
+            out.data[out.rows[i] + j] = total
 
 
 def product_with_transpose(program: Program, a: Array, b: Array, out: Array) -> None:
-    """Plan out = a @ b.T for contiguous arrays, moving whichever operand is the smaller."""
+    """Plan out = a @ b.T for contiguous a and b, moving whichever operand is the smaller."""
     (height, depth), width = matrix(a).shape, len(b)
     if b.shape != (width, depth) or matrix(out).shape != (height, width):
         raise ValueError(f"{a.shape} @ {b.shape}.T cannot make {out.shape}")
     if height < 4:
-        program.call(_dot_products, a, b, out, height, width, depth, program.scratch("panel", LANES))
+        program.call(_dot_products, a, b, matrix(out).view, depth, program.scratch("panel", LANES))
     elif height * (depth + width) < width * depth:
         turned = matrix(program.scratch("turned product", width, height))
         product(program, matrix(b), contiguous(program, matrix(a).T), turned)

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from digitry.engine import stack
 from digitry.engine.layers import Layer, Parameter
 from digitry.engine.plan import Plan, Plans, Shape
-from digitry.engine.program import run_together, thread_count
 from digitry.engine.simd import Array, aligned
+from digitry.engine.threads import run_together, thread_count
 from digitry.errors import DigitryError
 
 MOST_NUMBERS = 2**28
@@ -155,7 +155,7 @@ class Network:
             key = count, samples.shape[1:]
             plan, x, y = planned = self._plans.take(key) or self._plan(*key)
             x[...] = samples[done : done + count]
-            plan.programs[0].run(1)
+            plan.run(1)
             outputs[done : done + count] = y
             self._plans.keep(key, planned, plan.bytes)
             done += count

@@ -7,9 +7,10 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from digitry.engine.layers import require_number
-from digitry.engine.matrices import matrix, product
+from digitry.engine.matrices import product
 from digitry.engine.program import Floats, Program, kernel
 from digitry.engine.simd import LANES, Array, load, magnitude, splat, sqrt, store, where
+from digitry.engine.views import matrix
 
 TINY = 1e-25
 """Running averages are cut to zero below this, since subnormal floats are slow."""
@@ -35,7 +36,7 @@ class Optimizer:
         """The numbers that its kernels read, given the step numbers and the schedule's factors."""
         raise NotImplementedError
 
-    def wants_whole(self, shape: tuple[int, int], is_output: bool) -> bool:
+    def wants_whole(self, shape: tuple[int, ...], is_output: bool) -> bool:
         return False
 
     def plan(self, program: Program, piece: Piece, settings: Array) -> None:
@@ -194,7 +195,7 @@ class Muon(AdamW):
     def settings(self, step: Array, factor: Array) -> list[Array | float]:
         return [*super().settings(step, factor), self.learning_rate * factor, self.momentum]
 
-    def wants_whole(self, shape: tuple[int, int], is_output: bool) -> bool:
+    def wants_whole(self, shape: tuple[int, ...], is_output: bool) -> bool:
         return not is_output and min(shape) >= 16 and shape[1] <= 4 * shape[0]
 
     def plan(self, program: Program, piece: Piece, settings: Array) -> None:

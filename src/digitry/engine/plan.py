@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count as counter
 from itertools import pairwise
 from typing import Any, Generic, TypeVar
@@ -11,8 +10,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from digitry.engine.matrices import add
-from digitry.engine.program import Program, barrier, kernel, run_together
+from digitry.engine.program import Program, kernel
 from digitry.engine.simd import Array
+from digitry.engine.threads import Team, barrier
 
 Planned = TypeVar("Planned")
 Shape = tuple[int, ...]
@@ -47,7 +47,8 @@ class Plan:
 
     def __init__(self, count: int, threads: int = 1, *, training: bool = False, fuse: bool = True) -> None:
         self.count, self.training, self.fuse = count, training, fuse
-        self.programs = [Program() for _ in range(threads)]
+        team = Team(threads)
+        self.programs, self.run = team.programs, team.run
         busy = min(threads, count)
         edges = [-(-count * thread // busy) for thread in range(busy + 1)]
         self._shares = [slice(*pair) for pair in pairwise(edges)]
@@ -57,6 +58,7 @@ class Plan:
         """Numbers that keep the random draws of a step apart."""
         self.gradients: dict[int, Gradient] = {}
         """By the `id` of their parameters."""
+        self._owners: dict[int, list[tuple[Program, slice]]] = {}
 
     def shares(self) -> Iterator[tuple[Program, slice]]:
         """Each thread that has samples, with those samples."""
@@ -77,6 +79,18 @@ class Plan:
     def barrier(self) -> None:
         barrier([program for program, _ in self.shares()])
 
+    def deal_out(self, weights: Array, traffic: int) -> bool:
+        """Give each thread its own rows of `weights`, if that beats moving `traffic` activations."""
+        threads = len(self.programs)
+        if threads == 1 or len(weights) < 16 * threads or weights.size < max(threads * traffic, 16_000):
+            return False
+        edges = [len(weights) * thread // threads // 16 * 16 for thread in range(threads)] + [len(weights)]
+        self._owners[id(weights)] = list(zip(self.programs, map(slice, edges, edges[1:]), strict=True))
+        return True
+
+    def owners(self, weights: Array) -> list[tuple[Program, slice]]:
+        return self._owners.get(id(weights), [])
+
     def set_gradient(self, parameter: Array, gradient: Gradient) -> None:
         self.gradients[id(parameter)] = gradient
 
@@ -94,12 +108,6 @@ class Plan:
     @property
     def bytes(self) -> int:
         return sum(program.bytes for program in self.programs)
-
-    def run(self, steps: int = 1) -> None:
-        run_together([partial(program.run, steps) for program in self.programs])
-        for program in self.programs:
-            if program.failures:
-                raise program.failures.pop()
 
 
 class Plans(Generic[Planned]):

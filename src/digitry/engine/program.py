@@ -7,19 +7,15 @@ GIL, and thousands of steps can run in one go. Only the kernels that a program n
 import ctypes
 import hashlib
 import math
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property, partial
-from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.ccallback import CFunc
 from numba.core.runtime import rtsys
@@ -27,7 +23,6 @@ from numpy.typing import DTypeLike
 
 from digitry.engine.jit import cached
 from digitry.engine.simd import I64, LANES, Array, allocate, intrinsic
-from digitry.errors import DigitryError
 
 # A kernel's parameters are integers and pointers. A Python float arrives as a pointer to it.
 Floats = Annotated[Any, types.CPointer(types.float32)]
@@ -35,17 +30,6 @@ Doubles = Annotated[Any, types.CPointer(types.float64)]
 Ints = Annotated[Any, types.CPointer(types.int32)]
 Longs = Annotated[Any, types.CPointer(types.int64)]
 MOST_PARAMETERS = 14
-SPINS_BEFORE_A_NAP, NAP_MICROSECONDS = 500_000, 30
-
-
-def thread_count(asked: int | None, worthwhile: int) -> int:
-    """The threads asked for, or else one a core as far as the work is worth them."""
-    if asked is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return max(1, min(cores or 1, worthwhile))
-    if not isinstance(asked, Integral) or not 1 <= asked <= 1024:
-        raise DigitryError(f"threads must be a whole number from 1 to 1,024, not {asked!r}")
-    return int(asked)
 
 
 @cache
@@ -128,7 +112,9 @@ def _interpret(calls: Longs, count: int, clock: Longs, steps: int) -> None:
 class Program:
     """One thread's calls, with the buffers that they use."""
 
-    def __init__(self) -> None:
+    def __init__(self, in_turn: "Program | None" = None) -> None:
+        self.in_turn = in_turn
+        """A program that gets a copy of each call, and so can do the work of a whole team alone."""
         self.clock = allocate(1, dtype=np.int64)
         """Which of the steps of a run this is."""
         self.bytes = 0
@@ -138,13 +124,13 @@ class Program:
         self._kept: list[Any] = []
         self._scratch: dict[str, Array] = {}
 
-    def call(self, function: kernel, *arguments: Any, when: Array | None = None) -> None:
+    def call(self, function: kernel, *arguments: Any, when: Array | None = None, shared: bool = True) -> None:
         """Add a call, which with `when` is made only if that flag is set at the time."""
         if len(arguments) != len(function.types):
             raise TypeError(f"{function.function.__name__} takes {len(function.types)} arguments")
         flag = 0 if when is None else self._word(when)
         words = [flag, function.compiled.address, *map(self._word, arguments)]
-        self._calls.append(words + [0] * (MOST_PARAMETERS - len(arguments)))
+        self._add(words, shared)
 
     def call_python(self, function: Callable[[], None]) -> None:
         """Add a call back into Python."""
@@ -158,7 +144,12 @@ class Program:
 
         callback = ctypes.CFUNCTYPE(None)(guarded)
         self._kept.append(callback)
-        self._calls.append([0, ctypes.cast(callback, ctypes.c_void_p).value or 0] + [0] * MOST_PARAMETERS)
+        self._add([0, ctypes.cast(callback, ctypes.c_void_p).value or 0], shared=True)
+
+    def _add(self, words: list[int], shared: bool) -> None:
+        self._calls.append(words + [0] * (2 + MOST_PARAMETERS - len(words)))
+        if shared and self.in_turn:
+            self.in_turn._calls.append(self._calls[-1])
 
     def _word(self, argument: Any) -> int:
         if isinstance(argument, int):
@@ -189,63 +180,3 @@ class Program:
         words = self._word(np.array(self._calls, np.int64)), len(self._calls), self._word(self.clock)
         interpret = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(_interpret.compiled.address)
         return partial(interpret, *words)
-
-
-def run_together(jobs: Sequence[Callable[[], None]]) -> None:
-    """Run the first job on this thread, and each other on a thread of its own."""
-    if len(jobs) == 1:
-        return jobs[0]()
-    with ThreadPoolExecutor(len(jobs) - 1) as pool:
-        others = [pool.submit(job) for job in jobs[1:]]
-        jobs[0]()
-        for other in others:
-            other.result()
-
-
-@intrinsic
-def _count_up(typing: Any, counter: Any) -> Any:
-    return types.int64(counter), lambda _, builder, __, given: builder.atomic_rmw(
-        "add", *given, I64(1), "acq_rel"
-    )
-
-
-@intrinsic
-def _peek(typing: Any, counter: Any) -> Any:
-    return types.int64(counter), lambda _, builder, __, given: builder.load_atomic(*given, "acquire", 8)
-
-
-@intrinsic
-def _nap(typing: Any, lock: Any) -> Any:
-    """Wait for a lock that is never released: the one sleep that every platform has without the GIL."""
-
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        kind = ir.FunctionType(cgutils.int32_t, [I64, I64, cgutils.int32_t])
-        wait = cgutils.get_or_insert_function(builder.module, kind, "PyThread_acquire_lock_timed")
-        builder.call(wait, [given[0], I64(NAP_MICROSECONDS), cgutils.int32_t(0)])
-
-    return types.void(types.int64), generate
-
-
-@cache
-def _held_lock() -> int:
-    lock: int = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))()
-    ctypes.pythonapi.PyThread_acquire_lock(ctypes.c_void_p(lock), 0)
-    return lock
-
-
-@kernel
-def _meet(arrivals: Longs, threads: int, lock: int) -> None:
-    everyone = (_count_up(arrivals) // threads + 1) * threads
-    spins = 0
-    while _peek(arrivals) < everyone:
-        spins += 1
-        if spins > SPINS_BEFORE_A_NAP:
-            _nap(lock)
-
-
-def barrier(programs: Sequence[Program]) -> None:
-    """Make each program wait here for the others."""
-    if len(programs) > 1:
-        arrivals = allocate(1, dtype=np.int64)
-        for program in programs:
-            program.call(_meet, arrivals, len(programs), _held_lock())

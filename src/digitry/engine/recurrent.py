@@ -12,8 +12,9 @@ from digitry.engine.layers import (
     require_count,
     weights_and_biases,
 )
-from digitry.engine.matrices import contiguous, copy, matrix, product, product_with_transpose
+from digitry.engine.matrices import contiguous, copy, product, product_with_transpose
 from digitry.engine.plan import Plan, Shape, Tensor
+from digitry.engine.views import matrix
 from digitry.errors import DigitryError
 
 

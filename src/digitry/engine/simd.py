@@ -181,6 +181,11 @@ def lowest_bit(typing: Any, word: Any) -> Any:
 
 
 @intrinsic
+def count_bits(typing: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, given: builder.ctpop(*given)
+
+
+@intrinsic
 def sqrt(typing: Any, value: Any) -> Any:
     return vector(vector), _on_vectors(lambda builder, value: emit_call(builder, "sqrt", VECTOR, value))
 

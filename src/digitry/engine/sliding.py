@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from digitry.engine.matrices import Matrix, Viewed, clear, copy, matrix, product
+from digitry.engine.matrices import clear, copy, product
 from digitry.engine.program import Floats, Program, kernel
 from digitry.engine.simd import LANES, Array, load, store
+from digitry.engine.views import Matrix, Viewed, matrix
 
 
 def patches(framed: Array, size: tuple[int, ...], gaps: tuple[int, ...]) -> Matrix:

@@ -11,12 +11,13 @@ import numpy as np
 from digitry.engine.activations import Activation, Logistic, ReLU, Softmax, Step, Tanh
 from digitry.engine.convolution import Conv, PooledConv
 from digitry.engine.layers import Columns, Dense, Dropout, Flatten, Layer, Own, Parameter, require
-from digitry.engine.matrices import add, copy, matrix
+from digitry.engine.matrices import add, copy
 from digitry.engine.normalisation import BatchNorm
 from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.pooling import AveragePool, MaxPool
 from digitry.engine.recurrent import Recurrent
 from digitry.engine.simd import Array
+from digitry.engine.views import matrix
 from digitry.errors import DigitryError
 
 

@@ -1,19 +1,22 @@
 """One step of learning, planned: take a batch, go forward, measure the loss, go back, change the weights."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from digitry.engine import stack
 from digitry.engine.losses import Loss
-from digitry.engine.matrices import add, copy, matrix
+from digitry.engine.matrices import add, copy
 from digitry.engine.network import Network
 from digitry.engine.optimizers import Optimizer, Piece
 from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.program import Floats, Longs, barrier, kernel, pointer_at, shifted, thread_count
+from digitry.engine.program import Floats, Longs, Program, kernel, pointer_at, shifted
 from digitry.engine.simd import Array, aligned
+from digitry.engine.threads import barrier, thread_count
+from digitry.engine.views import matrix
 from digitry.errors import DigitryError
 
 MOST_SETTINGS = 8
@@ -60,6 +63,26 @@ def _rows(array: Array) -> Array:
     return array.reshape(-1, array.shape[-1])
 
 
+def _shared_out(
+    plan: Plan, learned: dict[str, Array], wholes: set[str]
+) -> Iterator[tuple[Program, str, slice]]:
+    """Cut parameters into pieces. Each goes to its owner, or else to the thread with the least to do."""
+    pieces = []
+    for name, value in learned.items():
+        (height, width), whole = _rows(value).shape, name in wholes
+        tall = height if whole else max(PIECE_NUMBERS // width // 24, 2) * 24
+        parts: Any = [] if whole else plan.owners(value)
+        for owner, rows in parts or [(None, slice(0, height))]:
+            for top in range(rows.start, rows.stop, tall):
+                end = min(top + tall, rows.stop)
+                pieces.append(((end - top) * width * (width if whole else 1), owner, name, slice(top, end)))
+    loads = dict.fromkeys(plan.programs, 0)
+    for work, owner, name, rows in sorted(pieces, key=lambda piece: (piece[1] is None, -piece[0])):
+        program = owner or min(loads, key=loads.__getitem__)
+        loads[program] += work
+        yield program, name, rows
+
+
 @kernel
 def _gather(
     count: int, rows: Floats, width: int, source: Longs, order: Longs, clock: Longs, stride: int
@@ -86,10 +109,11 @@ class PlannedStep:
         threads: int | None,
     ) -> None:
         shape: Shape = samples.x.shape[1:]
-        work = count * network.cost(shape).multiplications * 3 + network.size * 16
-        self.most_steps = max(1, min(2**32 // work, 2**16 // count, 2048))
+        work = count * network.cost(shape).multiplications * 3 + network.size * 24
+        threads = thread_count(threads, work // 500_000)
+        self.most_steps = max(1, min(2**33 // work, 2**16 // count, 2048 if threads == 1 else 256))
         """How many steps one run may take: few enough that Ctrl-C is soon heard."""
-        plan = self.plan = Plan(count, thread_count(threads, work // 500_000), training=True)
+        plan = self.plan = Plan(count, threads, training=True)
         self._sources, self._order = (
             plan.zeros(3, dtype=np.int64),
             plan.zeros(self.most_steps * count, dtype=np.int64),
@@ -121,19 +145,13 @@ class PlannedStep:
 
         learned = {name: value for name, value in network.tensors().items() if id(value) in plan.gradients}
         output = [name for name, value in learned.items() if value.ndim > 1][-1:]
-        pieces = []
-        for name, value in learned.items():
-            height, width = _rows(value).shape
-            whole = optimizer.wants_whole((height, width), name in output)
-            tall = height if whole else max(PIECE_NUMBERS // width // 24, 2) * 24
-            for top in range(0, height, tall):
-                work = min(tall, height - top) * width * (width if whole else 1)
-                pieces.append((work, name, slice(top, top + tall), whole))
-
-        loads = dict.fromkeys(plan.programs, 0)
-        for work, name, rows, whole in sorted(pieces, key=lambda piece: -piece[0]):
-            program, value = min(loads, key=loads.__getitem__), learned[name]
-            loads[program] += work
+        wholes = {
+            name
+            for name, value in learned.items()
+            if optimizer.wants_whole(_rows(value).shape, name in output)
+        }
+        for program, name, rows in _shared_out(plan, learned, wholes):
+            value, whole = learned[name], name in wholes
             gradient = plan.gradients[id(value)](program, rows)
             remembered = [_rows(part)[rows] for part in memory[name]]
             optimizer.plan(
@@ -196,6 +214,6 @@ def backpropagate(
         if id(value) in plan.gradients:
             gradients[name] = plan.zeros(*value.shape)
             copy(program, matrix(plan.gradients[id(value)](program, slice(None))), matrix(gradients[name]))
-    plan.run()
+    plan.run(1)
     outputs, deltas = [stage.y.value for stage in stages], [stage.y.gradient for stage in stages]
     return Backpropagation(float(losses.mean()), outputs, deltas, gradients, inputs.gradient)

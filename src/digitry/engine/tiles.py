@@ -23,7 +23,7 @@ LONG_ROW, SHORT_ROW = 9, 3
 
 
 class _View:
-    """A `matrices.View` as LLVM values."""
+    """A `views.View` as LLVM values."""
 
     def __init__(self, builder: Any, value: Any) -> None:
         self.builder = builder

@@ -2,27 +2,26 @@
 
 import numpy as np
 
-from digitry.engine.matrices import Listed, Viewed, non_zero_bits
-from digitry.engine.program import Floats, Ints, kernel, shifted
+from digitry.engine.program import Floats, Ints, Longs, kernel, shifted
 from digitry.engine.simd import LANES, bits, load, lowest_bit
+from digitry.engine.sparse import Listed
+from digitry.engine.views import Viewed
 
 
 @kernel
 def list_by_channel(
-    windows_at: Viewed, dy_at: Viewed, winners: Floats, patch_rows: Ints, lists_at: Listed
+    windows_at: Viewed, dy_at: Viewed, winners: Floats, marks: Longs, patch_rows: Ints, lists_at: Listed
 ) -> None:
-    """For each channel, its non-zero δ with the patch that won each window."""
+    """For each channel, its non-zero δ with the patch that won each, in a band of up to 64 windows."""
     windows, dy, lists = windows_at[0], dy_at[0], lists_at[0]
     for c in range(dy.width):
-        end = c * lists.capacity
-        for first in range(0, dy.height, 64):
-            left = non_zero_bits(shifted(dy.data, c), dy.rows, 0, first, dy.height)
-            while left:
-                window = first + lowest_bit(left)
-                at = window * dy.width + c
-                pixel = windows.rows[window] + windows.columns[np.int32(winners[at])]
-                lists.values[end], lists.offsets[end] = dy.data[at], patch_rows[pixel]
-                left, end = left & (left - 1), end + 1
+        left, end = marks[c], c * lists.capacity
+        while left:
+            window = lowest_bit(left)
+            at = window * dy.width + c
+            pixel = windows.rows[window] + windows.columns[np.int32(winners[at])]
+            lists.values[end], lists.offsets[end] = dy.data[at], patch_rows[pixel]
+            left, end = left & (left - 1), end + 1
         lists.counts[c] = end - c * lists.capacity
 
 
