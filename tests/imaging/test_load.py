@@ -222,6 +222,23 @@ def test_coloured_ink_shows_on_paper_of_the_same_grey(printed, encoded, ink, pap
     assert contrast(load_image(encoded(picture, "JPEG", quality=90)), np.asarray(drawn)) > 50
 
 
+def test_a_shadow_does_not_hide_ink_as_grey_as_the_paper(printed):
+    drawn = Image.new("L", (800, 600), 255)
+    drawn.paste(printed("8", 120), (500, 200))
+    light = 0.75 + 0.25 * np.tanh(np.linspace(12, -28, 800))[:, None]
+    picture = np.asarray(ImageOps.colorize(drawn, (255, 130, 255), (182, 182, 182))) * light
+    assert contrast(load_image(picture)[:, 400:], np.asarray(drawn)[:, 400:]) > 25
+
+
+def test_the_outline_of_a_glyph_on_a_transparent_background_becomes_the_background():
+    picture = Image.new("RGBA", (100, 100))
+    for colour, width in ("black", 18), ("white", 10):
+        end = width // 2
+        ImageDraw.Draw(picture).line((20 - end, 20, 80, 20, 40, 80 + end), colour, width, joint="curve")
+    grey = load_image(picture)
+    assert (grey[95, 95], grey[20, 50]) == (0, 255)
+
+
 def test_an_ordinary_colour_picture_gives_its_luma(printed):
     picture = ImageOps.colorize(printed("8", 400), (20, 40, 160), (250, 240, 200))
     assert np.array_equal(load_image(picture), np.asarray(picture.convert("L")))

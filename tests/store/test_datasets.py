@@ -258,3 +258,11 @@ def test_a_corrupted_data_set_opens_or_gives_a_clear_error(samples, which, chang
         assert str(path.parent) in str(error)
     finally:
         path.write_bytes(whole)
+
+
+def test_folders_with_label_files_of_their_own_are_joined_and_not_taken_for_classes(tmp_path):
+    make_files(tmp_path, "may/a.png", "june/a.png")
+    for month, label in ("may", "5"), ("june", "6"):
+        (tmp_path / month / "labels.csv").write_text(f"a.png,{label}")
+    dataset = load_dataset(tmp_path)
+    assert (dataset.names, dataset.labels) == (["june/a.png", "may/a.png"], ["6", "5"])

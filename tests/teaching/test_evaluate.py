@@ -83,3 +83,9 @@ def test_the_pictures_show_each_mistake_and_take_any_label(tmp_path):
         save_figure(figure, tmp_path / "figure.png", dpi=30)
         with Image.open(tmp_path / "figure.png") as picture:
             assert picture.convert("L").getextrema()[0] < 200
+
+
+def test_a_pack_of_whole_numbers_is_refused_for_a_reader(tmp_path):
+    write_pack(tmp_path / "pack.npz", from_arrays("lines", np.zeros((2, 4, 9)), np.array(["12", "1.5"])))
+    with pytest.raises(DigitryError, match="too small for whole numbers"):
+        digitry.evaluate(SimpleNamespace(alphabet="125.", read_many=None), tmp_path / "pack.npz")

@@ -23,7 +23,7 @@ class Input:
 
 def find_inputs(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Input]:
     """Each file as it is, the pictures under each folder in natural order, and standard input for `-`."""
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(path) for path in paths):
         if path == STDIN:
             yield Input(path, _read_stdin())
         elif is_folder(path):

@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 import cv2
 
-from digitry.engine.program import thread_count
+from digitry.engine.threads import thread_count
 from digitry.errors import DigitryError
 
 Task = TypeVar("Task")
@@ -94,6 +94,11 @@ def _pool(function: Callable[[Any], Any], size: int) -> Iterator[Executor]:
 def _start_worker(function: Callable[[Any], Any]) -> None:
     global _function
     _function = function
+    prepare_worker()
+
+
+def prepare_worker() -> None:
+    """Make this process a helper of its parent: on one core, deaf to Ctrl-C, and ending when it does."""
     cv2.setNumThreads(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to deal with.
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()

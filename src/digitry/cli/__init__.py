@@ -21,7 +21,7 @@ class _Messages(logging.Handler):
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. Whatever the user can put right is one line of error, with status 2."""
     if arguments is None:
-        _tune_process()
+        _prepare_process()
     from digitry.cli.app import app
 
     # Results are UTF-8 on every system. A file name that is not text is escaped as JSON would escape it.
@@ -50,10 +50,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         logger.removeHandler(messages)
 
 
-def _tune_process() -> None:
-    """Shorten start-up and exit: the libraries' many objects live to the end, so do not keep sifting them."""
+def _prepare_process() -> None:
+    """Settings for a process that is ours alone."""
+    # The libraries' many objects live to the end. Sifting them again and again slows start-up and exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Python makes a closed stream None, and `print` would then send messages among the results.
+    for name in "stdout", "stderr":
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115, PTH123
     # OpenBLAS starts a thread on each core, which would spin for a while although it has no work.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 

@@ -25,7 +25,7 @@ LISTED = 8
 
 
 def evaluate(
-    dataset: Annotated[str | None, typer.Argument(metavar="[DATASET]", help=DATASET_HELP)] = None,
+    dataset: Annotated[str | None, typer.Argument(metavar="DATASET", help=DATASET_HELP)] = None,
     model: Model = None,
     mistakes: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Draw the worst mistakes.")

@@ -30,17 +30,10 @@ def fonts(
                 }
             )
     else:
-        print_table(
-            ["Font", "File", "Verdict"],
-            [
-                (
-                    each.font.name,
-                    Path(each.font.path).name,
-                    "usable" if each.usable else f"rejected: {each.reason}",
-                )
-                for each in verdicts
-            ],
-        )
+        rows = [
+            (each.font.name, "usable" if each.usable else f"rejected: {each.reason}") for each in verdicts
+        ]
+        print_table(["Font", "Verdict"], rows)
     usable = sum(each.usable for each in verdicts)
     say(f"{usable:,} usable, {len(verdicts) - usable:,} rejected")
     find_fonts(alphabet, fonts or None)  # Raises the error that names any uncovered characters.

@@ -10,9 +10,7 @@ from digitry.errors import DigitryError
 
 Images = Annotated[
     list[str],
-    typer.Argument(
-        metavar="IMAGE...", help="Files, folders (searched recursively), or - for standard input."
-    ),
+    typer.Argument(metavar="IMAGE", help="Files, folders (searched recursively), or - for standard input."),
 ]
 Model = Annotated[str | None, typer.Option("--model", "-m", metavar="MODEL", help="Use this model file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]

@@ -26,6 +26,8 @@ def pack(
     from digitry.store.datasets import load_dataset, write_pack
 
     check_output(output, force)
-    data = load_dataset(dataset, part and part.value)
+    data = load_dataset(dataset, part.value if part else None)
+    if data.holds_numbers:
+        say("warning: a pack serves glyph classifiers; for a number reader, keep the pictures or zip them")
     write_pack(output, data)
     say(f"Wrote {len(data):,} pictures of {len(data.classes):,} classes to {output}")

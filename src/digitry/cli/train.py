@@ -110,7 +110,7 @@ def _progress() -> Iterator["Callback"]:
             update(completed=done, total=history.epochs)
             if done == history.epochs or done % max(1, history.epochs // PROGRESS_LINES) == 0:
                 measures = (
-                    f"{name.replace('_', ' ')} {value:.4f}"
+                    f"{name.replace('_', ' ')} {value:.{0 if value >= 10 else 4}f}"
                     for name, value in record.items()
                     if name not in ("epoch", "seconds")
                 )

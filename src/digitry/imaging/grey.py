@@ -10,8 +10,8 @@ from digitry.errors import DigitryError
 Grey = NDArray[np.uint8]
 
 LUMA = np.array([0.299, 0.587, 0.114])
-# Luma is given up when it keeps less than this share of the contrast that the colours have.
-LEAST_LUMA_SHARE = 0.3
+# Luma is given up when it keeps less than these shares of the contrast that the colours have.
+SHARE_OF_ALL_EDGES, SHARE_OF_COLOURED_EDGES = 0.55, 0.3
 # It is kept without that test in a picture of very few pixels, and in a crop whose luma has clear edges:
 # a root mean square difference between neighbours of this many grey levels.
 FEW_PIXELS, CROP_PIXELS, CLEAR_EDGES = 100, 256 * 256, 8
@@ -54,12 +54,14 @@ def colour_to_grey(image: Image.Image) -> Grey:
     step = min(8, max(1, min(image.size) // 24))  # Averaging takes out noise.
     pixels = np.asarray(image.reduce(step) if step > 1 else image)
     small = pixels[..., :3].astype(np.float32)
-    edges = (small[1:, 1:] - small[:-1, :-1]).reshape(-1, 3)
+    # Second differences respond to strokes, and hardly to the soft edge of a shadow.
+    edges = cv2.Laplacian(small, cv2.CV_32F).reshape(-1, 3)
     if image.mode == "RGBA":  # The colours under transparency are arbitrary.
-        edges = edges[np.minimum(pixels[1:, 1:, 3], pixels[:-1, :-1, 3]).ravel() == 255]
-    scatter = edges.T @ edges
-    # A grey edge of height h has a luma of h and a squared length of 3h².
-    if 3 * (LUMA @ scatter @ LUMA) >= LEAST_LUMA_SHARE**2 * scatter.trace():
+        edges = edges[cv2.erode(pixels[..., 3], np.ones((3, 3), np.uint8)).ravel() == 255]
+    if not _luma_keeps_less(edges.T @ edges, SHARE_OF_ALL_EDGES):
+        return luma
+    scatter = (edges.T * edges.var(axis=1)) @ edges  # Weighted by colourfulness.
+    if not _luma_keeps_less(scatter, SHARE_OF_COLOURED_EDGES):
         return luma
     axis = np.linalg.eigh(scatter).eigenvectors[:, -1] / np.sqrt(3)
     tones = small @ axis
@@ -69,9 +71,14 @@ def colour_to_grey(image: Image.Image) -> Grey:
     return np.asarray(image.convert("RGB").convert("L", matrix))
 
 
+def _luma_keeps_less(scatter: NDArray[np.generic], share: float) -> bool:
+    # A grey edge of height h has a luma of h and a squared length of 3h².
+    return bool(3 * (LUMA @ scatter @ LUMA) < share**2 * scatter.trace())
+
+
 def flatten(grey: Grey, alpha: Grey) -> Grey:
     """Lay a partly transparent picture on a background against which its ink shows."""
-    paper = _paper_of_sheet(grey, alpha)
+    paper = _rim_tone(grey, alpha)
     if paper is None:
         paper = 0 if cv2.mean(grey, _solid_part(alpha))[0] > LIGHT_INK else 255
     sheet = Image.new("L", grey.shape[::-1], paper)
@@ -83,20 +90,22 @@ def _solid_part(alpha: Grey) -> Grey:
     return (alpha > alpha.max() // 2).view(np.uint8)
 
 
-def _paper_of_sheet(grey: Grey, alpha: Grey) -> int | None:
-    """The paper's tone, if the opaque part is a sheet with writing on it rather than bare ink.
+def _rim_tone(grey: Grey, alpha: Grey) -> int | None:
+    """The tone of the opaque part's rim, if the writing lies inside that rim rather than being the part itself.
 
-    A sheet (a turned scan, a sticker, a window with round corners) is convex, and has a rim of one tone
-    that differs from something inside it.
+    So it does on a convex sheet (a turned scan, a window with round corners), and in a glyph with an outline.
     """
     solid = _solid_part(alpha)
     darkest, lightest, _, _ = cv2.minMaxLoc(grey, solid)
     if lightest - darkest < 2 * ONE_TONE:
         return None
     outlines, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    rim = np.concatenate(outlines)
-    if cv2.countNonZero(solid) < 0.95 * cv2.contourArea(cv2.convexHull(rim)):
-        return None
+    rim = np.concatenate(outlines, dtype=np.int32)
     tones = grey[rim[:, 0, 1], rim[:, 0, 0]]
-    paper = float(np.median(tones))
-    return round(paper) if np.mean(abs(tones - paper) < ONE_TONE) > 0.8 else None
+    tone = round(float(np.median(tones)))
+    even = np.mean(abs(tones.astype(int) - tone) < ONE_TONE)
+    area = cv2.countNonZero(solid)
+    alike = cv2.countNonZero(solid & (grey > tone - 2 * ONE_TONE) & (grey < tone + 2 * ONE_TONE))
+    sheet = even > 0.8 and area >= 0.95 * cv2.contourArea(cv2.convexHull(rim))
+    outlined = even > 0.95 and alike < 0.8 * area
+    return tone if sheet or outlined else None

@@ -6,6 +6,7 @@ import os
 import struct
 from typing import IO
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -30,15 +31,8 @@ DECODING_ERRORS = (
     TypeError,
     struct.error,
 )
-EXIF_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+# To stand each EXIF orientation upright: transpose it if it is above 4, then flip it by OpenCV's code.
+EXIF_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 
 
 def load_image(source: Picture, name: str | None = None) -> Grey:
@@ -116,8 +110,12 @@ def _from_image(image: Image.Image) -> Grey:
     if alpha is not None and alpha.min() < 255:
         grey = flatten(grey, alpha)
     # Turning the greys is several times cheaper than turning the colours.
-    turn = EXIF_TURNS.get(_orientation(image))
-    return grey if turn is None else np.asarray(Image.fromarray(grey).transpose(turn))
+    orientation = _orientation(image)
+    if 4 < orientation <= 8:
+        grey = np.asarray(cv2.transpose(grey), np.uint8)
+    return (
+        np.asarray(cv2.flip(grey, EXIF_FLIPS[orientation]), np.uint8) if orientation in EXIF_FLIPS else grey
+    )
 
 
 def _orientation(image: Image.Image) -> int:

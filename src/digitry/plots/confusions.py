@@ -43,7 +43,7 @@ def plot_confusions(counts: Mapping[tuple[str, str], int], axes: Axes | None = N
 
 
 def plot_calibration(bands: Sequence[tuple[float, float, int]], axes: Axes | None = None) -> Figure:
-    """The reliability diagram of `(mean confidence, accuracy, count)`. Below the diagonal is overconfident."""
+    """The reliability diagram of `(mean confidence, accuracy, count)`. Below the line is too sure."""
     figure, axes = figure_and_axes(axes, (5, 5))
     confidence, accuracy, count = np.array(bands).T
     axes.plot([0, 1], [0, 1], "--", color="grey", label="perfect calibration")

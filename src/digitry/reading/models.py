@@ -40,6 +40,10 @@ def _restore(stored: StoredModel) -> Any:
         from digitry.reading.reader import NumberReader
 
         return NumberReader.restore(stored)
+    if stored.kind == "detector":
+        from digitry.reading.detector import Detector
+
+        return Detector.restore(stored)
     from digitry.nets import restore
 
     return restore(stored)

@@ -91,7 +91,7 @@ def read_npz(path: Path, archive: zipfile.ZipFile, part: Part | None) -> Dataset
         if (version := array("digitry_pack").tolist()) != PACK_FORMAT:
             raise DigitryError(f"{origin}: has pack format {version}, not {PACK_FORMAT}; upgrade digitry")
         pack, names = read(""), array("names")
-        if np.shape(pack.sources[0]) != (32, 32) or names.shape != (len(pack),):
+        if np.asarray(pack.sources[0]).shape != (32, 32) or names.shape != (len(pack),):
             raise DigitryError(f"{origin}: is damaged: a pack holds 32×32 pictures with a name each")
         return replace(pack, names=[str(name) for name in names], normalised=True)
     halves = choose_parts([half for half in ("train", "test") if find(PICTURE_KEYS, half)], part)

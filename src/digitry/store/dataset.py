@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from digitry.errors import DigitryError
 from digitry.imaging.grey import Grey
 from digitry.imaging.load import Picture, load_image
 from digitry.imaging.normalise import SIZE, normalise_glyph
@@ -48,6 +49,21 @@ class Dataset:
     def pictures(self) -> Iterator[Grey]:
         return map(self.picture, range(len(self)))
 
+    @property
+    def holds_numbers(self) -> bool:
+        """Whether the labels look like whole numbers, such as `12.50`, rather than classes of glyphs."""
+        numeric = sum(
+            any(map(str.isdecimal, label)) and not any(map(str.isalpha, label)) for label in self.labels
+        )
+        return 2 * numeric > len(self) and any(len(label) > 1 for label in self.labels)
+
+    def require_lines(self) -> None:
+        """Refuse a pack of whole numbers, which 32×32 pixels cannot hold."""
+        if self.normalised and self.holds_numbers:
+            raise DigitryError(
+                f"{self.origin}: a pack is too small for whole numbers; give the pictures themselves"
+            )
+
     def glyphs(self) -> NDArray[np.float32]:
         """Every picture as a classifier sees it: shape (n, 32, 32), values 0-1."""
         if self.normalised:
@@ -68,7 +84,7 @@ class Dataset:
 
 def choose_parts(present: Iterable[str], part: Part | None) -> list[str]:
     """Which of the halves `train` and `test` to take: the one asked for if it is there, or else all."""
-    found = [half for half in ("train", "test") if half in set(present)]
+    found: list[str] = [half for half in ("train", "test") if half in set(present)]
     return [part] if part in found else found
 
 

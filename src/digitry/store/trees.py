@@ -73,10 +73,10 @@ def read_tree(origin: str, tree: Tree, part: Part | None, prefix: str = "") -> D
             folders.setdefault(top, {})[rest] = source
     halves = {HALVES[name.lower()]: name for name in folders if name.lower() in HALVES}
     inner = [halves[half] for half in choose_parts(halves, part)]
-    if len(folders) == 1 and any(
-        "/" in name or not is_picture(name) for name in next(iter(folders.values()))
-    ):
-        inner = list(folders)  # Zipping or unzipping a folder wraps it in another.
+    below = [name for files in folders.values() for name in files]
+    wrapped = len(folders) == 1 and any("/" in name for name in below)  # As zipping a folder leaves it.
+    if not inner and (wrapped or any(name.lower() in LABEL_FILES for name in below)):
+        inner = list(folders)
     if inner:
         return join(origin, [read_tree(origin, folders[name], part, f"{prefix}{name}/") for name in inner])
 
@@ -84,7 +84,7 @@ def read_tree(origin: str, tree: Tree, part: Part | None, prefix: str = "") -> D
     if not names:
         problem = "has no labels" if tree else "holds no pictures"
         raise DigitryError(
-            f"{origin}: {problem}; put the pictures in one folder for each class, "
+            f"{origin}{'/' * bool(prefix)}{prefix}: {problem}; put the pictures in one folder for each class, "
             "or add a labels.csv with a file name and a label on each line"
         )
     labels = [unquote(name.partition("/")[0]) for name in names]

@@ -31,12 +31,12 @@ def evaluate(
     """Read every picture of `dataset` with `model`, which is a classifier, a number reader, or its file.
 
     With no data set, uses the handwriting that scikit-learn carries. With no model, uses the shipped
-    `digits` if every label is one character, and else `numbers`. `progress` gets the pictures done and
+    `numbers` if the labels are whole numbers, and else `digits`. `progress` gets the pictures done and
     their total. A picture that cannot be read is an error, since leaving it out would change the score.
     """
     data = load_dataset(dataset, part)
     if model is None:
-        model = "digits" if all(len(label) <= 1 for label in data.labels) else "numbers"
+        model = "numbers" if data.holds_numbers else "digits"
     if isinstance(model, str | os.PathLike):
         model = load(model)
     lines = not isinstance(model, Classifier)
@@ -44,6 +44,8 @@ def evaluate(
         raise DigitryError(
             f"evaluate needs a glyph classifier or a number reader, not a {type(model).__name__}"
         )
+    if lines:
+        data.require_lines()
     _check_labels(data, model.alphabet, lines)
 
     texts, confidences, sure = [], [], []
