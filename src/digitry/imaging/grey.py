@@ -91,7 +91,7 @@ def _solid_part(alpha: Grey) -> Grey:
 
 
 def _rim_tone(grey: Grey, alpha: Grey) -> int | None:
-    """The tone of the opaque part's rim, if the writing lies inside that rim rather than being the part itself.
+    """The tone of the opaque part's rim, if the writing lies inside the rim and is not the part itself.
 
     So it does on a convex sheet (a turned scan, a window with round corners), and in a glyph with an outline.
     """

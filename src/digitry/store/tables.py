@@ -24,6 +24,7 @@ SUMMARY_ROWS = ("total", "totals", "grand total", "sum", "average", "mean")
 # Titles and headings may come before the data, within this many lines.
 HEAD_LINES = 50
 MAX_LINE = 1 << 24
+BYTES = {str(value): value for value in range(256)}
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -130,7 +131,7 @@ def read_pixel_rows(origin: str, rows: Iterator[Row]) -> Dataset:
         labels.append(_class_name(where, row.cells[label_column]))
         pictures.append(_pixels(where, take_pixels(row.cells)))
         check_unpacked_size(origin, 4 * width * len(labels))
-    return from_arrays(origin, np.array(pictures), np.array(labels))
+    return from_arrays(origin, np.array(pictures, np.float32), np.array(labels))
 
 
 def _find_start(origin: str, rows: Iterator[Row]) -> tuple[list[str], Row]:
@@ -174,6 +175,8 @@ def _class_name(where: str, cell: str) -> str:
 
 
 def _pixels(where: str, cells: Sequence[str]) -> np.ndarray:
+    with suppress(KeyError):  # The usual case, for which looking up is several times faster than parsing.
+        return np.frombuffer(bytes(map(BYTES.__getitem__, cells)), np.uint8)
     with suppress(ValueError), np.errstate(over="ignore"):
         if np.isfinite(pixels := np.array(cells, np.float32)).all():
             return pixels

@@ -84,7 +84,7 @@ def read_tree(origin: str, tree: Tree, part: Part | None, prefix: str = "") -> D
     if not names:
         problem = "has no labels" if tree else "holds no pictures"
         raise DigitryError(
-            f"{origin}{'/' * bool(prefix)}{prefix}: {problem}; put the pictures in one folder for each class, "
+            f"{origin}{'/' * bool(prefix)}{prefix}: {problem}; put each class in a folder of its own, "
             "or add a labels.csv with a file name and a label on each line"
         )
     labels = [unquote(name.partition("/")[0]) for name in names]
