@@ -3,7 +3,8 @@
 All learn the same samples once, in float32, with ReLU, cross-entropy and the same solver, and are scored
 on the same test set. Ours and scikit-learn's times cover the whole of `fit`; PyTorch's and JAX's cover
 only the steps, compiled beforehand. Each peer gets its faster setting: one thread or all, and for JAX a
-compiled step or the whole epoch under `lax.scan`. Everyone keeps the better of two turns.
+compiled step or the whole epoch under `lax.scan`. A turn of under a second is taken twice, and the
+better kept.
 """
 
 import argparse
@@ -122,11 +123,11 @@ def sgemm_rate():
 def data_sets():
     x, y, x_test, y_test = load_mnist()
     x, x_test = (part.reshape(-1, 784) / np.float32(255) for part in (x, x_test))
-    table, kinds = make_classification(65_000, 64, n_informative=32, n_classes=CLASSES, random_state=0)
+    table, kinds = make_classification(245_000, 64, n_informative=32, n_classes=CLASSES, random_state=0)
     table = (table / table.std(axis=0)).astype(np.float32)
     return {
         "MNIST": (x, y.astype(np.int64), x_test[:5000], y_test[:5000]),
-        "table": (table[:60_000], kinds[:60_000], table[60_000:], kinds[60_000:]),
+        "table": (table[5000:], kinds[5000:], table[:5000], kinds[:5000]),
     }
 
 
@@ -134,13 +135,15 @@ def race(contenders, data, hidden, batch, solver):
     """Each contender's samples a second and accuracy, and the operations that a sample needs."""
     x, y, x_test, y_test = data
     links = [a * b for a, b in itertools.pairwise((x.shape[1], *hidden, CLASSES))]
-    steps = min(int(6e9 / sum(links) / (batch + 12)), 2000, len(x) // batch)
+    steps = min(int(8e9 / sum(links) / (batch + 12)), 6000, len(x) // batch)
     results = {}
     for name, settings in contenders.items():
         short = [x[: (PROBE_STEPS + 40 // batch) * batch], y[: (PROBE_STEPS + 40 // batch) * batch]]
         fit = min(settings, key=lambda fit, short=short: fit(*short, hidden, batch, solver)[0])
         time.sleep(0.1)  # The last contender's threads stop spinning.
-        turns = [fit(x[: steps * batch], y[: steps * batch], hidden, batch, solver) for _ in range(2)]
+        turns = [fit(x[: steps * batch], y[: steps * batch], hidden, batch, solver)]
+        if turns[0][0] < 1:
+            turns.append(fit(x[: steps * batch], y[: steps * batch], hidden, batch, solver))
         results[name] = (
             steps * batch / min(seconds for seconds, _ in turns),
             np.mean(turns[0][1](x_test) == y_test),

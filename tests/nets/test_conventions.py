@@ -30,7 +30,9 @@ from digitry.nets import (
 )
 from digitry.store.model_file import read_model, write_model
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:the patterns span"
+)
 
 ESTIMATORS = [
     Neuron(max_iter=20),

@@ -81,3 +81,8 @@ def test_the_modern_rule_keeps_greys_and_more_patterns_than_units():
 def test_huge_patterns_are_refused_at_once():
     with pytest.raises(DigitryError, match="modern"):
         HopfieldMemory().fit(np.eye(2, 100_000))
+
+
+def test_a_full_projection_memory_says_so():
+    with pytest.warns(UserWarning, match="none can be restored"):
+        HopfieldMemory().fit(random_patterns(40, 20))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.multiclass import check_classification_targets, is_multilabel, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from digitry.engine.loop import Callback, History, Measures, run_epochs
@@ -129,7 +129,7 @@ def find_classes(labels: ArrayLike | None) -> NDArray[Any]:
         raise DigitryError("classes must be passed on the first call to partial_fit")
     with as_digitry_error():
         check_classification_targets(labels)
-        return unique_labels(labels)
+        return unique_labels(labels) if is_multilabel(labels) else np.unique(labels)
 
 
 def class_numbers(classes: NDArray[Any], y: NDArray[Any]) -> NDArray[np.int32]:

@@ -12,11 +12,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from digitry.engine.jit import jit
+from digitry.engine.simd import intrinsic, lowest_bit
 
 Planes = NDArray[np.uint64]
 Indices = NDArray[np.int32]
@@ -156,7 +155,7 @@ def list_firing(planes: Planes, links: Indices, slack: Indices, room: int) -> tu
             for i in range(waiting):
                 place = np.uint64(pending[i])
                 word = words[place]
-                sample = place % np.uint64(WORDS) * np.uint64(64) + trailing_zeros(word)
+                sample = place % np.uint64(WORDS) * np.uint64(64) + np.uint64(lowest_bit(np.int64(word)))
                 lists[sample, np.uint32(counts[sample])] = first + np.int64(place // np.uint64(WORDS))
                 counts[sample] += 1
                 word &= word - one

@@ -44,6 +44,8 @@ class Distortions:
 
     def apply(self, pictures: NDArray[np.float32], rng: np.random.Generator) -> NDArray[np.float32]:
         """A differently distorted copy of each of `pictures`, which are (n, height, width, channels)."""
+        if pictures.ndim != 4 or 0 in pictures.shape[1:]:
+            raise DigitryError(f"pictures must be (n, height, width, channels), not {pictures.shape}")
         count, height, width, _ = pictures.shape
         knots = rng.standard_normal((count, 2, _KNOTS, _KNOTS), np.float32)
         knots *= self.elastic * np.array([height, width], np.float32)[:, None, None]

@@ -8,6 +8,7 @@ The links are symmetric, so each change lowers the energy E = −½·Σᵢⱼ w�
 in a valley. A learning rule is a way to dig a valley at each pattern ξ.
 """
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -56,6 +57,10 @@ def storkey(weights: Floats, patterns: Floats) -> None:
 def projection(patterns: Floats) -> Floats:
     """W = Ξ⁺·Ξ projects on the patterns' span, so nearly N of them are stable, however alike they are."""
     weights = np.linalg.pinv(patterns, rcond=1e-10) @ patterns
+    if np.trace(weights) > len(weights) - 0.5:
+        warnings.warn(
+            "the patterns span every direction, so none can be restored; use rule='modern'", stacklevel=2
+        )
     np.fill_diagonal(weights, 0)
     return weights
 

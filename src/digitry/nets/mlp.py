@@ -28,7 +28,7 @@ from digitry.nets.gradient import GradientClassifier, GradientRegressor, Samples
 from digitry.nets.mlp_base import ACTIVATIONS, LOSSES, RULES, BaseMLP
 from digitry.nets.pictures import TakesPictures
 
-TEXTBOOK = {
+TEXTBOOK: dict[str, Any] = {
     "activation": "logistic",
     "loss": "squared_error",
     "solver": "sgd",
@@ -145,7 +145,11 @@ class MLPClassifier(TakesPictures, GradientClassifier, BaseMLP):
     ) -> Self:
         """Sigmoids throughout, ½·Σ(ideal − actual)², and a plain step with momentum after every sample."""
         # Sigmoids cross long plateaus, so a level loss is no reason to stop.
-        settings = {"output": "logistic", "n_iter_no_change": np.inf, "learning_rate_init": rate}
+        settings: dict[str, Any] = {
+            "output": "logistic",
+            "n_iter_no_change": np.inf,
+            "learning_rate_init": rate,
+        }
         return cls(hidden_layer_sizes, momentum=momentum, **(TEXTBOOK | settings | more))
 
     def _checked(self, X: Any, y: Any, reset: bool) -> tuple[Any, NDArray[Any]]:

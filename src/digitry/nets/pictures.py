@@ -7,9 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 
+from digitry.engine.threads import thread_count
 from digitry.errors import DigitryError
 from digitry.nets.base import stacked_if_nested
 from digitry.nets.distortions import Distortions
@@ -63,7 +63,7 @@ def _with_channels(shape: Iterable[int]) -> tuple[int, ...]:
 
 def made_ahead(make: Callable[[Item], Result], items: list[Item], threads: int | None) -> Iterator[Result]:
     """`map(make, items)`, with threads working a few items ahead of the reader and no further."""
-    threads = min(threads or cpu_count(), len(items))
+    threads = min(thread_count(threads, len(items)), len(items))
     if threads <= 1:
         yield from map(make, items)
         return

@@ -27,6 +27,8 @@ from digitry.nets.pictures import TakesPictures, made_ahead
 
 Weights = NDArray[np.int16]
 
+MOST_LINKS = 2**25
+MOST_WEIGHTS = 2**30
 # Links, excitatory ones and slack. Few A-units fire, so a unit that listens to them must be easy to please.
 _LATER_LAYERS = 3, 2, 1
 _LIMIT = 2**15 - 1
@@ -247,13 +249,18 @@ class RosenblattClassifier(ClassifierMixin, TakesPictures, Estimator):
             raise DigitryError(f"excitatory is {self.excitatory}, but an A-unit has only {self.links} links")
         if len(classes) < 2:
             raise DigitryError("y holds only one class, and a perceptron needs two or more to tell apart")
+        sizes = np.atleast_1d(self.a_units).tolist()
+        if sum(sizes) * self.links > MOST_LINKS or sizes[-1] * len(classes) > MOST_WEIGHTS:
+            raise DigitryError(
+                f"a_units is too large: the limits are {MOST_LINKS:,} links and {MOST_WEIGHTS:,} weights"
+            )
         self.classes_, inputs = classes, rows.shape[1]
         if self.image_shape_ is None:
             self.s_features_, self.s_levels_ = _levels(rows, self.levels)
             inputs = len(self.s_levels_)
         self.a_layers_: list[association.ALayer] = []
         links, excitatory, slack = self.links, self.excitatory, self.slack
-        for units in np.atleast_1d(self.a_units).tolist():
+        for units in sizes:
             if self.window and self.image_shape_ and not self.a_layers_:
                 sources = association.in_windows(units, self.links, self.window, self.image_shape_, self._rng)
             else:

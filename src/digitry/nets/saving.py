@@ -139,7 +139,7 @@ def _decode(value: Any, tensors: Tensors) -> Any:
         case "objects" | "strings":
             return np.array(_decode(value["items"], tensors), object if value["type"] == "objects" else str)
         case "tensor":
-            return np.require(tensors[value["name"]], requirements="CAW")
+            return np.require(tensors[value["name"]], requirements=["C", "A", "W"])
         case "Network":
             return Network.restore(value["description"], _decode_all(value["tensors"], tensors))
         case kind:

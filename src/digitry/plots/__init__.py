@@ -1,5 +1,6 @@
 """Pictures of networks and of their results. Each function gives a Matplotlib figure, and opens no window."""
 
+from digitry.plots.annotation import annotate
 from digitry.plots.confusions import plot_calibration, plot_confusions
 from digitry.plots.curves import plot_curves
 from digitry.plots.figures import save_figure
@@ -9,6 +10,7 @@ from digitry.plots.networks import plot_activations, plot_network, plot_weights
 from digitry.plots.regions import plot_regions
 
 __all__ = [
+    "annotate",
     "plot_activations",
     "plot_calibration",
     "plot_confusions",

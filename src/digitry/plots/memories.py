@@ -42,15 +42,8 @@ def plot_map(
         for unit in np.unique(winners):
             label, count = Counter(labels[winners == unit].tolist()).most_common(1)[0]
             text, colour = str(count if y is None else label), "white" if dark[unit] else "black"
-            axes.text(
-                *model.positions_[unit],
-                text,
-                ha="center",
-                va="center",
-                size=size,
-                color=colour,
-                **literal(text),
-            )
+            across, down = model.positions_[unit]
+            axes.text(across, down, text, ha="center", va="center", size=size, color=colour, **literal(text))
     axes.autoscale_view()
     axes.invert_yaxis()
     axes.set_aspect("equal")

@@ -39,7 +39,7 @@ def plot_network(model: Any, inputs: Sequence[str] | None = None, *, axes: Axes 
     for (weights, biases), (starts, ends) in zip(layers, pairwise(places), strict=True):
         _draw_links(axes, weights[: len(starts), : len(ends)], starts, ends, labelled)
         for end, bias in zip(ends, biases if labelled else [], strict=False):
-            axes.text(*end, bias, ha="center", va="center", fontsize=7, zorder=5)
+            axes.text(end[0], end[1], bias, ha="center", va="center", fontsize=7, zorder=5)
     for size, layer in zip(sizes, places, strict=True):
         for centre in layer:
             axes.add_patch(Circle(tuple(centre), _RADIUS, facecolor="#f4f4f4", edgecolor="#333", zorder=4))

@@ -27,7 +27,8 @@ def plot_regions(model: Any, X: ArrayLike, y: ArrayLike | None = None, *, axes: 
     xs, ys = np.linspace(points.min(axis=0) - border, points.max(axis=0) + border, _RESOLUTION).T
     grid: Any = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
     columns = list(getattr(X, "columns", []))
-    answers = model.predict(type(X)(dict(zip(columns, grid.T, strict=True))) if columns else grid)  # type: ignore[call-arg,misc]
+    frame: Any = type(X)
+    answers = model.predict(frame(dict(zip(columns, grid.T, strict=True))) if columns else grid)
     labels = np.asarray(model.predict(X) if y is None else y).ravel()
     classes, numbers = np.unique(np.concatenate([labels, answers]), return_inverse=True)
     colours = colormaps["tab10"](np.arange(len(classes)) % 10)
@@ -61,6 +62,6 @@ def plot_regions(model: Any, X: ArrayLike, y: ArrayLike | None = None, *, axes: 
             fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False
         ).get_texts():
             text.set(**literal(text.get_text()))
-    for name, label_axis in zip(map(str, columns), (axes.set_xlabel, axes.set_ylabel), strict=False):
-        label_axis(name, **literal(name))
+    for name, axis in zip(map(str, columns), (axes.xaxis, axes.yaxis), strict=False):
+        axis.set_label_text(name, **literal(name))
     return figure

@@ -18,7 +18,6 @@ from digitry.teaching.train import fit_temperature
 
 A_UNITS = 128_000
 EPOCHS = 12
-MOST_A_UNITS = 4_000_000
 # Normalised glyphs are centred and sized already, so they are moved less than raw pictures would be.
 DISTORTIONS = Distortions(shift=0.03, turn=0.1, slant=0.15, stretch=0.08, elastic=0.02)
 _MOST_HELD_OUT = 3000
@@ -38,10 +37,8 @@ def train_rosenblatt(
 ) -> Classifier:
     """Train on normalised glyphs and their class numbers. `hidden` gives the A-units of each A-layer."""
     layers = [A_UNITS] if hidden is None else np.atleast_1d(hidden).tolist()
-    if not 0 < sum(layers) <= MOST_A_UNITS:
-        raise DigitryError(
-            f"hidden: Rosenblatt's perceptron needs 1 to {MOST_A_UNITS:,} A-units, not {layers}"
-        )
+    if not layers:
+        raise DigitryError("hidden: Rosenblatt's perceptron needs at least one A-layer")
     if len(np.unique(y)) < len(alphabet):
         raise DigitryError("some classes have no sample; ask for more samples")
     recipe, epochs = dict(recipe or {}), epochs or EPOCHS
