@@ -1,0 +1,1 @@
+"""The HTTP routes. Each checks a request, and hands the work to a lane."""

@@ -1,0 +1,81 @@
+"""The shapes of the API's answers, for the OpenAPI document. The library's `to_dict` makes them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from digitry.studio.settings import Strict
+
+Box = Annotated[
+    list[tuple[float, float]],
+    Field(description="Four corners, clockwise from the text's top left, in pixels of the upright picture."),
+]
+
+
+class Guess(Strict):
+    text: str = Field(description="The best guess, sure or not. Empty if there is nothing to read.")
+    confidence: float = Field(description="The chance that `text` is right.")
+
+
+class Character(Guess):
+    box: Box
+
+
+class Number(Character):
+    value: float | None
+    sure: bool
+    characters: list[Character]
+    name: str | None = Field(description="The name of its crop.")
+
+
+class Cell(Character):
+    value: float | None
+    sure: bool
+    ink: bool = Field(description="False for an empty cell.")
+
+
+class Result(Guess):
+    file: str = Field(description="Always `-`, as for standard input.")
+    page: int | None = Field(None, description="Only for a file of pages.")
+    sure: bool = Field(description="Check this before you trust `text`.")
+
+
+class Reading(Result):
+    numbers: list[Number]
+
+
+class Classification(Result):
+    probabilities: dict[str, float]
+
+
+class Table(Result):
+    ruled: bool
+    other_grids: int = Field(description="How many more grids the picture has. They were not read.")
+    rows: list[list[str]]
+    cells: list[list[Cell]]
+
+
+class Model(Strict):
+    id: str
+    name: str
+    kind: Literal["reader", "classifier"]
+    default: bool
+
+
+class Error(Strict):
+    error: str = Field(description="What went wrong, in plain words.")
+
+
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Error, "description": description}
+    for status, description in {
+        400: "The body is empty.",
+        401: "The token is missing or wrong.",
+        403: "The call comes from another site.",
+        404: "No model has that id.",
+        413: "The body is too large.",
+        415: "The body is a form, not the file itself.",
+        422: "The picture or an option is unusable.",
+        429: "The studio is busy. Try again.",
+    }.items()
+}

@@ -1,0 +1,40 @@
+"""The Explore view's routes."""
+
+from fastapi import APIRouter
+from fastapi.responses import JSONResponse
+
+from digitry.studio.experiments import (
+    AgentSettings,
+    MapSettings,
+    MemorySettings,
+    NeuronSettings,
+    PointSettings,
+)
+from digitry.studio.workspace import Work
+
+router = APIRouter(prefix="/explore")
+
+
+@router.post("/neuron")
+async def neuron(settings: NeuronSettings, work: Work) -> JSONResponse:
+    return JSONResponse(await work.experiments.call("playground.neuron", settings))
+
+
+@router.post("/points")
+async def points(settings: PointSettings, work: Work) -> JSONResponse:
+    return JSONResponse(await work.experiments.call("playground.points", settings))
+
+
+@router.post("/memory")
+async def memory(settings: MemorySettings, work: Work) -> JSONResponse:
+    return JSONResponse(await work.experiments.call("exhibits.memory", settings))
+
+
+@router.post("/map")
+async def kohonen(settings: MapSettings, work: Work) -> JSONResponse:
+    return JSONResponse(await work.experiments.call("exhibits.kohonen", settings))
+
+
+@router.post("/agent")
+async def agent(settings: AgentSettings, work: Work) -> JSONResponse:
+    return JSONResponse(await work.experiments.call("exhibits.agent", settings))

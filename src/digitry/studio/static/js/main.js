@@ -1,0 +1,59 @@
+// The frame: the address chooses a view, which is fetched and started when it is first shown.
+// A view NAME is views/NAME.html and views/NAME.js, whose `start(root)` may return a function to call on each showing.
+
+import { connect } from "./api.js";
+import { html, latest } from "./dom.js";
+import { startTheme } from "./theme.js";
+
+const VIEWS = {
+  read: { draw: "Draw", photo: "Photo", table: "Table" },
+  review: { review: "Review" },
+  train: { train: "Train" },
+  explore: { neuron: "Neuron", points: "Learning", memory: "Memory", map: "Map", agent: "Agent" },
+};
+const started = new Map();
+const lastShown = {};
+const toast = document.getElementById("toast");
+
+function complain(error) {
+  toast.firstChild.textContent = error?.message ?? "Something went wrong.";
+  toast.hidden = false;
+}
+
+async function begin(group, name) {
+  const [response, script] = await Promise.all([fetch(`/static/views/${name}.html`), import(`../views/${name}.js`)]);
+  const root = html("section", { class: "view", id: `${name}-view`, hidden: true });
+  root.innerHTML = await response.text();
+  const link = ([other, title]) => html("a", { href: `#${group}/${other}`, "aria-current": other === name && "page" }, title);
+  const links = Object.entries(VIEWS[group]).map(link);
+  if (links.length > 1) root.querySelector(".intro").append(html("nav", { class: "switch", "aria-label": group }, links));
+  document.getElementById("views").append(root);
+  started.set(name, { root, shown: script.start(root) });
+}
+
+const navigate = latest(async () => {
+  const [first, second] = location.hash.slice(1).split("/");
+  const group = Object.hasOwn(VIEWS, first) ? first : "read";
+  const name = Object.hasOwn(VIEWS[group], second) ? second : (lastShown[group] ?? Object.keys(VIEWS[group])[0]);
+  const wasInside = document.activeElement.closest(".view");
+  if (!started.has(name)) await begin(group, name);
+  lastShown[group] = name;
+  toast.hidden = true;
+  started.forEach(({ root }, other) => (root.hidden = other !== name));
+  for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.hash === `#${group}` ? "page" : null;
+  document.title = `${VIEWS[group][name]} · digitry studio`;
+  const { root, shown } = started.get(name);
+  if (wasInside) root.querySelector(".switch [aria-current]")?.focus();
+  scrollTo(0, 0);
+  Promise.resolve(shown?.()).catch(complain);
+});
+
+addEventListener("unhandledrejection", (event) => complain(event.reason));
+// A file that misses its place must not replace the page.
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+toast.lastChild.addEventListener("click", () => (toast.hidden = true));
+startTheme(document.getElementById("theme"));
+connect().then(() => {
+  addEventListener("hashchange", navigate);
+  return navigate();
+});

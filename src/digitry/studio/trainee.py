@@ -1,0 +1,34 @@
+"""The training process: `python -m digitry.studio.trainee RUN_FOLDER`.
+
+When its standard input closes, it finishes the round and saves. So a run outlives a killed server.
+"""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from digitry.studio.lanes import lower_priority
+
+
+def main(folder: Path) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server to deal with.
+    lower_priority()  # Before the slow imports.
+    stop = threading.Event()
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        stop.set()
+
+    threading.Thread(target=watch, daemon=True).start()
+    logging.getLogger("digitry").addHandler(logging.NullHandler())
+
+    from digitry.studio.training import carry_out
+
+    carry_out(folder, stop)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
