@@ -31,9 +31,9 @@ ENVIRONMENT = {
 }
 
 
-def fill(folder: Path, count: int) -> list[str]:
+def fill(folder: Path, names: list[str], count: int) -> list[str]:
     """Write `count` files, taking the sets in turn and going round a set when it runs out."""
-    sets = [itertools.cycle(zip(data.names, data.sources, strict=True)) for data in map(load_set, SETS)]
+    sets = [itertools.cycle(zip(data.names, data.sources, strict=True)) for data in map(load_set, names)]
     files = []
     for number in range(count):
         name, source = next(sets[number % len(sets)])
@@ -87,13 +87,14 @@ def photo(path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", nargs="+", default=SETS)
     parser.add_argument("--files", type=int, default=20_000)
     parser.add_argument("--peer-files", type=int, default=120)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder, cache, large = Path(scratch, "files"), Path(scratch, "cache"), Path(scratch, "photo.jpg")
         folder.mkdir()
-        files = fill(folder, options.files)
+        files = fill(folder, options.sets, options.files)
         photo(large)
         classify(EXAMPLE, 1)
         digitry.classify(EXAMPLE)

@@ -108,7 +108,7 @@ def test_floats_that_overshoot_one_are_clipped():
         (None, "must be a path"),
         (b"", "is empty"),
         (b"dear diary", "is not a PNG"),
-        (b"%PDF-1.7\n", "is not a PNG"),
+        (b"%PDF-1.7\n", "damaged"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "is not a PNG"),
         ("nowhere.png", "nowhere.png: cannot be opened"),
     ],
