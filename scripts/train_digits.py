@@ -9,6 +9,7 @@ A run that is stopped goes on from its checkpoint when the same command is given
 import argparse
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from digitry.engine import BatchNorm, Conv, Dense, Flatten, History, Layer, MaxPool, Network, ReLU
@@ -18,8 +19,8 @@ from digitry.teaching.lessons import Lessons
 from digitry.teaching.method import INPUT_SHAPE, Method
 from digitry.teaching.train import teach
 
-SAMPLES = 200_000
-MIX = {"written": 0.48, "on paper": 0.07, "sign": 0.2, "wheel": 0.13, "display": 0.12}
+SAMPLES = 520_000
+MIX = {"written": 0.44, "on paper": 0.06, "sign": 0.23, "wheel": 0.13, "display": 0.14}
 METHOD = Method(learning_rate=0.004)
 
 
@@ -54,6 +55,7 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=SAMPLES)
     options = parser.parse_args()
 
+    cv2.setNumThreads(1)  # its threads only slow down pictures this small
     files = [
         options.fonts / "hand",
         options.fonts / "print",

@@ -185,7 +185,7 @@ def sign(shapes: Shapes, characters: str, rng: Generator) -> list[np.ndarray]:
     inks = [_weigh(_fitted(ink), rng) for ink in _lettering(shapes, characters, rng)]
     ink, boxes = _row(inks, between(rng, 1, 7) if rng.random() < 0.5 else 26)
     ink = apply(_LETTERING, ink, rng)
-    reach = pick(rng, (0.08, 0.15, 0.25, 0.45))
+    reach = pick(rng, (0.08, 0.13, 0.2, 0.3, 0.45))
     views = [_view(ink, box, reach, warps.CAMERA, rng) for box in boxes]
     return [
         _scan(view, rng) if rng.random() < 0.12 else _photograph(apply(_SIGN, view, rng), rng)
@@ -300,6 +300,11 @@ def _wash_out(ink: np.ndarray, rng: Generator) -> np.ndarray:
     return ink * between(rng, 0.12, 0.5) ** along[:, None]
 
 
+def _embolden(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """The heavy upright strokes of poster lettering."""
+    return cv2.dilate(ink, np.ones(pick(rng, ((2, 3), (2, 4), (3, 3), (1, 4))), np.uint8))
+
+
 def _outline(ink: np.ndarray, rng: Generator) -> np.ndarray:
     """Letters with a rim of another colour, or hollow ones."""
     body, rim = pick(rng, ((1, -0.7), (1, -0.3), (1, 0.45), (0.5, 1), (0, 1), (0.7, -1)))
@@ -340,6 +345,7 @@ _SQUARE_ON = warps.Warp(turn=0.08, slant=(-0.1, 0.1), width=(0.8, 1.25))
 _ITALIC = warps.Warp(turn=0.08, slant=(-0.12, 0.3), width=(0.7, 1.25))
 _SCAN: Scene = (
     (0.07, _cut_off),
+    (0.08, _weigh),
     (0.14, _stray_mark),
     (0.04, _stray_mark),
     (0.08, scenes.crumble),
@@ -348,8 +354,14 @@ _SCAN: Scene = (
 )
 _PAGE: Scene = ((0.35, scenes.ruling), (0.3, scenes.borders), (0.1, _stray_mark))
 _EMPTY: Scene = ((0.35, scenes.ruling), (0.4, scenes.mottle), (0.2, scenes.specks), (0.15, scenes.bezel))
-_LETTERING: Scene = ((0.1, _outline), (0.15, scenes.emboss), (0.05, scenes.glow), (0.05, _wash_out))
+_LETTERING: Scene = (
+    (0.22, _embolden),
+    (0.1, _outline),
+    (0.15, scenes.emboss),
+    (0.05, scenes.glow),
+    (0.05, _wash_out),
+)
 _CRYSTALS: Scene = ((0.2, _wash_out), (0.06, _outline))
 _GLASS: Scene = ((0.2, scenes.emboss), (0.12, scenes.glow))
 _SIGN: Scene = ((0.15, scenes.borders), (0.12, scenes.crumble), (0.15, scenes.bezel), (0.05, _weigh))
-_PHOTO: Scene = ((0.4, scenes.invert), *scenes.PHOTO, (0.08, partial(scenes.blur, most=2.2)))
+_PHOTO: Scene = ((0.4, scenes.invert), *scenes.PHOTO, (0.1, partial(scenes.blur, most=2.2)))

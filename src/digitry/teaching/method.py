@@ -59,7 +59,7 @@ class Method:
         """An untrained network that gives raw scores."""
         activation, layers = ACTIVATIONS[self.activation](), list[Layer]()
         if self.net == "cnn":
-            for channels in (16, 32, 64):
+            for channels in (16, 32, 64, 96):
                 layers += [Conv(channels, 3, bias=self.bias), MaxPool(2)]
                 # Batch normalisation has a shift of its own, which is a bias.
                 layers += [BatchNorm(), activation] if self.bias else [activation]

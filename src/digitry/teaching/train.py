@@ -14,7 +14,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from digitry.engine import Batch, Callback, Dense, Network, Softmax, Trainer, Trapezoid
-from digitry.engine.program import thread_count
+from digitry.engine.threads import thread_count
 from digitry.errors import DigitryError
 from digitry.reading.classifier import Classifier
 from digitry.reading.models import ModelName, resolve
