@@ -25,6 +25,7 @@ from digitry.synth.vetting import DIGITS
 _STROKE_FONT = 0.62  # of written digits; the rest come from font files
 _ENGRAVED = 0.2  # of printed digits, the share that comes from the stroke font
 _OTHER_SIGNS = "EFKMNRWXkmwx#%*=@"  # none of these can be taken for a digit
+_OTHER_PRINT = "AHPUVY?&€"  # nor can these, in print
 _STROKE_WARP = warps.Warp(bend=0.045)
 _FREE_WARP = warps.Warp(turn=0.35, width=(0.5, 2.0), bend=0.1)
 
@@ -315,23 +316,29 @@ def _outline(ink: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def junk(shapes: Shapes, rng: Generator) -> np.ndarray:
-    """A picture with no glyph in it: a blank, noise, a blot, a scribble or, among digits, a letter."""
+    """A picture of no glyph: a blank, noise, a blot, a scribble or, for digits, a letter or a number."""
     luck = rng.random()
     shape = (int(between(rng, 24, 56)), int(between(rng, 20, 56)))
-    if luck < 0.12 and shapes.printed and _all_in("".join(shapes.printed), DIGITS):
-        glyph = pick(rng, shapes.written[next(iter(shapes.written))]).glyph(pick(rng, _OTHER_SIGNS))
-        if glyph is not None:
+    if luck < 0.25 and shapes.printed and _all_in("".join(shapes.printed), DIGITS):
+        if luck < 0.1:
+            return _number(shapes, rng)
+        font = pick(rng, shapes.written[next(iter(shapes.written))])
+        if luck < 0.16 and (glyph := font.glyph(pick(rng, _OTHER_SIGNS))):
             return _scan(_ink(warps.GENTLE.path(glyph.path, rng), shape[0] * 0.7, 0.15, rng, 0.15), rng)
-    if luck < 0.55:
+        font = pick(rng, shapes.printed[next(iter(shapes.printed))])
+        if glyph := font.glyph(pick(rng, _OTHER_SIGNS + 2 * _OTHER_PRINT)):
+            ink, boxes = _row([_fitted(glyph.ink)], 0)
+            return _scan(_view(ink, boxes[0], 0.4, _SQUARE_ON, rng, least=0.3), rng)
+    if luck < 0.6:
         ink = _ink(warps.HANDWRITING.path(strokes.scribble(rng), rng), between(rng, 24, 44), 0.15, rng, 0.11)
-        return _scan(ink, rng) if luck < 0.45 else _photograph(ink, rng)
-    if luck < 0.72:
+        return _scan(ink, rng) if luck < 0.52 else _photograph(ink, rng)
+    if luck < 0.75:
         shape = pick(rng, (shape, shape, shape, (8, 8), (14, 14)))
         noise = scenes.clouds(shape, rng, 1 + 0.12 * shape[0] * rng.random() ** 3)
-        noise = noise > between(rng, -1, 1.5) if luck < 0.6 else 0.5 + noise * between(rng, 0.02, 0.4)
+        noise = noise > between(rng, -1, 1.5) if luck < 0.64 else 0.5 + noise * between(rng, 0.02, 0.4)
         return scenes.to_bytes(noise.astype(np.float32))
     ink = np.zeros(shape, np.float32)
-    if luck < 0.8:  # a dot, a dash or a blot
+    if luck < 0.82:  # a dot, a dash or a blot
         start = np.multiply(shape[::-1], between(rng, 0.3, 0.7))
         length = pick(rng, (0, 0, 1)) * between(rng, 2, 16)
         Pen(between(rng, 1, pick(rng, (4, 18)))).draw(
@@ -339,6 +346,14 @@ def junk(shapes: Shapes, rng: Generator) -> np.ndarray:
         )
         return _scan(ink, rng)
     return _photograph(apply(_EMPTY, ink, rng), rng)
+
+
+def _number(shapes: Shapes, rng: Generator) -> np.ndarray:
+    """Two or three whole digits, of which none is the glyph that the picture is about."""
+    digits = "".join(pick(rng, list(shapes.printed)) for _ in range(pick(rng, (2, 2, 2, 3))))
+    ink, boxes = _row(list(map(_fitted, _lettering(shapes, digits, rng))), between(rng, 2, 10))
+    box = (boxes[0][0], drawing.TOP, boxes[-1][2], drawing.BASELINE)
+    return _scan(_view(ink, box, 0.35, warps.CAMERA, rng, least=0.4), rng)
 
 
 _SQUARE_ON = warps.Warp(turn=0.08, slant=(-0.1, 0.1), width=(0.8, 1.25))
