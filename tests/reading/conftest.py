@@ -24,7 +24,7 @@ def face(name, size):
 
 
 @pytest.fixture(scope="session")
-def printed():
+def typeset():
     def draw(text, font="DejaVuSans", size=40, margin=8):
         type_ = face(font, size)
         left, top, right, bottom = type_.getbbox(text)

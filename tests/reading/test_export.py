@@ -20,8 +20,8 @@ def session(model, folder):
     return onnxruntime.InferenceSession(folder / "model.onnx", providers=["CPUExecutionProvider"])
 
 
-def test_the_shipped_classifier_gives_the_same_probabilities(printed, tmp_path):
-    glyphs = np.stack([normalise_glyph(np.asarray(printed(character))) for character in "0123456789&"])
+def test_the_shipped_classifier_gives_the_same_probabilities(typeset, tmp_path):
+    glyphs = np.stack([normalise_glyph(np.asarray(typeset(character))) for character in "0123456789&"])
     runtime = session("digits", tmp_path)
     (probabilities,) = runtime.run(None, {"glyphs": glyphs[..., None]})
     assert probabilities == pytest.approx(digitry.load("digits").probabilities(glyphs), abs=1e-4)
@@ -58,7 +58,7 @@ def test_the_shipped_reader_gives_the_same_frames(width, tmp_path):
     assert rolls == pytest.approx(reader.layout.rolls(outputs), abs=1e-3)
 
 
-def test_the_documented_steps_read_a_number_without_digitry(printed, tmp_path, monkeypatch, request):
+def test_the_documented_steps_read_a_number_without_digitry(typeset, tmp_path, monkeypatch, request):
     from digitry.reading.export import export
 
     page = (request.config.rootpath / "docs" / "export.md").read_text(encoding="utf-8")
@@ -68,7 +68,7 @@ def test_the_documented_steps_read_a_number_without_digitry(printed, tmp_path, m
     names = {}
     exec(code, names)
     for text in ("-7.2", "1,234.50", "08:45", "1100"):
-        assert names["read"](np.asarray(printed(text))) == text == digitry.read(printed(text)).text
+        assert names["read"](np.asarray(typeset(text))) == text == digitry.read(typeset(text)).text
 
 
 def test_a_network_that_is_not_the_engine_s_is_refused(tmp_path):

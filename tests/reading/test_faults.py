@@ -16,8 +16,8 @@ def sure_text(picture, **options):
 
 @pytest.mark.parametrize("font", FONTS)
 @pytest.mark.parametrize("text", ["1", "0"])
-def test_a_lone_one_or_zero_is_found(printed, text, font):
-    assert sure_text(printed(text, font)) == text
+def test_a_lone_one_or_zero_is_found(typeset, text, font):
+    assert sure_text(typeset(text, font)) == text
 
 
 @pytest.mark.parametrize("text", ["1", "0"])
@@ -27,8 +27,8 @@ def test_a_lone_one_or_zero_is_found_on_a_display(displayed, text):
 
 @pytest.mark.parametrize("font", FONTS)
 @pytest.mark.parametrize("text", ["-7.2", "-1", "0.5", "-0.01", "1,234.50", "+15", "08:45", "12/03/2024"])
-def test_no_sign_is_dropped(printed, text, font):
-    assert sure_text(printed(text, font)) == text
+def test_no_sign_is_dropped(typeset, text, font):
+    assert sure_text(typeset(text, font)) == text
 
 
 @pytest.mark.parametrize("text", ["1.111", "-7.2", "11.11", "0.001", "-18.8"])
@@ -36,10 +36,10 @@ def test_a_display_keeps_its_point_and_its_minus(displayed, text):
     assert sure_text(displayed(text)) == text
 
 
-def test_no_point_is_added_at_the_end(printed, displayed):
-    specked = printed("250", margin=16)
+def test_no_point_is_added_at_the_end(typeset, displayed):
+    specked = typeset("250", margin=16)
     ImageDraw.Draw(specked).ellipse((specked.width - 11, 42, specked.width - 8, 45), 60)
-    for picture in (printed("250"), printed("250."), specked, displayed("250"), displayed("250.")):
+    for picture in (typeset("250"), typeset("250."), specked, displayed("250"), displayed("250.")):
         assert digitry.read(picture).text == "250"
 
 
@@ -59,10 +59,10 @@ def test_no_digit_is_found_in_a_blank():
 
 
 @pytest.mark.parametrize("text", ["11", "1111111", "000000", "100000", "8888", "44.44", "777777777777"])
-def test_repeated_digits_stay_apart(printed, displayed, text):
-    narrow = printed(text)
+def test_repeated_digits_stay_apart(typeset, displayed, text):
+    narrow = typeset(text)
     narrow = narrow.resize((narrow.width * 3 // 5, narrow.height), Image.LANCZOS)
-    assert [digitry.read(picture).text for picture in (printed(text), narrow, displayed(text))] == [text] * 3
+    assert [digitry.read(picture).text for picture in (typeset(text), narrow, displayed(text))] == [text] * 3
 
 
 @pytest.mark.parametrize("slant", [-0.1, 0.1, 0.2, 0.3])
@@ -86,40 +86,40 @@ def test_the_gap_before_a_one_does_not_split_a_number(displayed, text):
         ("25!", "25"), ("-3.5°C", "-3.5"), ("Total: 18.20", "18.20"), ("€ 9,99", "9,99"), ("72kg", "72"),
     ],
 )  # fmt: skip
-def test_words_and_symbols_are_passed_over(printed, shown, text):
-    assert [digitry.read(printed(shown, font)).text for font in FONTS[:2]] == [text] * 2
+def test_words_and_symbols_are_passed_over(typeset, shown, text):
+    assert [digitry.read(typeset(shown, font)).text for font in FONTS[:2]] == [text] * 2
 
 
 @pytest.mark.parametrize(
     "word", ["Total", "hello", "kWh", "BOOKS", "Illinois", "Solo", "%", "#", "cash only"]
 )
-def test_a_word_has_no_number(printed, word):
-    assert [digitry.read(printed(word, size=size)).text for size in (24, 40, 120)] == [""] * 3
+def test_a_word_has_no_number(typeset, word):
+    assert [digitry.read(typeset(word, size=size)).text for size in (24, 40, 120)] == [""] * 3
 
 
 @pytest.mark.parametrize("inverted", [False, True])
 @pytest.mark.parametrize("text", ["7", "-305.18"])
-def test_margins_and_polarity_do_not_change_the_reading(printed, text, inverted):
+def test_margins_and_polarity_do_not_change_the_reading(typeset, text, inverted):
     for margin in (0, 2, 10, 30, 60, 120, 240):
-        picture = printed(text, margin=margin)
+        picture = typeset(text, margin=margin)
         assert sure_text(ImageOps.invert(picture) if inverted else picture) == text, margin
 
 
 @pytest.mark.parametrize("size", [14, 24, 80, 600])
-def test_size_does_not_change_the_reading(printed, size):
-    assert sure_text(printed("4096.75", size=size, margin=size // 4)) == "4096.75"
+def test_size_does_not_change_the_reading(typeset, size):
+    assert sure_text(typeset("4096.75", size=size, margin=size // 4)) == "4096.75"
 
 
 @pytest.mark.parametrize("degrees", [-8, -3, 3, 8])
-def test_a_tilted_number_is_read(printed, degrees):
+def test_a_tilted_number_is_read(typeset, degrees):
     assert (
-        sure_text(printed("5820374").rotate(degrees, Image.BICUBIC, expand=True, fillcolor=255)) == "5820374"
+        sure_text(typeset("5820374").rotate(degrees, Image.BICUBIC, expand=True, fillcolor=255)) == "5820374"
     )
 
 
-def test_forty_characters_are_read(printed):
+def test_forty_characters_are_read(typeset):
     text = "3.14159265358979323846264338327950288419"
-    assert [digitry.read(printed(text, margin=margin)).text for margin in (4, 90)] == [text] * 2
+    assert [digitry.read(typeset(text, margin=margin)).text for margin in (4, 90)] == [text] * 2
 
 
 def test_drums_rolling_from_0199_to_0200_never_go_backwards_or_jump(drums):

@@ -22,22 +22,22 @@ def reader():
 
 
 @pytest.fixture(scope="module")
-def panel(printed):
+def panel(typeset):
     picture = Image.new("L", (500, 300), 255)
-    picture.paste(printed("04217"), (40, 30))
-    picture.paste(printed("-3.5"), (300, 200))
+    picture.paste(typeset("04217"), (40, 30))
+    picture.paste(typeset("-3.5"), (300, 200))
     return picture
 
 
 @pytest.fixture(scope="module")
-def three_or_eight(printed, reader):
+def three_or_eight(typeset, reader):
     """135 blended into 185, until the reader is most in doubt."""
-    blends = [Image.blend(printed("135"), printed("185"), share) for share in np.linspace(0, 1, 41)]
+    blends = [Image.blend(typeset("135"), typeset("185"), share) for share in np.linspace(0, 1, 41)]
     return min(blends, key=lambda picture: reader.read(picture).confidence)
 
 
-def test_a_reading_has_a_value_and_a_place_for_each_character(printed, reader):
-    picture = printed("-204.5", "DejaVuSansMono", margin=50)
+def test_a_reading_has_a_value_and_a_place_for_each_character(typeset, reader):
+    picture = typeset("-204.5", "DejaVuSansMono", margin=50)
     (number,) = reader.read(picture).numbers
     assert (number.text, number.value, number.sure) == ("-204.5", -204.5, True)
     corners = [
@@ -71,27 +71,27 @@ def test_what_the_user_knows_settles_a_doubt(reader, three_or_eight):
     "options",
     [{"pattern": "###"}, {"pattern": "#####"}, {"pattern": "###.#"}, {"maximum": 999}, {"minimum": 5000}],
 )
-def test_a_picture_that_shows_something_else_is_unsure_and_not_bent(printed, reader, options):
-    reading = reader.read(printed("4721"), min_confidence=0, **options)
+def test_a_picture_that_shows_something_else_is_unsure_and_not_bent(typeset, reader, options):
+    reading = reader.read(typeset("4721"), min_confidence=0, **options)
     assert (reading.text, reading.sure) == ("4721", False)
     assert reading.confidence < 0.05
 
 
-def test_decimals_put_in_the_point_that_a_meter_lacks(printed, reader):
+def test_decimals_put_in_the_point_that_a_meter_lacks(typeset, reader):
     for options in ({}, {"pattern": "###.##"}, {"pattern": "#####"}, {"minimum": 47, "maximum": 48}):
-        reading = reader.read(printed("04721"), decimals=2, **options)
+        reading = reader.read(typeset("04721"), decimals=2, **options)
         assert (reading.text, reading.value, reading.sure) == ("047.21", 47.21, True)
         assert "".join(character.text for character in reading.numbers[0].characters) == "047.21"
-    assert reader.read(printed("5"), decimals=2).text == "0.05"
-    assert reader.read(printed("47.21"), decimals=2).sure
-    assert not reader.read(printed("47.21"), decimals=1).sure
+    assert reader.read(typeset("5"), decimals=2).text == "0.05"
+    assert reader.read(typeset("47.21"), decimals=2).sure
+    assert not reader.read(typeset("47.21"), decimals=1).sure
 
 
-def test_two_numbers_stay_two_unless_told_otherwise(printed, reader):
-    assert [number.value for number in reader.read(printed("12 x 34")).numbers] == [12, 34]
-    assert reader.read(printed("12    34")).text == "12 34"
-    assert reader.read(printed("12    34"), single=True).text == "1234"
-    assert reader.read(printed("12 345,60", "DejaVuSansMono")).value == 12345.6
+def test_two_numbers_stay_two_unless_told_otherwise(typeset, reader):
+    assert [number.value for number in reader.read(typeset("12 x 34")).numbers] == [12, 34]
+    assert reader.read(typeset("12    34")).text == "12 34"
+    assert reader.read(typeset("12    34"), single=True).text == "1234"
+    assert reader.read(typeset("12 345,60", "DejaVuSansMono")).value == 12345.6
 
 
 def test_each_crop_has_its_own_name_and_pattern(reader, panel):
@@ -116,8 +116,8 @@ def test_an_empty_crop_is_listed_and_makes_the_picture_unsure(reader, panel):
 
 
 @pytest.mark.parametrize("degrees", [90, 180, -90, 30, 450])
-def test_rotate_turns_clockwise(printed, reader, degrees):
-    lying = printed("2749").rotate(
+def test_rotate_turns_clockwise(typeset, reader, degrees):
+    lying = typeset("2749").rotate(
         degrees, Image.BICUBIC, expand=True, fillcolor=255
     )  # Pillow's is anticlockwise
     assert reader.read(lying, rotate=degrees).text == "2749"
@@ -146,8 +146,8 @@ def test_a_faulty_option_is_named(reader, panel, options, message):
         reader.read(panel, **options)
 
 
-def test_company_and_threads_do_not_change_a_reading(printed, reader, three_or_eight):
-    pictures = [printed(str(7**power), margin=3 * power) for power in range(12)] + [three_or_eight]
+def test_company_and_threads_do_not_change_a_reading(typeset, reader, three_or_eight):
+    pictures = [typeset(str(7**power), margin=3 * power) for power in range(12)] + [three_or_eight]
     alone = [reader.read(picture) for picture in pictures]
     with ThreadPoolExecutor(4) as pool:
         threaded = list(pool.map(reader.read, pictures))

@@ -12,6 +12,10 @@ HEIGHT = 32
 """Rows of every view."""
 STRIDE = 4
 """Columns of a view for each frame of the network's output."""
+SIGNS = "+-.,:/"
+"""What every line may hold besides the figures of its alphabet."""
+BREAK = " "
+"""Stands between two numbers on one line."""
 _SURVEY_PIXELS = 250_000
 """`find_writing` shrinks a picture to about this size."""
 

@@ -8,18 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from digitry.reading.frames import BLANK, BREAK, DIGITS, SIGNS, Layout
+from digitry.imaging.lines import BREAK, SIGNS
+from digitry.reading.frames import BLANK, DIGITS, Layout
 from digitry.reading.patterns import Expectation
 
 BEAM = 12
-FAINTEST = 1e-3
-"""A character less likely than this in its frame is not tried, unless the search is steered."""
+FAINTEST = 2e-3
+"""A character, or a prefix beside the best one, that is less likely than this is not tried."""
 FAINTEST_STEERED = 1e-4
 ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
-TURNED = 2 / 3
-# A roll is measured only so well, which makes a wheel that is about to change its reading unsure.
-_ROLL_ERRORS = ((0.0, 0.4), (-0.04, 0.2), (0.04, 0.2), (-0.09, 0.1), (0.09, 0.1))
 
 _DIGIT = f"[^{re.escape(SIGNS + BREAK)}]"
 # A number ends in a digit, or, as an amount in accounts does, in a minus after its cents.
@@ -43,7 +41,8 @@ def spell(
     once, which leaves the beam's room to the texts that can still succeed.
     """
     blanks = chances[:, BLANK].tolist()
-    rows, columns = np.nonzero(chances[:, 1:] > (FAINTEST_STEERED if may_start else FAINTEST))
+    faintest = FAINTEST_STEERED if may_start else FAINTEST
+    rows, columns = np.nonzero(chances[:, 1:] > faintest)
     spoken: dict[int, list[tuple[str, float]]] = {}
     for frame, column, chance in zip(
         rows.tolist(), columns.tolist(), chances[rows, columns + 1].tolist(), strict=True
@@ -56,6 +55,7 @@ def spell(
     previous = -1
     for frame, options in spoken.items():
         grown: dict[str, list] = {}
+        least = faintest * max([entry[0] + entry[1] for entry in beam.values()], default=0.0)
         for prefix, (after_blank, after_character, frames, best) in beam.items():
             if frame > previous + 1:
                 after_blank, after_character = after_blank + after_character, 0.0
@@ -69,7 +69,7 @@ def spell(
                     step = after_blank * chance
                 longer = prefix + character
                 if longer not in grown:
-                    if step < 1e-7 or (may_start and longer not in beam and not may_start(longer)):
+                    if step < least or (may_start and longer not in beam and not may_start(longer)):
                         continue
                     grown[longer] = [0.0, 0.0, *(beam[longer][2:] if longer in beam else ((), 0.0))]
                 entry = grown[longer]
@@ -98,29 +98,28 @@ def tidy(text: str, frames: Sequence[int]) -> tuple[str, tuple[int, ...]]:
     return "".join(text[place] for place in kept), tuple(frames[place] for place in kept)
 
 
-def settle_wheels(text: str, frames: Sequence[int], rolls: np.ndarray, turned: float = TURNED) -> str:
-    """The rule for drums: the last wheel keeps its old digit until it has `turned` most of the way to the next.
+def settle_wheels(text: str, frames: Sequence[int], rolls: np.ndarray) -> str:
+    """The rule for drums: the last wheel reads its nearer digit, and the others follow it.
 
-    Each other wheel turns only while its right neighbour goes from 9 to 0. So it keeps the old digit for as
-    long as that neighbour reads 9, and has the new one as soon as that reads 0, whichever of the two shows
-    more. `rolls[frame, digit]` says how far the wheel at a frame has turned past that digit.
+    A wheel turns only while its right neighbour goes from 9 to 0. So it keeps the old digit for as long as
+    that neighbour reads 9, and has the new one as soon as that reads 0, whichever of the two shows more.
+    `text` has each wheel's nearer digit, and `rolls[frame, digit]` how far a wheel has turned past a digit.
     """
-    settled, expected = list(text), turned - 0.5
+    settled, right = list(text), None
     for place in reversed(range(len(text))):
         if text[place] not in DIGITS:
-            expected = turned - 0.5 if text[place] == BREAK else expected
+            right = None if text[place] == BREAK else right
             continue
         digit = int(text[place])
         roll = float(rolls[frames[place], digit])
-        if abs(roll) > ROLLING:
-            step = min(max(round(roll - expected), -1), 1)
-            digit, roll = (digit + step) % 10, roll - step
-            settled[place] = DIGITS[digit]
-        # The next wheel has turned as far as this one if this one is carrying, and else leans the same way.
-        if digit >= 5:
-            expected = max(ROLLING, roll if digit == 9 else 0)
-        else:
-            expected = min(-ROLLING, roll if digit == 0 else 0)
+        if right is not None:
+            right_digit, right_roll = right
+            # Two wheels that turn together are about as far on, so their rolls differ by nearly 0 or 1.
+            if right_digit == 9 and roll < -ROLLING and right_roll - roll > 0.5:
+                digit, roll = (digit - 1) % 10, roll + 1
+            elif right_digit == 0 and roll > ROLLING and roll - right_roll > 0.5:
+                digit, roll = (digit + 1) % 10, roll - 1
+        settled[place], right = DIGITS[digit], (digit, roll)
     return "".join(settled)
 
 
@@ -140,8 +139,7 @@ def decode(
     spellings: dict[str, Spelling] = {}
     for raw, (probability, frames) in sorted(found.items(), key=lambda item: -item[1].probability):
         text, frames = tidy(raw, frames)
-        for error, share in _ROLL_ERRORS if rolling else ((0, 1),):
-            settled = settle_wheels(text, frames, rolls, TURNED + error) if rolling else text
-            earlier = spellings.get(settled, Spelling(0.0, frames))
-            spellings[settled] = Spelling(earlier.probability + share * probability, earlier.frames)
+        text = settle_wheels(text, frames, rolls) if rolling else text
+        earlier = spellings.get(text, Spelling(0.0, frames))
+        spellings[text] = Spelling(earlier.probability + probability, earlier.frames)
     return spellings

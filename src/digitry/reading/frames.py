@@ -5,13 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from digitry.imaging.lines import BREAK as BREAK
 from digitry.imaging.lines import HEIGHT
+from digitry.imaging.lines import SIGNS as SIGNS
 
 BLANK = 0
-BREAK = " "
-"""The class between two numbers on one line."""
 DIGITS = "0123456789"
-SIGNS = "+-.,:/"
 USUAL_HEIGHT = 22.0
 GAIN = 4.0
 """Scales the measures, so that an error which matters is about 1."""

@@ -8,9 +8,8 @@ from statistics import median
 
 import numpy as np
 
-from digitry.imaging.lines import HEIGHT, STRIDE, Window, find_writing
+from digitry.imaging.lines import HEIGHT, SIGNS, STRIDE, Window, find_writing
 from digitry.reading.decoder import Spelling
-from digitry.reading.frames import SIGNS
 
 SETTLED = 0.985
 """A reading as likely as this needs no further look."""

@@ -8,7 +8,7 @@ from functools import cached_property
 from numbers import Integral, Real
 
 from digitry.errors import DigitryError
-from digitry.reading.frames import SIGNS
+from digitry.imaging.lines import SIGNS
 from digitry.reading.values import Value, as_number, possible_values, value_of
 
 LONGEST_PATTERN = 100

@@ -7,8 +7,7 @@ from itertools import pairwise
 from os.path import commonprefix
 
 from digitry.errors import DigitryError
-from digitry.imaging.lines import STRIDE
-from digitry.reading.frames import BREAK, SIGNS
+from digitry.imaging.lines import BREAK, SIGNS, STRIDE
 from digitry.reading.looks import Look
 from digitry.reading.patterns import Expectation
 from digitry.reading.results import Box, Character, Number

@@ -54,7 +54,7 @@ def draw_drums(
     """
     face = int(digits["0"].shape[1] + between(rng, 4, 15))
     gap = int(between(rng, 2, 9) if rng.random() < 0.45 else between(rng, 8, 19))
-    step = DIGIT_HEIGHT * (1.08 + 0.45 * rng.random() ** 1.5) * (1 if rng.random() < 0.85 else -1)
+    step = DIGIT_HEIGHT * (1.06 + 0.45 * rng.random() ** 1.8) * (1 if rng.random() < 0.85 else -1)
     ink = blank(2 * MARGIN + len(positions) * (face + gap) + gap)
     joint, marks = _joint(gap, rng), []
     whole = len(positions) - decimals

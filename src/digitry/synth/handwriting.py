@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
+from digitry.imaging.lines import BREAK, SIGNS
 from digitry.synth import strokes
+from digitry.synth.copying import loosen
 from digitry.synth.drawing import DIGIT_HEIGHT, MARGIN, TOP, Drawing, Mark, blank
 from digitry.synth.fonts import Font
 from digitry.synth.pen import LIFT, Pen, PenPath, bounds
 from digitry.synth.scenes import between, pick
-from digitry.synth.texts import BREAK, SIGNS, Token
+from digitry.synth.texts import Token
 from digitry.synth.warps import Warp
 
 _UNSTEADY = Warp(turn=0.2, slant=(-0.2, 0.2), width=(0.7, 1.4), bend=0.05)
@@ -29,6 +31,7 @@ class Writer:
         self.width = 2 ** between(rng, -0.4, 0.35)
         self.gap = pick(rng, (-0.02, 0.06, 0.11, 0.16, 0.22, 0.35)) + between(rng, -0.04, 0.06)
         self.wobble = between(rng, 0.02, 0.11)
+        self.cramped = rng.random() < 0.35
         self.joins = pick(rng, (0, 0, 0, 0, 0, 0.25, 0.7))
 
     def shape(self, character: str, warp: Warp) -> PenPath | None:
@@ -39,6 +42,9 @@ class Writer:
             path = strokes.write(character, rng, form, self.care)
         elif glyph := self.font.glyph(character):
             path = glyph.path
+            if character.isalnum() and rng.random() < 0.5:
+                low, high = bounds(path)
+                path = low + loosen(path, rng) * max(*(high - low).tolist(), 0.3)
         else:
             return None
         if character in ".,":
@@ -53,6 +59,7 @@ def handwrite(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
     """`tokens` as one line of handwriting."""
     writer, alone = Writer(font, rng), len(tokens) == 1
     paths: list[PenPath] = []
+    touches: list[PenPath] = []
     marks: list[Mark] = []
     text = "".join(token.character for token in tokens)
     small_zeros = len(text) > 2 and text.endswith("00") and rng.random() < 0.45
@@ -77,7 +84,11 @@ def handwrite(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
         gap = writer.gap + between(rng, -0.07, 0.09)
         if character in SIGNS or text[place - 1] in SIGNS or right - left < 0.25:
             gap = max(gap, 0.05) + between(rng, 0.02, 0.14)
-        x += gap if paths else 0
+        if writer.cramped and "," in (character, text[place - 1]):  # a comma tucks in under its neighbours
+            gap = between(rng, -0.08, 0.06)
+        elif character == text[place - 1] == "0" and joined_zeros:
+            gap = between(rng, -0.08, 0.1)
+        x += gap if paths or touches else 0
         path = np.add(path, (x - left, 0))
         if previous is not None and character not in SIGNS:
             if character == "0" and text[place - 1] in "056" and joined_zeros:
@@ -86,7 +97,7 @@ def handwrite(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
                 )
             elif rng.random() < writer.joins and previous[-2, 0] > x - gap - 0.2:
                 paths.append(_link(previous[-2], path[0], rng))
-        paths.append(path)
+        (touches if character in ".," and rng.random() < 0.25 else paths).append(path)
         if label and rng.random() < 0.03:  # gone over a second time
             paths.append(_UNSTEADY.bent(path, rng) + rng.normal(0, 0.03, 2))
         marks += [Mark(label, x, x + right - left)] if label else []
@@ -100,12 +111,15 @@ def handwrite(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
     top, bottom = (
         0.7 * far(ends) + 0.3 * sum(ends) / len(ends) for far, ends in ((min, tops), (max, bottoms))
     )
-    return _ink(paths, marks, alone, rng, top, max(bottom - top, 0.6))
+    tall = max(bottom - top, 0.6)
+    paths, touches = ([(path - (0, top)) / tall for path in group] for group in (paths, touches))
+    marks = [Mark(mark.character, mark.left / tall, mark.right / tall) for mark in marks]
+    return _ink(paths, touches, marks, alone, rng)
 
 
 def scrawl(rng: Generator) -> Drawing:
     """Ink that says nothing."""
-    return _ink([strokes.scribble(rng) * (between(rng, 0.8, 2.5), 1)], [], False, rng)
+    return _ink([strokes.scribble(rng) * (between(rng, 0.8, 2.5), 1)], [], [], False, rng)
 
 
 def _link(start: np.ndarray, end: np.ndarray | tuple[float, float], rng: Generator) -> PenPath:
@@ -130,16 +144,21 @@ def _flourish(end: float, rng: Generator) -> list[PenPath]:
 
 
 def _ink(
-    paths: list[PenPath], marks: list[Mark], alone: bool, rng: Generator, top: float = 0, tall: float = 1
+    paths: list[PenPath], touches: list[PenPath], marks: list[Mark], alone: bool, rng: Generator
 ) -> Drawing:
+    """Slant the paths and draw them. `touches` are points and commas that the pen barely made."""
     if not paths:
         return Drawing(blank(3 * MARGIN), MARGIN, 2 * MARGIN)
-    path = (np.concatenate(paths) - (0, top)) / tall
+    path = np.concatenate(paths + touches)
     path[:, 0] -= (between(rng, -0.3, 0.25) + between(rng, 0, 0.35)) * (path[:, 1] - 0.5)
     (left, _), (right, _) = (corner.tolist() for corner in bounds(path))
     shift = MARGIN - left * DIGIT_HEIGHT
     ink = blank((right - left) * DIGIT_HEIGHT + 2 * MARGIN)
-    width = 2 ** between(rng, 0.3, 2.9 if alone else 2.25)
-    Pen.random(width, rng).draw(ink, path * DIGIT_HEIGHT + (shift, TOP), rng)
-    marks = [Mark(mark.character, *(shift + x * DIGIT_HEIGHT / tall for x in mark[1:3])) for mark in marks]
+    width = 2 ** between(rng, 0.3, 2.9 if alone or rng.random() < 0.08 else 2.25)
+    path, firm = path * DIGIT_HEIGHT + (shift, TOP), sum(map(len, paths))
+    if touches:
+        Pen(max(width, 2)).draw(ink, path[firm:], rng)
+        ink *= between(rng, 0.35, 0.8)
+    Pen.random(width, rng).draw(ink, path[:firm], rng)
+    marks = [Mark(mark.character, *(shift + x * DIGIT_HEIGHT for x in mark[1:3])) for mark in marks]
     return Drawing(ink, MARGIN - width / 2, ink.shape[1] - MARGIN + width / 2, marks)

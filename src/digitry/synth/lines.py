@@ -10,14 +10,15 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from digitry.imaging.lines import HEIGHT
+from digitry.imaging.lines import BREAK, HEIGHT, SIGNS
 from digitry.synth import scenes
 from digitry.synth.drawing import BASELINE, DIGIT_HEIGHT, MIDDLE, TOP, Drawing, Mark, blank, press
 from digitry.synth.fonts import Font
 from digitry.synth.handwriting import handwrite, scrawl
-from digitry.synth.printing import DIGITS, can_display, counter_line, display_line, print_line
+from digitry.synth.printing import can_display, counter_line, display_line, print_line
 from digitry.synth.scenes import Scene, between, pick
-from digitry.synth.texts import BREAK, SIGNS, Texts, Token, passed_over, read_as_written
+from digitry.synth.texts import Texts, Token, passed_over, read_as_written
+from digitry.synth.vetting import DIGITS
 
 WIDEST = 192
 """Columns of the widest view. The network is convolutional, so short lines teach it to read long ones."""
@@ -48,6 +49,8 @@ class Kind:
     stretch: tuple[float, float] = (0.7, 1.3)
     softest: float = 1.5
     """The greatest blur, in pixels of the drawing."""
+    defocused: float = 0.04
+    """The share of lone characters that are far more blurred than that."""
     faintest: float = 0.14
     inverted: float = 0.15
 
@@ -67,12 +70,18 @@ def _filled(picture: np.ndarray, rng: Generator) -> np.ndarray:
     return picture
 
 
+def _reflection(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """Bright patches on the glass, which can be far stronger than faint digits."""
+    patches = scenes.clouds(ink.shape, rng, between(rng, 7, 22), between(rng, 12, 40))
+    return ink - between(rng, 0.5, 3) * (patches - between(rng, 0.7, 1.5)).clip(0, 1)
+
+
 _PAPER: Scene = (*scenes.WEAR, (0.12, scenes.ruling), (0.3, scenes.borders))
 _TYPE: Scene = (*scenes.WEAR, (0.03, scenes.ruling), (0.08, scenes.borders))
 _GLASS: Scene = (
     (0.35, scenes.fade), (0.1, scenes.crumble), (0.15, scenes.emboss), (0.08, scenes.glow),
     (0.5, scenes.mottle), (0.25, scenes.mottle), (0.15, scenes.specks), (0.15, scenes.scratches),
-    (0.1, scenes.borders),
+    (0.1, scenes.borders), (0.15, _reflection),
 )  # fmt: skip
 _FAR: Scene = ((0.6, scenes.noise), (0.1, scenes.sharpen), (0.12, scenes.jpeg))
 _CLOSE: Scene = (
@@ -83,9 +92,9 @@ _LIGHT: Scene = (*scenes.LIGHTING, (0.04, scenes.bezel), (0.04, _filled))
 
 KINDS: Mapping[str, Kind] = {
     "handwriting": Kind(0.42, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=1.9),
-    "print": Kind(0.245, _TYPE, height=(18, 32), stretch=(0.5, 1.3)),
+    "print": Kind(0.265, _TYPE, height=(18, 32), stretch=(0.5, 1.3), defocused=0.3),
     "display": Kind(0.19, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
-    "counter": Kind(0.125, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
+    "counter": Kind(0.105, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
     "nothing": Kind(0.02, (*_PAPER, *_GLASS)),
 }
 _ALONE = 0.2
@@ -118,28 +127,33 @@ class LineMaker:
             return scrawl(rng) if rng.random() < 0.3 else Drawing(blank(width + 48), 24, width + 24)
         tokens = read_as_written(pick(rng, texts.digits))
         if kind == "handwriting":
-            tokens = tokens if alone else texts.line(rng, 4 + (rng.random() < 0.3), wordy=0.12)
+            tokens = tokens if alone else self._written(rng)
             return handwrite(tokens, pick(rng, self.hand_fonts), rng)
         tokens = tokens if alone else self._typed(rng)
         return print_line(tokens, pick(rng, self.hand_fonts) if rng.random() < 0.12 else font, rng)
+
+    def _written(self, rng: Generator) -> list[Token]:
+        texts, luck = self.texts, rng.random()
+        if luck < 0.25:
+            return read_as_written(texts.figures(pick(rng, (2, 2, 3)), rng))
+        if luck < 0.35:  # a round sum
+            thousands = texts.figures(pick(rng, (1, 1, 2)), rng) + pick(rng, (",", ",", ".", ""))
+            return read_as_written(thousands * (luck < 0.33) + texts.figures(1, rng) + texts.digits[0] * 2)
+        return texts.line(rng, 4 + (rng.random() < 0.3), wordy=0.16)
 
     def _typed(self, rng: Generator) -> list[Token]:
         texts, luck = self.texts, rng.random()
         if luck < 0.03:
             return read_as_written(texts.figures(int(between(rng, 7, 13)), rng))
-        if luck < 0.045:  # thousands parted by a space
-            groups = [read_as_written(texts.figures(count, rng)) for count in (pick(rng, (1, 2)), 3)]
-            return groups[0] + passed_over(" ") + groups[1]
-        if luck < 0.06:  # a date, then a time
-            date, time = (
-                texts.figures(2, rng) + pick(rng, "/-.") + texts.figures(2, rng),
-                texts.figures(2, rng),
+        if luck < 0.06:  # two numbers, or groups of thousands, one space apart
+            first = (
+                texts.figures(pick(rng, (1, 1, 2, 3)), rng) if rng.random() < 0.6 else texts.number(rng, 3)
             )
-            text = date + BREAK + time + ":" + texts.figures(2, rng)
-            return read_as_written("".join(c for c in text if c == BREAK or texts.has(c)))
+            second = texts.figures(3, rng) if rng.random() < 0.3 else texts.number(rng, 3)
+            return read_as_written(first[:5].rstrip(SIGNS) + BREAK + second[:5].rstrip(SIGNS))
         if luck < 0.085:  # the end of a sentence
             return read_as_written(texts.number(rng, 4)) + passed_over(pick(rng, "..,:"))
-        if luck < 0.095 and texts.has(".") and texts.has("-"):  # a credit, as accounts print it
+        if luck < 0.095:  # a credit, as accounts print it
             return read_as_written(f"{texts.figures(pick(rng, (1, 2)), rng)}.{texts.figures(2, rng)}-")
         if luck < 0.2:  # a price
             return read_as_written(
@@ -175,7 +189,7 @@ def photograph(
 ) -> Line:
     """One view of `drawing`.
 
-    Parts of `neighbour` may reach in from above or below, or show through. From afar, `words` may stand around.
+    Parts of `neighbour` may reach in from above or below, or show through. From afar, `words` stand around.
     """
     far = rng.random() < _FAR_SHARE
     height = between(rng, *kind.height)
@@ -193,6 +207,8 @@ def photograph(
     drawing = _cut_into_neighbours(drawing, rng) if cut_sides else drawing
     before, after = (0.0, 0.0) if cut_sides else (_margin(rng, far), _margin(rng, far))
     before, after = (min(margin, between(rng, 0, 5)) if tight else margin for margin in (before, after))
+    if drawing.marks[1:] and drawing.marks[-1].right > drawing.right - 5 and rng.random() < 0.08:
+        after = -between(rng, 0, 7) * across  # the last digit runs off the edge
     span = (drawing.right - drawing.left) * across
     width = max(5, round(before + span + after))
 
@@ -216,8 +232,10 @@ def photograph(
     if neighbour is not None and rng.random() < 0.2:
         ink = _crowd(ink, neighbour.ink, middle / down, (HEIGHT - middle) / down, rng)
     softness = kind.softest * rng.random() ** 1.5 * min(1, height / 16)
+    if len(drawing.marks) == 1 and rng.random() < kind.defocused:
+        softness = between(rng, 2, 5)
     blur_x, blur_y = (math.hypot(softness, 0.33 / min(scale, 1.2)) for scale in (across, down))
-    ink = cv2.GaussianBlur(ink, (9, 9) if blur_x > 1.2 else (5, 5), blur_x, None, blur_y)
+    ink = cv2.GaussianBlur(ink, (2 * int(2 * blur_x + 1) + 1,) * 2, blur_x, None, blur_y)
     ink = cv2.warpPerspective(ink, matrix, (width, HEIGHT), borderMode=cv2.BORDER_REPLICATE)
     ink *= 1 / min(max(cv2.minMaxLoc(ink)[1], 0.3), 1)
     view = scenes.to_bytes(_expose(ink, kind, height > 15, rng))

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from digitry.imaging.lines import BREAK
 from digitry.synth import fonts, scenes
 from digitry.synth.drawing import (
     BASELINE,
@@ -24,9 +25,9 @@ from digitry.synth.drums import draw_drums, wheel_positions
 from digitry.synth.fonts import Font
 from digitry.synth.scenes import between, pick
 from digitry.synth.segments import DOTS, SEGMENTS, dot_stamps, segment_stamps
-from digitry.synth.texts import BREAK, Texts, Token, passed_over, read_as_written
+from digitry.synth.texts import Texts, Token, passed_over, read_as_written
+from digitry.synth.vetting import DIGITS
 
-DIGITS = "0123456789"
 _CAPTIONS = [
     "kWh",
     "kWh",
@@ -130,7 +131,7 @@ def print_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
         stamps["-"] = font_stamp(font, pick(rng, "−–")) or stamps["-"]
     if "0" in stamps and rng.random() < 0.15:
         stamps["0"] = _slashed(stamps["0"], rng)
-    space = between(rng, 9, 18)
+    space = between(rng, 11, 19)
     if stamps and rng.random() < 0.3:
         space = max(stamp.ink.shape[1] for stamp in stamps.values()) * between(rng, 1.05, 1.3)
         stamps = {
@@ -140,7 +141,9 @@ def print_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
     cents = len(text) - 2 if text[-3:-2] in (".", ",") and rng.random() < 0.05 else None
     drawing = set_type(tokens, stamps, tracking, space, cents, (between(rng, 0.55, 0.8), pick(rng, (0, 1))))
     drawing.ink = scenes.apply(_PRESS, drawing.ink, rng)
-    if rng.random() < 0.05:
+    if len(drawing.marks) > 3 and rng.random() < 0.25:
+        _lose_ink(drawing, rng)
+    if rng.random() < 0.07:
         _pen_mark(drawing, rng)
     return drawing
 
@@ -155,6 +158,21 @@ def _slashed(zero: Stamp, rng: Generator) -> Stamp:
     return zero._replace(ink=np.maximum(zero.ink, slash))
 
 
+def _lose_ink(drawing: Drawing, rng: Generator) -> None:
+    """A worn print head loses the point of an amount, or one side of a digit, or fades across the line."""
+    luck, mark = rng.random(), drawing.marks[-3]
+    if luck < 0.55 and mark.character in ".:":
+        drawing.ink[:, int(mark.left) : int(mark.right) + 1] *= 0.5 * rng.random()
+    elif luck < 0.8:
+        mark = pick(rng, (*drawing.marks, drawing.marks[-1], drawing.marks[-1]))
+        lost = round(between(rng, 0.1, 0.3) * (mark.right - mark.left))
+        left = int(mark.right) - lost if rng.random() < 0.7 else int(mark.left)
+        rows = pick(rng, (slice(None), slice(TOP + 7, BASELINE - 7)))
+        drawing.ink[rows, left : left + lost] *= 0.25 * rng.random()
+    else:
+        drawing.ink *= (0.65 + 0.3 * scenes.clouds((1, drawing.ink.shape[1]), rng, 1, 25)).clip(0.2, 1)
+
+
 def _pen_mark(drawing: Drawing, rng: Generator) -> None:
     """An underline, or the tick or ring of someone who checked the figure."""
     along = np.linspace(0, 1, 9)
@@ -163,7 +181,7 @@ def _pen_mark(drawing: Drawing, rng: Generator) -> None:
         y = np.full(9, BASELINE + between(rng, 1, 7))
     else:
         y = np.polyval(np.polyfit((0, 0.5, 1), rng.uniform(TOP - 6, BASELINE + 8, 3), 2), along)
-    line = scenes.curve_mask(drawing.ink.shape, [np.c_[x, y]], pick(rng, (1, 2)))
+    line = scenes.curve_mask(drawing.ink.shape, [np.c_[x, y]], pick(rng, (1, 2, 2, 3)))
     np.maximum(drawing.ink, line * between(rng, 0.5, 1.2), out=drawing.ink)
 
 
@@ -239,10 +257,10 @@ def display_line(texts: Texts, font: Font, rng: Generator, alone: bool = False) 
     text = texts.figures(1, rng) if alone else texts.number(rng, 6)
     if not alone and rng.random() < 0.4:
         text = texts.digits[0] * int(between(rng, 0, 3)) + texts.figures(int(between(rng, 2, 5)), rng)
-        text += "." * texts.has(".") + texts.figures(pick(rng, (1, 1, 2)), rng) if rng.random() < 0.6 else ""
-    tokens = read_as_written(text.replace("/", "-" * texts.has("-")).replace("+", ""))
+        text += "." + texts.figures(pick(rng, (1, 1, 2)), rng) if rng.random() < 0.6 else ""
+    tokens = read_as_written(text.replace("/", "-").replace("+", ""))
     last_point = max((place for place, token in enumerate(tokens) if token.character == "."), default=None)
-    small_from = last_point + 1 if last_point and rng.random() < 0.33 else None
+    small_from = last_point + 1 if last_point and rng.random() < 0.4 else None
     if len(tokens) > 3 and last_point is None and rng.random() < 0.05:
         small_from = len(tokens) - 1
     if not alone:
@@ -259,6 +277,8 @@ def display_line(texts: Texts, font: Font, rng: Generator, alone: bool = False) 
     drawing = set_type(
         tokens, stamps, 0, 0, small_from, (between(rng, 0.42, 0.85), pick(rng, (1, 1, 1, 1, 0))), 50
     )
+    if small_from is not None and drawing.marks[1:]:
+        _fill_corner(drawing, small_from - len(text), font, rng)
     if rng.random() < 0.65:
         slant = between(rng, 0.03, 0.25) + 0.25 * rng.random() ** 4
         shear = np.array([[1, -slant, slant * HEIGHT / 2], [0, 1, 0]])
@@ -279,6 +299,17 @@ def _caption(text: str, font: Font, size: float, rng: Generator) -> np.ndarray:
     line = set_type(passed_over(text), _font_stamps(font, text))
     ink = line.ink[TOP - 3 : BASELINE + 3, max(0, int(line.left) - 3) : int(line.right) + 3]
     return _resized(1 - ink if rng.random() < 0.22 else ink, size * between(rng, 0.8, 1.3), size)
+
+
+def _fill_corner(drawing: Drawing, first: int, font: Font, rng: Generator) -> None:
+    """Small last digits, from mark `first` on, are often paler, and have the unit in the room above them."""
+    left = int(drawing.marks[max(first, -len(drawing.marks))].left)
+    drawing.ink[:, left:] *= between(rng, 0.55, 1.1)
+    free = int(drawing.ink[TOP:, left:].any(axis=1).argmax())
+    if free > 9 and rng.random() < 0.5:
+        unit = _caption(pick(rng, _CAPTIONS), font, between(rng, 0.2, (free + 1) / 38), rng)[:, :40]
+        press(drawing.ink, unit, left + between(rng, -2, 5), TOP + free - 1 - len(unit))
+        drawing.right = max(drawing.right, left + unit.shape[1] * rng.random())
 
 
 def _add_captions(drawing: Drawing, texts: Texts, font: Font, rng: Generator) -> None:
@@ -327,7 +358,7 @@ def counter_line(texts: Texts, font: Font, rng: Generator, alone: bool = False) 
     count = int(texts.figures(max(1, wheels - zeros - nines), rng) + "9" * nines)
     roll = rng.random() if rng.random() < (0.25 if alone else 0.8) else 0.0
     positions = np.array(wheel_positions(count + roll, wheels)) + rng.normal(0, between(rng, 0, 0.05), wheels)
-    if not alone and rng.random() < 0.4:  # worn gears; also more wheels to learn from that are halfway
+    if not alone and rng.random() < 0.25:  # worn gears; also more wheels to learn from that are halfway
         positions += (rng.random(wheels) < 0.4) * rng.uniform(-0.5, 0.5, wheels)
     return counter(positions.tolist(), font, rng, pick(rng, (0, 0, 0, 0, 0, 1, 2, 3)) % wheels)
 

@@ -95,7 +95,7 @@ def segment_stamps(characters: Iterable[str], rng: Generator) -> dict[str, Stamp
     thick = between(rng, 1.7, 4) if rng.random() < 0.65 else between(rng, 4, 6.2)
     masks = _segment_masks(width, thick, rng).reshape(7, -1)
     space = between(rng, 3, 10)
-    ghost = between(rng, 0.03, 0.25) if rng.random() < 0.3 else 0.0
+    ghost = between(rng, 0.03, 0.33) if rng.random() < 0.3 else 0.0
     strength = np.ones(7, np.float32)
     if rng.random() < 0.25:  # seen from the side, bars of one direction fade
         strength[pick(rng, ([0, 3, 6], [1, 2, 4, 5]))] = between(rng, 0.5, 0.9)

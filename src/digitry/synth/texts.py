@@ -5,11 +5,8 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
+from digitry.imaging.lines import BREAK, SIGNS
 from digitry.synth.scenes import between, pick
-
-SIGNS = "+-.,:/"
-BREAK = " "
-"""The label between two numbers on one line."""
 
 _WORDS = [
     "Total",
@@ -228,15 +225,11 @@ def passed_over(text: str) -> list[Token]:
 
 
 class Texts:
-    """Random lines for an alphabet. The signs in it are placed as in numbers, and all else is a digit."""
+    """Random lines for an alphabet. All in it but the signs are digits, and the signs are always used."""
 
     def __init__(self, alphabet: str) -> None:
-        self.digits = "".join(character for character in alphabet if character not in SIGNS) or alphabet
-        self._alphabet = alphabet
+        self.digits = "".join(character for character in alphabet if character not in SIGNS)
         self._taken = set(self.digits.lower() + self.digits.upper())
-
-    def has(self, character: str) -> bool:
-        return character in self._alphabet
 
     def figures(self, count: int, rng: Generator) -> str:
         """`count` digits, with more zeros, ones and repeats than chance would give."""
@@ -273,7 +266,7 @@ class Texts:
             text = "." + some(1, 3)
         if rng.random() < 0.11:
             text = pick(rng, "---+") + text
-        return "".join(character for character in text if character in self._alphabet)
+        return text
 
     def word(self, rng: Generator) -> str:
         """A real or a made-up word that could not be taken for a number."""

@@ -29,7 +29,7 @@ class LineLoss(Loss):
     layout: Layout
     centre: float = 0.05
     band: float = 0.05
-    roll: float = 0.15
+    roll: float = 0.1
 
     def targets(self, y: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
         return np.asarray(y, np.float32)
@@ -62,7 +62,7 @@ class LineLoss(Loss):
         digit, roll = targets[line, frame, WHEEL].astype(int) - 1, targets[line, frame, ROLL]
         regress((line, frame), classes + 2 + digit, GAIN * roll, self.roll)
         # Near halfway the network may name the other digit, and then its roll must be right as well.
-        near, way = abs(roll) > 0.25, np.sign(roll).astype(int)
+        near, way = abs(roll) > 0.38, np.sign(roll).astype(int)
         other = classes + 2 + (digit + way) % 10
         regress((line[near], frame[near]), other[near], GAIN * (roll - way)[near], self.roll)
         return losses, gradient[:, None]

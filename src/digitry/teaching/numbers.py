@@ -15,9 +15,9 @@ from scipy.special import log_expit
 
 from digitry.engine import Batch, Callback, Muon, Trainer, Trapezoid
 from digitry.errors import DigitryError
-from digitry.imaging.lines import Levelling
+from digitry.imaging.lines import SIGNS, Levelling
 from digitry.reading.decoder import settle_wheels
-from digitry.reading.frames import DIGITS, SIGNS, Layout
+from digitry.reading.frames import DIGITS, Layout
 from digitry.reading.models import ModelName, resolve
 from digitry.reading.reader import NumberReader
 from digitry.reading.voting import Calibration, logit

@@ -39,11 +39,12 @@ def text_of(label: str) -> str:
 def check_labels(data: Dataset, alphabet: str) -> None:
     if not len(data):
         raise DigitryError(f"{data.origin}: holds no pictures")
+    data.require_lines()
     for name, label in zip(data.names, data.labels, strict=True):
         if strange := "".join(sorted(set(text_of(label)) - set(alphabet))):
             raise DigitryError(
                 f"{data.origin}: the label of {name}, {label!r}, has {strange!r}, and the reader knows"
-                f" {alphabet}. Leave units and words out of labels, or name all the characters with --alphabet"
+                f" {alphabet}. Leave units and words out of labels, or name every character with --alphabet"
             )
 
 
