@@ -100,3 +100,33 @@ def cli(capsys, monkeypatch, tmp_path):
         return Ran(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def typeset():
+    """Draws a page from (text, x, y, size), with the middle of each text's left end at x and y."""
+
+    def draw(items, size=(640, 480)):
+        page = Image.new("L", size, 240)
+        for text, x, y, height in items:
+            ImageDraw.Draw(page).text((x, y), text, 20, ImageFont.load_default(height), anchor="lm")
+        return page
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def tabulate(typeset):
+    """Draws rows of texts as a table with cells of 110 by 48 pixels, whose top left corner is at (50, 70)."""
+
+    def draw(rows, level=True, upright=True, tone=60):
+        xs, ys = range(50, 51 + 110 * len(rows[0]), 110), range(70, 71 + 48 * len(rows), 48)
+        cells = [(text, x + 14, y + 24, 26) for y, row in zip(ys, rows) for x, text in zip(xs, row)]  # noqa: B905
+        page = typeset([("Daily readings", 50, 35, 22), *cells], (xs[-1] + 50, ys[-1] + 50))
+        for line in [(xs[0], y, xs[-1], y) for y in ys] * level + [
+            (x, ys[0], x, ys[-1]) for x in xs
+        ] * upright:
+            ImageDraw.Draw(page).line(line, tone, 2)
+        return page
+
+    return draw

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from digitry.errors import DigitryError as DigitryError
     from digitry.imaging.load import load_image as load_image
+    from digitry.imaging.load import load_pages as load_pages
     from digitry.reading.classifier import Classification as Classification
     from digitry.reading.classifier import Classifier as Classifier
     from digitry.reading.crops import Crop as Crop
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from digitry.reading.reader import NumberReader as NumberReader
     from digitry.reading.reader import read as read
     from digitry.reading.results import Reading as Reading
+    from digitry.reading.table_results import Table as Table
+    from digitry.reading.tables import read_table as read_table
     from digitry.store.datasets import load_dataset as load_dataset
     from digitry.synth.glyphs import font_samples as font_samples
     from digitry.teaching.evaluate import evaluate as evaluate
@@ -29,13 +32,16 @@ _HOMES = {
     "DigitryError": "errors",
     "NumberReader": "reading.reader",
     "Reading": "reading.results",
+    "Table": "reading.table_results",
     "classify": "reading.models",
     "evaluate": "teaching.evaluate",
     "font_samples": "synth.glyphs",
     "load": "reading.models",
     "load_dataset": "store.datasets",
     "load_image": "imaging.load",
+    "load_pages": "imaging.load",
     "read": "reading.reader",
+    "read_table": "reading.tables",
     "train": "teaching.train",
 }
 __all__ = list(_HOMES)

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from digitry.errors import DigitryError
-from digitry.imaging.folders import find_pictures
-from digitry.imaging.load import Picture
+from digitry.imaging.folders import PICTURE_SUFFIXES, find_pictures
+from digitry.imaging.load import Picture, count_pages
 
 STDIN = "-"
+PAGED_SUFFIXES = (".pdf", ".tif", ".tiff")
+"""In a folder only these are opened to count their pages, since opening every file would slow a batch."""
 MAX_STDIN_BYTES = 1 << 30
 
 
@@ -19,21 +21,50 @@ class Input:
 
     file: str
     source: Picture | DigitryError
+    page: int | None = None
+    """Of a PDF or of a TIFF with several, counted from 1."""
+
+    @property
+    def label(self) -> str:
+        return label(self.file, self.page)
+
+
+def label(file: str, page: int | None) -> str:
+    """How messages name a picture."""
+    return file if page is None else f"{file}, page {page}"
 
 
 def find_inputs(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Input]:
-    """Each file as it is, the pictures under each folder in natural order, and standard input for `-`."""
-    for path in (os.fspath(path) for path in paths):
+    """Each file as it is, the pictures under each folder in natural order, and standard input for `-`.
+
+    A file with pages gives an input for each.
+    """
+    for path in map(os.fspath, paths):
         if path == STDIN:
-            yield Input(path, _read_stdin())
+            yield from _pages(path, _read_stdin())
         elif is_folder(path):
             found = None
-            for found in find_pictures(path):
-                yield Input(found if isinstance(found, str) else path, found)
+            for found in find_pictures(path, (*PICTURE_SUFFIXES, ".pdf")):
+                if isinstance(found, str) and found.lower().endswith(PAGED_SUFFIXES):
+                    yield from _pages(found, found)
+                else:
+                    yield Input(found if isinstance(found, str) else path, found)
             if found is None:
                 yield Input(path, DigitryError(f"{path}: holds no pictures"))
         else:
-            yield Input(path, path)
+            yield from _pages(path, path)
+
+
+def _pages(file: str, source: str | bytes | DigitryError) -> Iterator[Input]:
+    count = None
+    # A pipe can be read only once, so it is not looked into.
+    if isinstance(source, bytes) or (isinstance(source, str) and os.path.isfile(source)):  # noqa: PTH113
+        try:
+            count = count_pages(source, file)
+        except DigitryError as error:
+            source = error
+    for page in range(1, count + 1) if count else [None]:
+        yield Input(file, source, page)
 
 
 def is_folder(path: str) -> bool:

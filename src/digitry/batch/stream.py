@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from digitry.batch.inputs import Input
+from digitry.batch.inputs import Input, label
 from digitry.batch.workers import map_in_order
 from digitry.errors import DigitryError
 from digitry.imaging.grey import Grey
@@ -16,9 +16,9 @@ from digitry.imaging.load import load_image
 Job = Callable[[list[Grey]], Sequence[Any]]
 """Gives a result for each picture, on one thread. It must pickle, to reach other processes."""
 
-# A chunk is one task. It ends at this many files or bytes, so that large photos go one at a time.
+# A chunk is one task. It ends at this many files or bytes, so that photos and pages go a few at a time.
 CHUNK_FILES = 64
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 18
 # Small files can hold large pictures, so a task runs the job whenever it has decoded this many pixels.
 HELD_PIXELS = 4_000_000
 
@@ -30,9 +30,15 @@ class Outcome:
     file: str
     result: Any = None
     error: str | None = None
+    page: int | None = None
+
+    @property
+    def label(self) -> str:
+        return label(self.file, self.page)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"file": self.file, **({"error": self.error} if self.error else self.result.to_dict())}
+        place = {"file": self.file} if self.page is None else {"file": self.file, "page": self.page}
+        return {**place, **({"error": self.error} if self.error else self.result.to_dict())}
 
 
 def stream(job: Job, inputs: Iterable[Input], threads: int | None = None) -> Generator[Outcome, None, None]:
@@ -47,7 +53,7 @@ def _chunks(inputs: Iterable[Input]) -> Iterator[list[Input]]:
     size = 0
     for item in inputs:
         chunk.append(item)
-        size += _size(item.source)
+        size += _size(item.source) if item.page is None else CHUNK_BYTES
         if len(chunk) == CHUNK_FILES or size >= CHUNK_BYTES:
             yield chunk
             chunk, size = [], 0
@@ -70,22 +76,23 @@ def run_chunk(job: Job, chunk: list[Input]) -> list[Outcome]:
         try:
             if isinstance(item.source, DigitryError):
                 raise item.source
-            held[index] = load_image(item.source, item.file)
+            held[index] = load_image(item.source, item.label, item.page)
             pixels += held[index].size
         except DigitryError as error:
-            outcomes[index] = Outcome(item.file, error=str(error))
+            outcomes[index] = Outcome(item.file, error=str(error), page=item.page)
         if held and (pixels >= HELD_PIXELS or index == len(chunk) - 1):
-            files = [chunk[place].file for place in held]
-            outcomes.update(zip(held, _run_job(job, files, list(held.values())), strict=True))
+            items = [chunk[place] for place in held]
+            outcomes.update(zip(held, _run_job(job, items, list(held.values())), strict=True))
             held, pixels = {}, 0
     return [outcomes[index] for index in range(len(chunk))]
 
 
-def _run_job(job: Job, files: list[str], pictures: list[Grey]) -> list[Outcome]:
+def _run_job(job: Job, items: list[Input], pictures: list[Grey]) -> list[Outcome]:
     try:
-        return [Outcome(file, result) for file, result in zip(files, job(pictures), strict=True)]
+        results = zip(items, job(pictures), strict=True)
+        return [Outcome(item.file, result, page=item.page) for item, result in results]
     except DigitryError as error:
-        if len(files) == 1:
-            return [Outcome(files[0], error=f"{files[0]}: {error}")]
+        if len(items) == 1:
+            return [Outcome(items[0].file, error=f"{items[0].label}: {error}", page=items[0].page)]
     # The job refused one of the pictures, and the others deserve their results.
-    return [_run_job(job, [file], [picture])[0] for file, picture in zip(files, pictures, strict=True)]
+    return [_run_job(job, [item], [picture])[0] for item, picture in zip(items, pictures, strict=True)]

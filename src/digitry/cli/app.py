@@ -34,6 +34,18 @@ def _digitry(
     """Read numbers from pictures with small neural networks that teach themselves from fonts."""
 
 
-for name in ["read", "classify", "table", "train", "evaluate", "compare", "fonts", "samples", "pack", "export", "studio"]:
+for name in [
+    "read",
+    "classify",
+    "table",
+    "train",
+    "evaluate",
+    "compare",
+    "fonts",
+    "samples",
+    "pack",
+    "export",
+    "studio",
+]:
     if find_spec(f"digitry.cli.{name}"):
         app.command()(getattr(import_module(f"digitry.cli.{name}"), name))

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from digitry.cli.options import Csv, Images, Json, MinConfidence, Model, Threads
+from digitry.cli.annotations import Annotate, Annotator
+from digitry.cli.options import Csv, Force, Images, Json, MinConfidence, Model, Threads
 from digitry.cli.results import report
 
 KNOWN = "What you know of the number"
@@ -34,6 +35,9 @@ def read(
             "--single", help="Each picture is one number, whatever its gaps.", rich_help_panel=PLACE
         ),
     ] = False,
+    largest: Annotated[
+        bool, typer.Option("--largest", help="Give only the most prominent number.", rich_help_panel=PLACE)
+    ] = False,
     pattern: Annotated[
         str | None,
         typer.Option(
@@ -57,13 +61,15 @@ def read(
         float | None,
         typer.Option("--max", metavar="VALUE", help="The most it can be.", rich_help_panel=KNOWN),
     ] = None,
+    annotate: Annotate = None,
     model: Model = None,
     as_json: Json = False,
     as_csv: Csv = False,
     min_confidence: MinConfidence = None,
     threads: Threads = None,
+    force: Force = False,
 ) -> None:
-    """Read the number in each picture: handwriting, print, a display or a meter's drums."""
+    """Read every number in a crop, page or photo: handwriting, print, a display or a meter's drums."""
     from digitry.reading.models import resolve
     from digitry.reading.reader import NumberReader
 
@@ -76,9 +82,11 @@ def read(
         minimum=minimum,
         maximum=maximum,
         single=single,
+        largest=largest,
         min_confidence=min_confidence,
         threads=1,
     )
     job([])  # A faulty option is then one error, not one for each picture.
     columns = ("name", "text", "value", "confidence", "sure")
-    report(images, job, as_json=as_json, as_csv=as_csv, threads=threads, columns=columns)
+    annotator = Annotator(annotate, force, rotate) if annotate else None
+    report(images, job, as_json=as_json, as_csv=as_csv, threads=threads, columns=columns, annotator=annotator)

@@ -29,7 +29,9 @@ def natural_key() -> Callable[[str], tuple[object, ...]]:
     return lambda name: (key(name.rpartition(".")[0] or name), name)
 
 
-def find_pictures(folder: str, _above: frozenset[str] = frozenset()) -> Iterator[str | DigitryError]:
+def find_pictures(
+    folder: str, suffixes: tuple[str, ...] = PICTURE_SUFFIXES, _above: frozenset[str] = frozenset()
+) -> Iterator[str | DigitryError]:
     """The paths of the pictures under `folder`, in natural order, and an error for each unlistable folder.
 
     Only one listing for each level is held at a time. Links are followed, unless they lead in a circle.
@@ -46,6 +48,6 @@ def find_pictures(folder: str, _above: frozenset[str] = frozenset()) -> Iterator
     for name in sorted(is_folder, key=natural_key()):
         path = os.path.join(folder, name)  # noqa: PTH118  (keeps the user's spelling, and is much faster)
         if is_folder[name]:
-            yield from find_pictures(path, _above | {real})
-        elif is_picture(name):
+            yield from find_pictures(path, suffixes, _above | {real})
+        elif name.lower().endswith(suffixes):
             yield path

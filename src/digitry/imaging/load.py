@@ -4,12 +4,14 @@ import io
 import math
 import os
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from digitry.errors import DigitryError
 from digitry.imaging.grey import Grey, colour_to_grey, flatten, to_bytes
@@ -18,7 +20,9 @@ Picture = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[np.
 
 MAX_PIXELS = 80_000_000
 # Named, so that a file can never reach a decoder that runs a program, as PostScript's does.
-FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
+FORMATS: tuple[str, ...] = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
+TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+MAX_TIFF_PAGES = 10_000
 HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 # What Pillow's decoders raise on damaged files.
 DECODING_ERRORS = (
@@ -35,56 +39,152 @@ DECODING_ERRORS = (
 EXIF_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 
 
-def load_image(source: Picture, name: str | None = None) -> Grey:
+def load_image(source: Picture, name: str | None = None, page: int | None = None) -> Grey:
     """Decode a path, bytes, a binary file, a PIL image or an array to upright greys of 0-255.
 
-    The result has shape (height, width). It may be read-only, or share memory with `source`.
-    Anything unreadable raises `DigitryError`, whose message starts with `name` or the path.
+    The result has shape (height, width). It may be read-only, or share memory with `source`. A PDF or TIFF of
+    several pages needs `page`, counted from 1. Anything unreadable raises `DigitryError`, whose message
+    starts with `name` or the path.
     """
-    try:
-        return _load(source)
-    except DigitryError as error:
-        name = name or (os.fspath(source) if isinstance(source, str | os.PathLike) else "the picture")
-        raise DigitryError(f"{name}: {error}") from error.__cause__
+    with _opened(source, name) as opened:
+        if isinstance(opened, np.ndarray):
+            return _from_array(opened)
+        return _from_image(_as_image(opened, page))
 
 
-def _load(source: Picture) -> Grey:
+def load_pages(source: Picture, name: str | None = None) -> Iterator[Grey]:
+    """Each page of a PDF or a TIFF in turn, or the one picture of any other source."""
+    if hasattr(source, "seekable") and not source.seekable():
+        source = source.read()  # type: ignore[union-attr]
+    for page in range(1, (count_pages(source, name) or 1) + 1):
+        yield load_image(source, name, page)
+
+
+def load_colours(source: Picture, name: str | None = None, page: int | None = None) -> Image.Image:
+    """The picture that `load_image` gives, as a new RGB image with the colours that it had."""
+    with _opened(source, name) as opened:
+        if isinstance(opened, np.ndarray):
+            grey = _from_array(opened)
+            return Image.fromarray(to_bytes(opened) if opened.shape == (*grey.shape, 3) else grey).convert(
+                "RGB"
+            )
+        image = _as_image(opened, page)
+        _check_size(*image.size)
+        solid = not image.has_transparency_data or (
+            image.mode == "RGBA" and image.getchannel("A").getextrema()[0] == 255
+        )
+        if not solid or image.mode not in ("RGB", "RGBA", "P", "CMYK", "YCbCr"):
+            return Image.fromarray(_from_image(image)).convert("RGB")
+        image.load()
+        colours = Image.new("RGB", image.size)
+        colours.paste(image)
+        colours.getexif()[ExifTags.Base.Orientation] = _orientation(image)
+        del image
+        ImageOps.exif_transpose(colours, in_place=True)
+        return colours
+
+
+def count_pages(source: Picture, name: str | None = None) -> int | None:
+    """The pages of a PDF, or of a TIFF that has several. None for any other picture."""
+    with _opened(source, name) as opened:
+        if isinstance(opened, np.ndarray | Image.Image):
+            return None
+        start = _start(opened)
+        if _is_pdf(start):
+            from digitry.imaging import pdf
+
+            return pdf.count_pages(opened)
+        if not start.startswith(TIFF_STARTS):
+            return None
+        count = len(_tiff_pages(Image.open(opened, formats=["TIFF"])))
+        return count if count > 1 else None
+
+
+@contextmanager
+def _opened(source: Picture, name: str | None) -> Iterator[IO[bytes] | Image.Image | NDArray[np.generic]]:
+    """The source as a file that can seek, an image or an array. Whatever goes wrong with it gets its name."""
     try:
         if isinstance(source, str | os.PathLike):
             with open(source, "rb") as file:  # noqa: PTH123  (Path costs a tenth of a small file's time)
-                return _from_file(file)
-        if isinstance(source, bytes | bytearray | memoryview):
-            return _from_file(io.BytesIO(source))
-        if isinstance(source, Image.Image):
-            return _from_image(source)
-        if hasattr(source, "read"):
-            return _from_file(source)  # type: ignore[arg-type]
-        return _from_array(np.asarray(source))
-    except DigitryError:
-        raise
-    except UnidentifiedImageError as error:
-        raise DigitryError(
-            "is not a PNG, JPEG, BMP, GIF, TIFF, WebP or HEIC picture, or is damaged"
-        ) from error
-    except Image.DecompressionBombError as error:
-        raise DigitryError(f"has more than the limit of {MAX_PIXELS:,} pixels; scale it down") from error
-    except DECODING_ERRORS as error:
-        reason = getattr(error, "strerror", None)
-        raise DigitryError(f"cannot be opened: {reason}" if reason else f"is damaged: {error}") from error
+                yield file if file.seekable() else io.BytesIO(file.read())
+        elif isinstance(source, bytes | bytearray | memoryview):
+            yield io.BytesIO(source)
+        elif hasattr(source, "read"):
+            yield source if source.seekable() else io.BytesIO(source.read())  # type: ignore[misc, union-attr]
+        else:
+            yield source if isinstance(source, Image.Image) else np.asarray(source)
+    except (Image.DecompressionBombError, *DECODING_ERRORS) as error:
+        name = name or (os.fspath(source) if isinstance(source, str | os.PathLike) else "the picture")
+        raise DigitryError(f"{name}: {_cause(error)}") from error
 
 
-def _from_file(file: IO[bytes]) -> Grey:
-    if not file.seekable():
-        file = io.BytesIO(file.read())
+def _cause(error: Exception) -> str:
+    if isinstance(error, DigitryError):
+        return str(error)
+    if isinstance(error, UnidentifiedImageError):
+        return "is not a PNG, JPEG, BMP, GIF, TIFF, WebP or HEIC picture or a PDF, or is damaged"
+    if isinstance(error, Image.DecompressionBombError):
+        return f"has more than the limit of {MAX_PIXELS:,} pixels; scale it down"
+    reason = getattr(error, "strerror", None)
+    return f"cannot be opened: {reason}" if reason else f"is damaged: {error}"
+
+
+def _start(file: IO[bytes]) -> bytes:
     file.seek(0)
-    start = file.read(12)
+    start = file.read(1024)
     if not start:
         raise DigitryError("is empty")
-    formats: tuple[str, ...] = FORMATS
-    if start[4:8] == b"ftyp" and start[8:] in HEIF_BRANDS:
+    return start
+
+
+def _is_pdf(start: bytes) -> bool:
+    """Some text may stand before a PDF's header."""
+    before, header, _ = start.partition(b"%PDF-")
+    return bool(header) and b"\0" not in before
+
+
+def _as_image(file: IO[bytes] | Image.Image, page: int | None) -> Image.Image:
+    """Not yet decoded, unless it is the page of a PDF."""
+    if isinstance(file, Image.Image):
+        return file
+    start, formats = _start(file), FORMATS
+    if _is_pdf(start):
+        from digitry.imaging import pdf
+
+        return pdf.draw_page(file, _page_index(page, pdf.count_pages(file)), _check_size)
+    if start[4:8] == b"ftyp" and start[8:12] in HEIF_BRANDS:
         _enable_heif()
         formats = ("HEIF", "AVIF")
-    return _from_image(Image.open(file, formats=formats))
+    image = Image.open(file, formats=formats)
+    frames = _tiff_pages(image, page) if image.format == "TIFF" else [0]
+    if (frame := frames[_page_index(page, len(frames))]) != image.tell():
+        image.seek(frame)
+    return image
+
+
+def _page_index(page: int | None, count: int) -> int:
+    if page is None and count > 1:
+        raise DigitryError(
+            f"has {count} pages, and one picture is needed here; digitry.load_pages gives each"
+        )
+    if page is not None and not 1 <= page <= count:
+        raise DigitryError(f"has no page {page}")
+    return (page or 1) - 1
+
+
+def _tiff_pages(image: Image.Image, most: int | None = None) -> list[int]:
+    """The first `most` frames of a TIFF that are pages, and not thumbnails or masks."""
+    frames: list[int] = []
+    for frame in range(MAX_TIFF_PAGES + 1):
+        try:
+            image.seek(frame)
+        except EOFError:
+            return frames or [0]
+        if not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 0b101:  # type: ignore[attr-defined]
+            frames.append(frame)
+        if len(frames) == most:
+            return frames
+    raise DigitryError(f"has more than the limit of {MAX_TIFF_PAGES:,} pages")
 
 
 def _enable_heif() -> None:

@@ -13,14 +13,16 @@ from digitry.engine import History, Network
 from digitry.errors import DigitryError
 from digitry.imaging.lines import HEIGHT, STRIDE, Levelling, Window, cut, padded_width
 from digitry.imaging.load import Picture, load_image
+from digitry.reading.choosing import PageReading, Wish, read_pictures
 from digitry.reading.classifier import checked_confidence
 from digitry.reading.crops import Crop, checked_angle, turn
 from digitry.reading.decoder import decode
-from digitry.reading.frames import BREAK, Layout
+from digitry.reading.finding import Effort, Finder, placed_box
+from digitry.reading.frames import BREAK, DIGITS, SIGNS, Layout
 from digitry.reading.looks import Look, examine
 from digitry.reading.models import ModelName, resolve
 from digitry.reading.patterns import Expectation, is_decimal
-from digitry.reading.results import Box, Number, Reading
+from digitry.reading.results import Number, Reading
 from digitry.reading.voting import Calibration, Voter
 from digitry.store.model_file import StoredModel, write_model
 
@@ -30,6 +32,7 @@ WIDEST = 2048
 """The most columns of a view."""
 # Pictures are read together, until there are this many or they have this many pixels.
 BATCH, BATCH_PIXELS = 64, 8_000_000
+ANYTHING = Expectation()
 
 Crops = Crop | str | tuple[int, int, int, int] | Sequence[Crop | str | tuple[int, int, int, int]] | None
 
@@ -39,8 +42,9 @@ class Region:
     """A picture, or a part of one, that holds a line."""
 
     grey: np.ndarray
-    expectation: Expectation = Expectation()  # noqa: RUF009 (it is frozen)
+    expectation: Expectation = ANYTHING
     single: bool = False
+    effort: Effort = Effort.FULL
 
 
 class NumberReader:
@@ -88,57 +92,67 @@ class NumberReader:
         minimum: float | None = None,
         maximum: float | None = None,
         single: bool = False,
+        largest: bool = False,
         min_confidence: float | None = None,
         threads: int | None = None,
     ) -> list[Reading]:
-        """Read the number in each picture. `threads` are the network's; see `digitry.batch` for many files.
+        """Read every number in each crop, page or photo. `threads` are the line network's.
 
         The picture is first turned clockwise by `rotate` degrees. `crop` is then a region to search, or a
         list of them: a `Crop`, four numbers, or `"NAME=X,Y,W,H:PATTERN"`.
 
-        `pattern`, `minimum` and `maximum` steer the reading towards what they allow, and make it unsure if
-        the picture plainly shows something else. `decimals` puts in the point that a meter does not show. Any
-        of these, or `single`, takes the picture for one number however wide its gaps.
+        `pattern`, `minimum` and `maximum` choose among the numbers and steer their reading. If the picture
+        plainly shows none that they allow, the result is unsure. `decimals` puts in the point that a meter
+        does not show. Any of these, or `single`, takes a tight crop for one number however wide its gaps.
+        `largest` and `single` keep only the most prominent number.
         """
         if isinstance(images, str | bytes | os.PathLike):
             raise DigitryError("read_many takes a list of pictures; call read for one")
-        line = self.min_confidence if min_confidence is None else checked_confidence(min_confidence)
-        voter = Voter(self.calibration, line, is_decimal(self.alphabet))
-        general, crops, angle = (
-            Expectation(pattern, decimals, minimum, maximum),
-            _crops(crop),
-            checked_angle(rotate),
-        )
+        finder, crops, angle = self.finder(min_confidence, threads), _crops(crop), checked_angle(rotate)
+        general = Expectation(pattern, decimals, minimum, maximum)
         expectations = [crop.expectation(general) for crop in crops] or [general]
         for expectation in expectations:
             expectation.check(self.alphabet)
 
         readings = []
         for greys in _batches(turn(load_image(image), angle) for image in images):
-            places = [
-                (grey, expectation, crop, crop.within(grey.shape) if crop else (0, 0, *grey.shape[::-1]))
-                for grey in greys
+            by_crop = [
+                _read_within(finder, greys, crop, Wish(expectation, single, largest))
                 for crop, expectation in itertools.zip_longest(crops, expectations)
             ]
-            regions = [
-                Region(grey[top:bottom, left:right], expectation, single or bool(expectation))
-                for grey, expectation, _, (left, top, right, bottom) in places
+            readings += [
+                own[0] if len(own) == 1 else Reading(tuple(itertools.chain(*(part.numbers for part in own))))
+                for own in zip(*by_crop, strict=True)
             ]
-            found = (
-                _placed(voter.numbers(looks, expectation), crop, bounds)
-                for looks, (_, expectation, crop, bounds) in zip(
-                    self.examine(regions, threads), places, strict=True
-                )
-            )
-            for _ in greys:
-                readings.append(Reading(tuple(itertools.chain(*itertools.islice(found, len(expectations))))))
         return readings
+
+    def finder(self, min_confidence: float | None = None, threads: int | None = None) -> Finder:
+        """This reader as the last stage of finding numbers."""
+        line = self.min_confidence if min_confidence is None else checked_confidence(min_confidence)
+        voter = Voter(self.calibration, line, is_decimal(self.alphabet))
+
+        def read_lines(
+            greys: Sequence[np.ndarray],
+            expectation: Expectation = ANYTHING,
+            single: bool = False,
+            effort: Effort = Effort.FULL,
+        ) -> list[list[Number]]:
+            regions = [Region(grey, expectation, single, effort) for grey in greys]
+            batches = (regions[first : first + BATCH] for first in range(0, len(regions), BATCH))
+            return [
+                voter.numbers(looks, expectation)
+                for batch in batches
+                for looks in self.examine(batch, threads)
+            ]
+
+        return Finder(read_lines, line, latin=set(self.alphabet) <= set(DIGITS + SIGNS))
 
     def examine(self, regions: Sequence[Region], threads: int | None = None) -> list[list[Look]]:
         """For each region, the looks that get a vote. Each round takes the views of all regions together."""
         courses = [examine(region.grey) for region in regions]
         wanted = {number: next(course) for number, course in enumerate(courses)}
         final: list[list[Look]] = [[] for _ in regions]
+        first = True
         while wanted:
             requests = [
                 (regions[number], window.narrowed(WIDEST))
@@ -147,10 +161,17 @@ class NumberReader:
             ]
             looks, asked, wanted = iter(self._look(requests, threads)), wanted, {}
             for number, windows in asked.items():
+                own = [next(looks) for _ in windows]
+                if regions[number].effort is Effort.GLANCE:
+                    final[number] = own
+                    continue
+                if first and regions[number].effort is Effort.TENTATIVE and not _promising(own[0]):
+                    continue
                 try:
-                    wanted[number] = courses[number].send([next(looks) for _ in windows])
+                    wanted[number] = courses[number].send(own)
                 except StopIteration as end:
                     final[number] = end.value
+            first = False
         return final
 
     def _look(self, requests: Sequence[tuple[Region, Window]], threads: int | None) -> list[Look]:
@@ -209,12 +230,17 @@ class NumberReader:
 
 
 def read(image: Picture, *, model: ModelName | NumberReader = "numbers", **options: Any) -> Reading:
-    """Read the number in a path, bytes, a PIL image or an array.
+    """Read every number in a path, bytes, a PIL image or an array.
 
-    The options are `crop`, `rotate`, `pattern`, `decimals`, `minimum`, `maximum`, `single` and
+    The options are `crop`, `rotate`, `pattern`, `decimals`, `minimum`, `maximum`, `single`, `largest` and
     `min_confidence`, as `NumberReader.read_many` describes them.
     """
     return resolve(model, NumberReader).read(image, **options)
+
+
+def _promising(look: Look) -> bool:
+    text, spelling = look.best
+    return bool(text) and spelling.probability ** (1 / len(text)) > 0.55
 
 
 def _crops(given: Any) -> list[Crop]:
@@ -242,35 +268,28 @@ def _batches(greys: Iterable[np.ndarray]) -> Iterable[list[np.ndarray]]:
         yield batch
 
 
-def _placed(numbers: list[Number], crop: Crop | None, bounds: tuple[int, ...]) -> list[Number]:
-    """The numbers of a region with their crop's name, and their boxes in the picture's pixels."""
-    left, top, right, bottom = bounds
-    if crop and not numbers:
-        return [
-            Number(
-                "",
-                None,
-                0.0,
-                False,
-                (),
-                ((left, top), (right, top), (right, bottom), (left, bottom)),
-                crop.name,
-            )
-        ]
-
-    def moved(box: Box) -> Box:
-        return tuple(
-            [(round(min(max(x + left, left), right)), round(min(max(y + top, top), bottom))) for x, y in box]
-        )
-
-    return [
-        replace(
-            number,
-            characters=tuple(
-                [replace(character, box=moved(character.box)) for character in number.characters]
-            ),
-            box=moved(number.box),
-            name=crop.name if crop else None,
-        )
-        for number in numbers
+def _read_within(finder: Finder, greys: list[np.ndarray], crop: Crop | None, wish: Wish) -> list[Reading]:
+    """What one crop of each picture holds, with the crop's name, and with boxes in the picture's pixels."""
+    regions = [crop.within(grey.shape) if crop else (0, 0, *grey.shape[::-1]) for grey in greys]
+    parts = [
+        grey[top:bottom, left:right] for grey, (left, top, right, bottom) in zip(greys, regions, strict=True)
     ]
+    readings: list[Reading] = []
+    for (lines, scene), region in zip(read_pictures(finder, parts, wish), regions, strict=True):
+        numbers = [_placed(number, region, crop.name if crop else None) for line in lines for number in line]
+        if crop and not numbers:
+            left, top, right, bottom = region
+            box = ((left, top), (right, top), (right, bottom), (left, bottom))
+            readings.append(Reading((Number("", None, 0.0, False, (), box, crop.name),)))
+        elif scene and not crop and not wish.choosy:
+            readings.append(PageReading(tuple(numbers), tuple(map(len, lines))))
+        else:
+            readings.append(Reading(tuple(numbers)))
+    return readings
+
+
+def _placed(number: Number, region: tuple[int, ...], name: str | None) -> Number:
+    characters = [
+        replace(character, box=placed_box(character.box, region)) for character in number.characters
+    ]
+    return replace(number, characters=tuple(characters), box=placed_box(number.box, region), name=name)

@@ -1,0 +1,163 @@
+"""Finding numbers: the photo sets beside PP-OCRv6, pages of words alone, and memory."""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from pydoc_data.topics import topics
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+import digitry
+from benchmarks.common import PaddleOCR, digits_of, load_set, numbers_found, percent, print_table
+from digitry.batch.inputs import Input
+from digitry.batch.stream import stream
+from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth.handheld import snapshot
+
+SETS = ("photo-water", "photo-receipts")
+FACES = (
+    "DejaVuSans", "DejaVuSerif", "DejaVuSansMono", "STIXGeneral", "cmr10",
+    "DejaVuSans-Bold", "STIXGeneralItalic", "cmss10", "cmtt10", "DejaVuSerif-Bold",
+)  # fmt: skip
+EXAMPLE = Path(__file__).parents[1] / "examples" / "meter.jpg"
+# A fresh process for each command, which prints the peak of its largest child in KiB.
+PEAK = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def share_found(texts: list[list[str]], labels: list[str]) -> float:
+    found, wanted = np.sum([numbers_found(*pair) for pair in zip(texts, labels, strict=True)], axis=0)
+    return float(100 * found / wanted)
+
+
+def peer_numbers(texts: tuple[str, ...], label: str) -> list[str]:
+    """A line of the peer's counts as words or as one number, with look-alikes or not, as suits it best."""
+    wanted, numbers = set(map(digits_of, label.split())), []
+    for text in texts:
+        ways = [way for reading in PaddleOCR.readings(text) for way in (reading.split(), [reading])]
+        numbers += max(ways, key=lambda way: sum(digits_of(word) in wanted for word in way))
+    return numbers
+
+
+def photos(options: argparse.Namespace) -> None:
+    """Both sides start from the files, after a photo to warm up, and may use every core."""
+    reader, rows = digitry.load(options.model), []
+    peer = None if options.no_peers else PaddleOCR().engine
+    for name in SETS:
+        data = load_set(name, options.limit)
+        labels = list(data.labels)
+
+        def ours(sources: list = data.sources, **wishes: str) -> list[digitry.Reading]:
+            job = partial(reader.read_many, threads=1, **wishes)
+            return [outcome.result for outcome in stream(job, (Input("", source) for source in sources))]
+
+        ours(data.sources[:1])
+        start = time.perf_counter()
+        readings = ours()
+        speed = len(data) / (time.perf_counter() - start)
+        row = [
+            name,
+            share_found([reading.text.split() for reading in readings], labels),
+            None,
+            speed,
+            None,
+            None,
+        ]
+        rows.append(row)
+        if name == "photo-water":
+            chosen = ours(pattern="#####")
+            right = [reading.text == label for reading, label in zip(chosen, labels, strict=True)]
+            sure = [own for own, reading in zip(right, chosen, strict=True) if reading.sure]
+            print(f"With --pattern: {len(sure)} of {len(data)} are sure, and {sum(sure)} of those right.")
+            rows.append([f"{name}, --pattern, the reading alone", percent(right), None, None, None, None])
+    for row in (row for row in rows if peer and row[0] in SETS):
+        data = load_set(row[0], options.limit)
+        peer(data.sources[0])
+        start = time.perf_counter()
+        results = [
+            peer(source, use_det=True, use_cls=True, use_rec=True).txts or () for source in data.sources
+        ]
+        speed = len(data) / (time.perf_counter() - start)
+        texts = [peer_numbers(*pair) for pair in zip(results, data.labels, strict=True)]
+        row[2], row[4], row[5] = share_found(texts, list(data.labels)), f"{speed:.2f}", row[3] / speed
+    print_table(["Set", "Right", "PP-OCRv6", "Photos a second", "PP-OCRv6", "Ratio"], rows)
+
+
+def word_pages(count: int) -> Iterator[tuple[np.ndarray, int]]:
+    """Pages of Python's manual with no digit, and how many words each has. Half are photographed."""
+    rng = np.random.default_rng(0)
+    words = iter(
+        re.findall(r"(?<!\S)[A-Za-z]+[,.:]?(?!\S)", " ".join(topics[name] for name in sorted(topics)))
+    )
+    for number in range(count):
+        size = int(rng.integers(17, 34))
+        font = ImageFont.truetype(matplotlib_fonts() / f"{FACES[number % len(FACES)]}.ttf", size)
+        style = (str, str.upper, str.title)[number % 3]
+        page, written = Image.new("L", (900, 1100), 245), 0
+        for y in range(50, 1020, round(size * rng.uniform(1.25, 1.8))):
+            line: list[str] = []
+            while font.getlength(" ".join([*line, word := style(next(words))])) < 800:
+                line.append(word)
+            ImageDraw.Draw(page).text((50, y), " ".join(line), 30, font)
+            written += len(line)
+        yield snapshot(np.asarray(page), rng) if number % 4 < 2 else np.asarray(page), written
+
+
+def words(options: argparse.Namespace) -> None:
+    reader, total, numbers = digitry.load(options.model), 0, []
+    for page, count in word_pages(options.limit or 30):
+        total, numbers = total + count, [*numbers, *reader.read(page).numbers]
+    sure = sum(number.sure for number in numbers)
+    print_table(
+        ["Words", "Sure numbers", "In 500 words", "Unsure numbers"],
+        [[total, sure, f"{500 * sure / total:.2f}", len(numbers) - sure]],
+    )
+
+
+def memory(options: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory() as scratch, Image.open(EXAMPLE) as example:
+        folder = Path(scratch)
+        example.resize((8660, 5774)).save(folder / "50-megapixels.jpg")
+        for count in (20, 200):
+            example.save(folder / f"{count}-pages.pdf", save_all=True, append_images=[example] * (count - 1))
+        commands = [
+            "read 50-megapixels.jpg",
+            "read 50-megapixels.jpg --annotate out.jpg",
+            "table 50-megapixels.jpg",
+            "read 20-pages.pdf --threads 1",
+            "read 200-pages.pdf --threads 1",
+        ]
+        rows = []
+        for command in commands:
+            arguments = [sys.executable, "-c", PEAK, sys.executable, "-m", "digitry", *command.split()]
+            start = time.perf_counter()
+            peak = int(subprocess.run(arguments, cwd=folder, capture_output=True, check=True).stdout)
+            rows.append([f"`digitry {command}`", round(peak * 1024 / 1e6), time.perf_counter() - start])
+    print_table(["Command", "Peak memory, MB", "Seconds"], rows)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (photos, words, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
+    parser.add_argument("--model", default="numbers")
+    parser.add_argument("--limit", type=int, help="the most pictures to take from a set")
+    parser.add_argument("--no-peers", action="store_true")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    for name in options.parts or parts:
+        parts[name](options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,184 @@
+"""Tables: the photographed sudoku grids, and pages laid out from the logbook's handwritten cells."""
+
+import argparse
+import io
+import itertools
+import time
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from PIL import Image
+
+import digitry
+from benchmarks.common import digits_right, load_set, percent, print_table
+from digitry.batch.inputs import Input
+from digitry.batch.stream import stream
+from digitry.plots.figures import figure_and_axes, save_figure
+from digitry.reading.tables import read_tables
+from digitry.synth.handheld import snapshot
+from digitry.synth.scenes import clouds
+
+PAPER, EMPTY = 235, 0.12
+
+
+def lay_out(crops: list[np.ndarray], rng: Generator, ruled: bool) -> tuple[bytes, np.ndarray]:
+    """A photographed page as a JPEG, and for each cell the number of its crop, or -1 if it is empty.
+
+    Its lines may be faint, and have breaks. A page that is not `ruled` has only a notebook's level lines.
+    """
+    chosen = np.full((rng.integers(6, 19), rng.integers(3, 9)), -1)
+    pictures, widths = {}, []
+    sizes = np.array([crop.shape[1] for crop in crops])
+    for column in range(chosen.shape[1]):
+        width = rng.choice(sizes)
+        widths.append(width + int(rng.integers(2, 6) if ruled else rng.integers(25, 60)))
+        for row in np.flatnonzero(rng.random(len(chosen)) > EMPTY):
+            chosen[row, column] = number = rng.choice(np.flatnonzero(sizes == width))
+            # The cells come from many photos, so each is brought to one paper. Their rims show old borders.
+            level = np.minimum(crops[number] * (PAPER / np.median(crops[number])), PAPER + 4)
+            pictures[row, column] = level if ruled else level[3:-3, 4:-4]
+    xs, ys = np.cumsum([50, *widths]), 90 + 36 * np.arange(len(chosen) + 1)
+    page = np.full((ys[-1] + 70, xs[-1] + 50), float(PAPER), np.float32)
+    for (row, column), picture in pictures.items():
+        top, left = (
+            ys[row] + (37 - len(picture)) // 2,
+            xs[column] + (widths[column] + 1 - picture.shape[1]) // 2,
+        )
+        page[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
+    lines = np.zeros_like(page)
+    lines[ys, xs[0] : xs[-1] + 1] = 1
+    lines[ys[0] : ys[-1] + 1, xs] += ruled
+    breaks = (clouds(page.shape, rng, 9) < rng.uniform(1, 3)).astype(np.float32)
+    page *= 1 - rng.uniform(0.2, 0.8) * np.minimum(lines, 1) * breaks
+    grey = page.astype(np.uint8)
+    cv2.putText(grey, "Daily register", (50, 62), cv2.FONT_HERSHEY_DUPLEX, 0.7, 50, 1, cv2.LINE_AA)
+    cv2.putText(
+        grey, "Checked and signed", (50, ys[-1] + 32), cv2.FONT_HERSHEY_SIMPLEX, 0.45, 70, 1, cv2.LINE_AA
+    )
+    zoom, content = rng.uniform(1.1, 1.7), io.BytesIO()
+    photo = snapshot(cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), rng)
+    Image.fromarray(photo).save(content, "JPEG", quality=88)
+    return content.getvalue(), chosen
+
+
+def logbook_pages(pictures: list[np.ndarray], count: int, ruled: bool) -> list[tuple[bytes, np.ndarray]]:
+    rng = np.random.default_rng(0)
+    return [lay_out(pictures, rng, ruled) for _ in range(count)]
+
+
+def read_all(sources: list, options: argparse.Namespace) -> tuple[list[digitry.Table], float]:
+    """The tables, and how many were read a second."""
+    job, start = partial(read_tables, model=digitry.load(options.model)), time.perf_counter()
+    tables = [
+        outcome.result for outcome in stream(job, (Input("", source) for source in sources), options.threads)
+    ]
+    return tables, len(tables) / (time.perf_counter() - start)
+
+
+def sudoku(options: argparse.Namespace) -> None:
+    data = load_set("grid-sudoku", options.limit)
+    tables, speed = read_all(list(data.sources), options)
+    wanted = [[[digit.strip("0") for digit in row] for row in label.split()] for label in data.labels]
+    right = [table.rows == rows for table, rows in zip(tables, wanted, strict=True)]
+    wrong_but_sure = sum(table.sure and not own for table, own in zip(tables, right, strict=True))
+    print_table(
+        ["Set", "9×9", "All 81 cells", "Sure", "Sure and wrong", "Photos a second"],
+        [
+            [
+                "grid-sudoku",
+                percent(table.shape == (9, 9) for table in tables),
+                percent(right),
+                percent(table.sure for table in tables),
+                wrong_but_sure,
+                speed,
+            ]
+        ],
+    )
+
+
+def logbook(options: argparse.Namespace) -> None:
+    data = load_set("line-logbook")
+    pictures, labels = list(data.pictures()), [*data.labels, ""]
+    alone = digitry.load(options.model).read_many(pictures, threads=options.threads)
+    rows = []
+    for name, count, ruled in (("Ruled", 100, True), ("Lined", 30, False)):
+        pages = logbook_pages(pictures, options.limit or count, ruled)
+        tables, speed = read_all([content for content, _ in pages], options)
+        shaped = [table.shape == chosen.shape for table, (_, chosen) in zip(tables, pages, strict=True)]
+        kept = list(itertools.compress(zip(tables, pages, strict=True), shaped))
+        cells = [cell for table, _ in kept for row in table.cells for cell in row]
+        numbers = np.concatenate([chosen.ravel() for _, (_, chosen) in kept])
+        right = np.array([digits_right(cell.text, labels[n]) for cell, n in zip(cells, numbers, strict=True)])
+        sure, written = np.array([cell.sure for cell in cells]), numbers >= 0
+        crops = percent(digits_right(alone[number].text, labels[number]) for number in numbers[written])
+        empty = percent(not cell.ink for cell in itertools.compress(cells, ~written))
+        rows.append(
+            [
+                name,
+                len(pages),
+                percent(shaped),
+                percent(right[written]),
+                crops,
+                empty,
+                percent(sure[written]),
+                percent(right[sure & written]),
+                speed,
+            ]
+        )
+        if ruled and options.plot:
+            plot_review(
+                np.array([cell.confidence for cell in cells])[written],
+                right[written],
+                sure[written],
+                options.plot,
+            )
+    headings = [
+        "Pages",
+        "Count",
+        "Right shape",
+        "Written cells right",
+        "The same as crops",
+        "Empty cells empty",
+    ]
+    print_table([*headings, "Written cells sure", "Right among those", "Pages a second"], rows)
+
+
+def plot_review(confidences: np.ndarray, right: np.ndarray, sure: np.ndarray, path: Path) -> None:
+    """The errors that are left when the least confident cells are checked first."""
+    wrong = ~right[np.argsort(confidences, kind="stable")]
+    left = 100 * (wrong.sum() - np.concatenate([[0], np.cumsum(wrong)])) / len(wrong)
+    reviewed, flagged = np.linspace(0, 100, len(left)), int((~sure).sum())
+    figure, axes = figure_and_axes(None, (6.4, 3.6))
+    axes.plot(reviewed, left, color="#0072B2", label="least confident first")
+    axes.plot([0, 100], [left[0], 0], ":", color="grey", label="in any order")
+    axes.plot(reviewed[flagged], left[flagged], "o", color="#D55E00", label="the cells marked with ?")
+    axes.set(
+        xlabel="Written cells reviewed, %",
+        ylabel="Errors left in 100 written cells",
+        xlim=(0, 100),
+        ylim=(0, None),
+    )
+    axes.legend(frameon=False)
+    save_figure(figure, path)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (sudoku, logbook)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
+    parser.add_argument("--model", default="numbers")
+    parser.add_argument("--limit", type=int, help="the most pictures or pages of each kind")
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--plot", type=Path, help="draw the errors left against the cells reviewed")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    for name in options.parts or parts:
+        parts[name](options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+"""Undoing tilt, perspective and paper curl, from short pieces of lines that ought to be level or upright.
+
+Points are complex numbers, x + iy, with whole numbers at the corners of pixels.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+Links = tuple[np.ndarray, np.ndarray]
+"""The two ends of each piece of line."""
+
+# A correction is a polynomial, for perspective, plus Gaussian bumps, for curl.
+_ALONG, _ACROSS = np.linspace(-1, 1, 8), np.linspace(-1, 1, 5)
+_POLYNOMIAL = ((1, 0), (1, 1), (2, 0), (2, 1), (1, 2))
+_TERMS = len(_POLYNOMIAL) + len(_ALONG) * len(_ACROSS)
+_MOST_LINKS = 1200
+
+
+def _terms(along: np.ndarray, across: np.ndarray) -> np.ndarray:
+    near = np.exp(-(((along[:, None] - _ALONG) / 0.36) ** 2))
+    beside = np.exp(-(((across[:, None] - _ACROSS) / 0.62) ** 2))
+    bumps = (near[:, :, None] * beside[:, None, :]).reshape(len(along), _TERMS - len(_POLYNOMIAL))
+    along, across = along.clip(-1.6, 1.6), across.clip(-1.6, 1.6)
+    return np.column_stack([*(along**i * across**j for i, j in _POLYNOMIAL), bumps])
+
+
+@dataclass(frozen=True)
+class Straightening:
+    """Maps a picture's points to a flat page's, on which the picture's `centre` is 0.
+
+    `reach` is half the size of the turned picture, and `weights` say how far each point moves in x and in y.
+    """
+
+    centre: complex
+    direction: complex
+    reach: complex
+    weights: np.ndarray = field(default_factory=lambda: np.zeros((2, _TERMS)))
+
+    @classmethod
+    def turning(cls, shape: tuple[int, ...], direction: complex) -> "Straightening":
+        """One that only turns `direction` to the right."""
+        centre = complex(shape[1], shape[0]) / 2
+        corners = np.array([centre, centre.conjugate()]) / direction
+        return cls(centre, direction, complex(abs(corners.real).max(), abs(corners.imag).max()))
+
+    def _shift(self, turned: np.ndarray) -> np.ndarray:
+        x, y = turned.real.ravel() / self.reach.real, turned.imag.ravel() / self.reach.imag
+        return (_terms(y, x) @ self.weights[0] + 1j * (_terms(x, y) @ self.weights[1])).reshape(turned.shape)
+
+    def forward(self, points: np.ndarray) -> np.ndarray:
+        turned = (points - self.centre) / self.direction
+        return turned + self._shift(turned)
+
+    def back(self, points: np.ndarray) -> np.ndarray:
+        turned = points
+        for _ in range(6):
+            turned = points - self._shift(turned)
+        return self.centre + turned * self.direction
+
+    def fitted(
+        self,
+        level: Links,
+        upright: Links,
+        errors: tuple[ArrayLike, ArrayLike] = (0.5, 0.5),
+        curl: float = 0.02,
+    ) -> "Straightening":
+        """The one that best puts these links right, passing over those that disagree with the rest.
+
+        `errors` are those of the level and the upright links' ends, in pixels. `curl` is the usual
+        height of a bump, in half pictures.
+        """
+        size = abs(self.reach)
+        prior = np.concatenate(
+            [size * np.array([0.2, 0.2, 0.04, 0.03, 0.03]), np.full(_TERMS - 5, size * curl)]
+        )
+        weights = []
+        for links, spread, swap in ((upright, errors[1], True), (level, errors[0], False)):
+            taken = slice(None, None, len(links[0]) // _MOST_LINKS + 1)
+            error = np.broadcast_to(spread, len(links[0]))[taken]
+            ends = [(end[taken] - self.centre) / self.direction for end in links]
+            scaled = [(end.real / self.reach.real, end.imag / self.reach.imag) for end in ends]
+            start, end = (_terms(y, x) if swap else _terms(x, y) for x, y in scaled)
+            rise = (ends[0] - ends[1]).real if swap else (ends[0] - ends[1]).imag
+            weights.append(prior * _robust_fit((end - start) * prior / error[:, None], rise / error))
+        return replace(self, weights=np.array(weights))
+
+    def flat(self, grey: np.ndarray, beyond: float) -> np.ndarray:
+        """The page, with the point `-reach` at its top left corner. `beyond` fills it past the picture."""
+        step = 32
+        columns, rows = (int(2 * side) // step + 1 for side in (self.reach.real, self.reach.imag))
+        # One more node on each side, since enlarging repeats the outermost ones.
+        x, y = ((np.arange(-1, count + 1) + 0.5) * step for count in (columns, rows))
+        sources = self.back(x + 1j * y[:, None] - self.reach) - (0.5 + 0.5j)
+        inside = (
+            slice(step, step + round(2 * self.reach.imag)),
+            slice(step, step + round(2 * self.reach.real)),
+        )
+        across, down = (
+            cv2.resize(part.astype(np.float32), None, fx=step, fy=step)[inside]
+            for part in (sources.real, sources.imag)
+        )
+        return cv2.remap(grey, across, down, cv2.INTER_LINEAR, borderValue=(beyond,))
+
+
+def _robust_fit(terms: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Ridge regression with Cauchy's loss, whose scale narrows as the fit improves."""
+    trust, weights = np.ones(len(wanted)), np.zeros(terms.shape[1])
+    for scale, stiffness in ((8.0, 300.0), (4.0, 30.0), (2.0, 3.0), (1.5, 1.0), (1.5, 1.0)):
+        trusted = terms.T * trust
+        ridge = np.where(np.arange(len(weights)) < 2, 1, stiffness)
+        weights = np.linalg.solve(trusted @ terms + np.diag(ridge), trusted @ wanted)
+        trust = 1 / (1 + ((terms @ weights - wanted) / scale) ** 2)
+    return weights

@@ -1,0 +1,78 @@
+"""Boxes, readings and doubts, drawn on the picture that they came from."""
+
+import math
+import unicodedata
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from digitry.imaging.load import Picture, load_colours
+from digitry.reading.crops import checked_angle, turn
+from digitry.reading.results import Box, Reading
+from digitry.reading.table_results import DOUBT, Table
+
+# Blue and orange, which every kind of colour vision tells apart.
+SURE, UNSURE, EMPTY = "#0072B2", "#D55E00", "#9DC3DB"
+LEAST_SIDE = 160
+"""A picture with a shorter side is enlarged, to leave room for the labels."""
+
+
+def annotate(image: Picture, result: Reading | Table, *, rotate: float = 0) -> Image.Image:
+    """The upright picture with a box and a label for each number or cell. `rotate` is as it was for reading.
+
+    What is sure is blue. What is not is orange, and its label has a `?` and the confidence.
+    """
+    picture = load_colours(image)
+    if angle := checked_angle(rotate):
+        picture = Image.merge(
+            "RGB", [Image.fromarray(turn(np.asarray(band), angle)) for band in picture.split()]
+        )
+    zoom = max(1, min(math.ceil(LEAST_SIDE / min(picture.size)), 4000 // max(picture.size)))
+    if zoom > 1:
+        picture = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.BICUBIC)
+    draw, unit = ImageDraw.Draw(picture), math.sqrt(picture.width * picture.height) / 700
+    in_cells = isinstance(result, Table)
+    items = (
+        [cell for row in result.cells for cell in row] if isinstance(result, Table) else list(result.numbers)
+    )
+    labels = []
+    for item in sorted(items, key=lambda item: (not item.sure, bool(item.text))):
+        corners = _corners(item.box, zoom, 0 if in_cells else 0.18)
+        colour = UNSURE if not item.sure else SURE if item.text else EMPTY
+        draw.line(
+            [*corners, *corners[:2]],
+            colour,
+            max(1, round((1 if item.sure and in_cells else 2) * unit)),
+            "curve",
+        )
+        text = _legible(item.text)
+        text = text if item.sure else f"{DOUBT}{text} {math.floor(100 * item.confidence)}%" if text else DOUBT
+        text = f"{name}: {text}" if (name := getattr(item, "name", None)) else text
+        tall = math.dist(corners[0], corners[3])
+        size = round(max(min(tall * (0.3 if in_cells else 0.55), 30 * unit), 10))
+        labels += [(text, corners, size, colour)] if text else []
+    for text, corners, size, colour in labels:
+        width, height, (x, y) = _font(size).getlength(text) + 4, size + 1, min(corners, key=sum)
+        x, y = max(min(x, picture.width - width), 0), max(y - (0.35 if in_cells else 1) * height, 0)
+        draw.rectangle((x, y, x + width, y + height), colour)
+        draw.text((x + 2, y + height / 2), text, "white", _font(size), "lm")
+    return picture
+
+
+@lru_cache(maxsize=64)
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+def _legible(text: str) -> str:
+    """The font has no digits of other scripts, so they are shown as 0 to 9."""
+    return "".join(str(unicodedata.digit(character, character)) for character in text)
+
+
+def _corners(box: Box, zoom: int, margin: float) -> list[tuple[float, float]]:
+    """The box, grown on each side by `margin` times its height."""
+    corners = np.array(box, float) @ (1, 1j) * zoom
+    down = corners[3] - corners[0]
+    corners += margin * down * np.array([-1 + 1j, -1 - 1j, 1 - 1j, 1 + 1j])
+    return [(corner.real, corner.imag) for corner in corners.tolist()]

@@ -1,0 +1,164 @@
+"""What `read` makes of a picture: whether it is one line or a whole scene, and which numbers are wanted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from digitry.reading.finding import Finder, Found, Page, as_word, height_of, points
+from digitry.reading.patterns import Expectation
+from digitry.reading.results import Number, Reading
+
+ONE_LINE, SMALL = 40, 160
+"""A picture of up to the first height in pixels is one line. Up to the second, that is tried first."""
+FILLING, LARGE = 0.42, 0.22
+"""Shares of the height: digits that leave no room for a second line, and those of a loose crop."""
+SECOND_CHANCES = 3
+"""How many of the most prominent phrases are read again, steered, although they did not fit at first."""
+
+Lines = list[list[Number]]
+
+
+@dataclass(frozen=True, repr=False)
+class PageReading(Reading):
+    """The numbers found in a whole picture, each of which stands by itself."""
+
+    counts: tuple[int, ...] = ()
+    """How many of the numbers are on each line."""
+
+    @property
+    def lines(self) -> Lines:
+        numbers = iter(self.numbers)
+        return [[next(numbers) for _ in range(count)] for count in self.counts]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(" ".join(number.text for number in line) for line in self.lines)
+
+
+def prominence(number: Number) -> float:
+    """Mostly the height of the digits. A lone or a doubtful mark counts for less."""
+    return height_of(number) * min(len(number.text), 4) ** 0.3 * (1 + number.confidence)
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What the user has said about the numbers of a picture."""
+
+    expectation: Expectation
+    single: bool = False
+    largest: bool = False
+
+    @property
+    def choosy(self) -> bool:
+        return self.single or self.largest or bool(self.expectation)
+
+
+def read_pictures(finder: Finder, greys: Sequence[np.ndarray], wish: Wish) -> list[tuple[Lines, bool]]:
+    """For each picture, its numbers by line, and whether it was taken for a whole scene."""
+
+    def as_lines(pictures: Sequence[np.ndarray]) -> Lines:
+        return finder.read_lines(pictures, wish.expectation, wish.single or bool(wish.expectation))
+
+    small = iter(as_lines([grey for grey in greys if len(grey) <= SMALL]))
+    results = []
+    for grey in greys:
+        line = next(small) if len(grey) <= SMALL else None
+        if line is None or not (len(grey) <= ONE_LINE or _fills(line, grey)):
+            page = finder.survey(grey)
+            found = finder.numbers(page)
+            if line is None and not _crowded(page):
+                (line,) = as_lines([grey])
+            if not line or not _is_crop(line, grey, page, found):
+                lines = reading_order(_wanted(finder, page, found, wish), page.direction)
+                results.append(([[page.restored(item.number) for item in row] for row in lines], True))
+                continue
+        results.append(([[max(line, key=prominence)] if wish.largest and line else line], False))
+    return results
+
+
+def _share(line: Sequence[Number], grey: np.ndarray) -> float:
+    return max(map(height_of, line), default=0.0) / len(grey)
+
+
+def _fills(line: Sequence[Number], grey: np.ndarray) -> bool:
+    return _share(line, grey) >= FILLING and min(number.confidence for number in line) >= 0.5
+
+
+def _crowded(page: Page) -> bool:
+    """Whether there is much writing, and none of it large."""
+    return len(page.phrases) > 5 and max(phrase.height for phrase in page.phrases) < LARGE * len(
+        page.levels[0]
+    )
+
+
+def _is_crop(line: Sequence[Number], grey: np.ndarray, page: Page, found: Sequence[Found]) -> bool:
+    """Whether the picture read as one line says more than the numbers found in it."""
+    share, confidence = _share(line, grey), min(number.confidence for number in line)
+    if not found:
+        return share >= LARGE and (len(grey) <= SMALL or (confidence >= 0.5 and len(page.phrases) <= 2))
+    numbers = [page.restored(item.number) for item in found]
+    tall, middle = share * len(grey), np.mean([points(number.box).imag.mean() for number in line])
+    # Beside digits that fill a picture, much smaller ones are captions.
+    rivals = [
+        number for number in numbers if share < LARGE or height_of(number) > 0.5 * tall or confidence < 0.5
+    ]
+    beside = [number for number in rivals if abs(points(number.box).imag.mean() - middle) > 0.6 * tall]
+    if any(number.sure or share < FILLING for number in beside) or share < LARGE / 2:
+        return False
+    if (
+        sum(len(number.text) for number in rivals if number.sure) > sum(len(number.text) for number in line)
+        and confidence < 0.98
+    ):
+        return False
+    tilted = page.turn != 1 or page.direction.real < 0.97
+    handicap = 0.0 if tilted or share < LARGE else 0.4
+    return confidence + handicap >= min((number.confidence for number in rivals), default=0.0)
+
+
+def _wanted(finder: Finder, page: Page, found: list[Found], wish: Wish) -> list[Found]:
+    """Those that the user asks for. If none is as expected, the most prominent, which is then unsure."""
+    found = sorted(found, key=lambda item: -prominence(item.number))
+    if wish.expectation and found:
+        found = _as_expected(finder, page, found, wish.expectation)
+    elif wish.single and found:
+        found = finder.reread(page, [found[0].phrase], wish.expectation)
+    return found[:1] if wish.single or wish.largest else found
+
+
+def _as_expected(finder: Finder, page: Page, found: list[Found], expectation: Expectation) -> list[Found]:
+    def fits(item: Found) -> bool:
+        return expectation.accept(item.number.text) is not None
+
+    def own(item: Found) -> bool:
+        return sum(other.phrase is item.phrase for other in found) == 1
+
+    fitting = [item for item in found if fits(item)]
+    # A doubtful digit or a wide gap may be all that keeps a prominent number from fitting.
+    tallest = max((item.phrase.height for item in fitting if item.number.sure), default=0.0)
+    taken = {id(item.phrase) for item in fitting}
+    others = {id(item.phrase): item.phrase for item in found if item.phrase.height > 1.2 * tallest}
+    retried = [phrase for key, phrase in others.items() if key not in taken][:SECOND_CHANCES]
+    again = finder.reread(
+        page, [item.phrase if own(item) else as_word(item) for item in fitting] + retried, expectation
+    )
+    again.sort(key=lambda item: -prominence(item.number))
+    kept = [item for item in again if fits(item) and item.number.confidence >= 0.1]
+    if not kept:
+        return again[:1]
+    # Doubtful small print is no rival to a large number that fits.
+    return [item for item in kept if item.number.sure or item.phrase.height > 0.7 * kept[0].phrase.height]
+
+
+def reading_order(found: Sequence[Found], direction: complex) -> list[list[Found]]:
+    """Lines from the top down, each from left to right, on a page whose writing runs in `direction`."""
+    places = [complex(points(item.number.box).mean()) / direction for item in found]
+    lines: list[list[int]] = []
+    for number in sorted(range(len(found)), key=lambda number: places[number].imag):
+        beside = min(lines[-1], key=lambda other: abs(places[other] - places[number])) if lines else number
+        apart, tall = places[number] - places[beside], min(found[n].phrase.height for n in (number, beside))
+        if lines and apart.imag < 0.6 * tall:
+            lines[-1].append(number)
+        else:
+            lines.append([number])
+    return [[found[number] for number in sorted(line, key=lambda n: places[n].real)] for line in lines]

@@ -1,0 +1,292 @@
+"""Every number in a photo or a page: find the words, turn the page upright, straighten each and read it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import NamedTuple, Protocol
+
+import cv2
+import numpy as np
+
+from digitry.reading.detector import pyramid, shipped_detector
+from digitry.reading.patterns import Expectation
+from digitry.reading.results import Box, Number
+from digitry.reading.words import Word, groups, joined, pairs
+
+PATCH_ROWS, PATCH_HEIGHT, PATCH_MARGIN = 40, 1.5, 0.45
+"""A patch has this many rows for this many heights of its word, and this margin at each end."""
+SPACE = 0.55
+"""Words that are less than this many heights apart are read together."""
+WORTH_READING, NUMERIC = 0.15, 0.5
+"""How much a word must look like a number to be read, and for the reader's confidence to stand unchanged."""
+LEAST_CONFIDENCE = 0.15
+LEVEL = math.cos(math.radians(55))
+"""The cosine of the greatest tilt that needs no quarter turn."""
+SAMPLE = 8
+"""The words that are read both ways to tell which way is up."""
+
+
+class Effort(Enum):
+    """How many looks a picture is worth."""
+
+    GLANCE = "one"
+    TENTATIVE = "more only if the first is promising"
+    FULL = "as many as it takes"
+
+
+class ReadLines(Protocol):
+    def __call__(
+        self,
+        greys: Sequence[np.ndarray],
+        expectation: Expectation = ...,
+        single: bool = ...,
+        effort: Effort = ...,
+    ) -> list[list[Number]]:
+        """The numbers of pictures that each hold one line, with boxes in their own pixels."""
+
+
+class Found(NamedTuple):
+    """A number, and the phrase that it was read in."""
+
+    number: Number
+    phrase: Word
+
+
+@dataclass(frozen=True)
+class Page:
+    """A picture turned upright, with its phrases. Its point z is `origin + z * turn` in the original."""
+
+    levels: list[np.ndarray]
+    phrases: list[Word]
+    direction: complex
+    """That of most of the writing."""
+    turn: complex = 1
+    origin: complex = 0
+    doubtful: bool = False
+    """Whether it reads as well upside down."""
+
+    def placed(self, points: np.ndarray) -> np.ndarray:
+        """Where points of the original lie on this page."""
+        return (points - self.origin) / self.turn
+
+    def restored(self, number: Number) -> Number:
+        return moved(number, self.origin, self.turn) if self.turn != 1 else number
+
+
+def points(box: Box) -> np.ndarray:
+    return np.array([complex(x, y) for x, y in box])
+
+
+def as_box(corners: Sequence[complex] | np.ndarray) -> Box:
+    return tuple([(float(corner.real), float(corner.imag)) for corner in corners])
+
+
+def placed_box(box: Box, bounds: tuple[int, ...]) -> Box:
+    """A box within the region that has these left, top, right and bottom, in whole pixels of the picture."""
+    left, top, right, bottom = bounds
+    return tuple(
+        [(round(min(max(x + left, left), right)), round(min(max(y + top, top), bottom))) for x, y in box]
+    )
+
+
+def height_of(number: Number) -> float:
+    corners = points(number.box)
+    return float(abs(corners[2] + corners[3] - corners[0] - corners[1])) / 2
+
+
+def moved(number: Number, origin: complex, step: complex) -> Number:
+    """The number with each point z of its boxes at `origin + z * step`."""
+
+    def move(box: Box) -> Box:
+        return as_box([origin + complex(x, y) * step for x, y in box])
+
+    characters = tuple([replace(character, box=move(character.box)) for character in number.characters])
+    return replace(number, characters=characters, box=move(number.box))
+
+
+@dataclass(frozen=True)
+class Finder:
+    """Joins a reader to the shipped detector. `latin`: its digits are those that the detector knows."""
+
+    read_lines: ReadLines
+    min_confidence: float
+    latin: bool = True
+
+    def survey(self, grey: np.ndarray) -> Page:
+        """Find the phrases of a picture, after the quarter turns that put most of them upright."""
+        page = self._page(pyramid(grey))
+        quarters, doubtful = self._quarter_turns(page)
+        if not quarters:
+            return page
+        rows, columns = grey.shape
+        turned = self._page([np.ascontiguousarray(np.rot90(level, quarters)) for level in page.levels])
+        origin = (0, columns, columns + 1j * rows, 1j * rows)[quarters]
+        return replace(turned, turn=1j**quarters, origin=origin, doubtful=doubtful)
+
+    def _page(self, levels: list[np.ndarray]) -> Page:
+        words = shipped_detector().words(levels)
+        if not words:
+            return Page(levels, [], 1)
+        direction = _main_direction(words)
+        return Page(levels, _phrases([_aligned(word, direction) for word in words]), direction)
+
+    def _quarter_turns(self, page: Page) -> tuple[int, bool]:
+        """How often to turn the page anticlockwise, and whether the opposite would do as well."""
+        phrases = [phrase for phrase in page.phrases if (phrase.direction / page.direction).real > LEVEL]
+        if not phrases:
+            return 0, False
+        weights = np.array([phrase.length * phrase.height for phrase in phrases])
+        vote = float(
+            (np.array([phrase.heading for phrase in phrases]) / page.direction).real @ weights / weights.sum()
+        )
+        level = page.direction.real > LEVEL
+        if level and vote > 0.55:
+            return 0, False
+        sample = sorted(phrases, key=lambda phrase: -phrase.digits.sum() / phrase.height**0.5)[:SAMPLE]
+        both = self._read(
+            page, [*sample, *(phrase.facing(-phrase.direction) for phrase in sample)], Effort.GLANCE
+        )
+        forward, backward = (sum(map(_evidence, half)) for half in (both[: len(sample)], both[len(sample) :]))
+        lead = (forward - backward) / (forward + backward + 1) + 0.4 * vote * self.latin + 0.25 * level
+        if level and lead > 0:
+            return 0, False
+        direction = page.direction if lead > 0 else -page.direction
+        return round(math.atan2(direction.imag, direction.real) / (math.pi / 2)) % 4, abs(lead) < 0.1
+
+    def numbers(self, page: Page) -> list[Found]:
+        """All the numbers of a page, in its own pixels and in no order."""
+        phrases = [phrase for phrase in page.phrases if phrase.numeric >= WORTH_READING or not self.latin]
+        # A phrase that runs across the others may read either way.
+        strays = [phrase for phrase in phrases if (phrase.direction / page.direction).real < LEVEL]
+        phrases = [phrase for phrase in phrases if (phrase.direction / page.direction).real >= LEVEL]
+        strays = [
+            phrase.facing(phrase.heading or 1) for phrase in strays if phrase.length > 2 * phrase.height
+        ]
+        readings = self._read(
+            page, phrases + strays + [phrase.facing(-phrase.direction) for phrase in strays], Effort.TENTATIVE
+        )
+        for place, stray in enumerate(strays, len(phrases)):
+            likelier, other = readings[place], readings[place + len(strays)]
+            best = other if _evidence(other) > 1.2 * _evidence(likelier) else likelier
+            readings[place] = [number for number in best if number.sure and len(number.text) > 2]
+            phrases.append(stray if best is likelier else stray.facing(-stray.direction))
+        found = [
+            Found(self._weighed(number, phrase, page), phrase)
+            for phrase, numbers in zip(phrases, readings, strict=False)
+            for number in numbers
+        ]
+        return _once_each([item for item in found if item.number.confidence >= LEAST_CONFIDENCE])
+
+    def reread(self, page: Page, phrases: Sequence[Word], expectation: Expectation) -> list[Found]:
+        """Read each phrase as one number, steered by what the user expects."""
+        readings = self._read(page, phrases, Effort.FULL, expectation)
+        return [
+            Found(self._weighed(number, phrase, page), phrase)
+            for phrase, numbers in zip(phrases, readings, strict=True)
+            for number in numbers
+        ]
+
+    def _read(
+        self, page: Page, phrases: Sequence[Word], effort: Effort, expectation: Expectation | None = None
+    ) -> list[list[Number]]:
+        """With an `expectation`, even an empty one, each phrase is one number."""
+        readings = []
+        for first in range(0, len(phrases), 256):
+            cuts = [_patch(page.levels, phrase) for phrase in phrases[first : first + 256]]
+            lines = self.read_lines(
+                [patch for patch, _, _ in cuts], expectation or Expectation(), expectation is not None, effort
+            )
+            readings += [
+                [moved(number, *cut[1:]) for number in line] for line, cut in zip(lines, cuts, strict=True)
+            ]
+        return readings
+
+    def _weighed(self, number: Number, phrase: Word, page: Page) -> Number:
+        """The reader takes what it is shown for writing. The detector saw what is around, and may object."""
+        corners = points(number.box)
+        numeric = (
+            phrase.numeric_between(corners[[0, 3]].mean(), corners[[1, 2]].mean()) if self.latin else 1.0
+        )
+        # Each further digit that the reader finds makes an accident less likely.
+        belief = min(1.0, phrase.score * numeric / NUMERIC) ** (1.5 / len(number.text))
+        confidence = round(number.confidence * belief * (0.5 if page.doubtful else 1), 4)
+        return replace(number, confidence=confidence, sure=number.sure and confidence >= self.min_confidence)
+
+
+def _evidence(numbers: Sequence[Number]) -> float:
+    return sum(number.confidence**2 * len(number.text) for number in numbers)
+
+
+def _main_direction(words: Sequence[Word]) -> complex:
+    """The axis that most of the writing shares, pointing right rather than left."""
+    axes = np.array([word.direction for word in words]) ** 2
+    weights = np.array(
+        [word.height * word.length * word.score * min(word.length / word.height, 3) for word in words]
+    )
+    trials = np.exp(2j * np.pi * np.arange(24) / 24)
+    # A tie goes to the level one: a time stamp up the side does not turn a photo.
+    support = ((axes / trials[:, None]).real.clip(0) ** 4) @ weights * (1 + 0.3 * trials.real)
+    axis = (axes / trials[support.argmax()]).real.clip(0) ** 4 * weights @ axes
+    return complex(np.sqrt(axis / abs(axis)))
+
+
+def _aligned(word: Word, direction: complex) -> Word:
+    """A character or two say little about their tilt, so they take on some or all of the page's."""
+    word = word.facing(direction)
+    own = min(max(word.length / word.height - 1, 0.0) / 1.5, 1.0)
+    blend = own * word.direction + (1 - own) * direction
+    return word._replace(direction=blend / abs(blend))
+
+
+def _phrases(words: list[Word]) -> list[Word]:
+    """Join the pieces of a number. Words that are plainly letters stay apart, and so are never read."""
+    near = pairs(words, SPACE)
+    numeric = np.array([word.numeric >= WORTH_READING for word in words])
+    reach = np.where(numeric[near.first] & numeric[near.second], SPACE, 0.1)
+    linked = (near.gap < reach) & (near.drop < 0.35) & (near.ratio > 0.6) & near.parallel
+    return [joined(group) for group in groups(words, near.first[linked], near.second[linked])]
+
+
+def _patch(levels: Sequence[np.ndarray], word: Word) -> tuple[np.ndarray, complex, complex]:
+    """A level picture of a word, with the place of its top left corner and the step of one of its columns."""
+    size = word.height * PATCH_HEIGHT / PATCH_ROWS
+    origin, step = complex(word.corners(PATCH_MARGIN, (PATCH_HEIGHT - 1) / 2)[0]), word.direction * size
+    columns = min(math.ceil((word.length + 2 * PATCH_MARGIN * word.height) / size), 32_000)
+    number = min(max(math.floor(math.log2(size) + 0.4), 0), len(levels) - 1)
+    first, across = (origin + step * (0.5 + 0.5j)) / 2**number - (0.5 + 0.5j), step / 2**number
+    # OpenCV warps no picture with a side of over 32,767 pixels, so it gets only the part that matters.
+    reach = first + across * np.array([0, columns, 1j * PATCH_ROWS, columns + 1j * PATCH_ROWS])
+    grey = levels[number]
+    left, top = (
+        min(max(int(part.min()) - 2, 0), side - 1)
+        for part, side in ((reach.real, grey.shape[1]), (reach.imag, grey.shape[0]))
+    )
+    part = grey[top : max(int(reach.imag.max()), top) + 3, left : max(int(reach.real.max()), left) + 3]
+    matrix = np.array(
+        [[across.real, -across.imag, first.real - left], [across.imag, across.real, first.imag - top]]
+    )
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return (
+        cv2.warpAffine(part, matrix, (columns, PATCH_ROWS), flags=flags, borderMode=cv2.BORDER_REPLICATE),
+        origin,
+        step,
+    )
+
+
+def as_word(item: Found) -> Word:
+    """The part of its phrase that a number covers."""
+    corners = points(item.number.box)
+    length = ((corners[1] - corners[0]) / item.phrase.direction).real
+    return item.phrase._replace(centre=complex(corners.mean()), length=float(length))
+
+
+def _once_each(found: list[Found]) -> list[Found]:
+    """Where two patches have read the same ink, keep the fuller reading."""
+    if len(found) < 2:
+        return found
+    near = pairs([as_word(item) for item in found], 0)
+    merit = np.array([_evidence([item.number]) for item in found])
+    losers = np.where(merit[near.first] >= merit[near.second], near.second, near.first)
+    dropped = set(losers[(near.gap < -0.25) & (near.drop < 0.45)].tolist())
+    return [item for number, item in enumerate(found) if number not in dropped]

@@ -1,0 +1,37 @@
+"""What the detector sees of a picture, and what it says of each cell. Training and reading share this."""
+
+import cv2
+import numpy as np
+
+CELL = 4
+"""The side of a cell, in pixels."""
+FOLD = 2
+"""Squares of this many pixels a side reach the network as one pixel of several channels."""
+PREPROCESSING = {"version": 1, "cell": CELL, "fold": FOLD}
+
+# The outputs for a cell. WORD and DIGIT are logits: the cell is on a word's middle line, and on a number.
+# OFFSET leads to the nearest point of that line, in cells. HEIGHT is log₂ of the digits' height over
+# USUAL_HEIGHT. With θ the direction of reading, AXIS is (cos 2θ, sin 2θ), and HEADING is (cos θ, sin θ).
+WORD, DIGIT, OFFSET, HEIGHT, AXIS, HEADING = 0, 1, slice(2, 4), 4, slice(5, 7), slice(7, 9)
+OUTPUTS = 9
+USUAL_HEIGHT = 12.0
+INSET = 0.3
+"""A word's middle line ends this many heights short of its ink, which widens the gaps between words."""
+
+_GROUND, _CONTRAST, _FLOOR = (17, 17), (25, 25), 4.0
+
+
+def levelled(grey: np.ndarray) -> np.ndarray:
+    """Each pixel's difference from those around it, over the local contrast. Dark ink comes out positive."""
+    detail = cv2.subtract(cv2.boxFilter(grey, cv2.CV_32F, _GROUND), grey, dtype=cv2.CV_32F)
+    power = detail * detail
+    spread = cv2.scaleAdd(power, 1 / 16, cv2.blur(power, _CONTRAST))
+    spread += _FLOOR**2
+    detail /= np.sqrt(spread, out=spread)
+    return detail
+
+
+def folded(level: np.ndarray) -> np.ndarray:
+    """A levelled picture as the network takes it. Its sides are multiples of `FOLD`."""
+    rows, columns = level.shape[0] // FOLD, level.shape[1] // FOLD
+    return level.reshape(rows, FOLD, columns, FOLD).swapaxes(1, 2).reshape(rows, columns, FOLD * FOLD)

@@ -1,0 +1,177 @@
+"""Reading a table: by its grid if it has one, and else by where its numbers stand."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from digitry.errors import DigitryError
+from digitry.imaging.grid import Grid, cell_corners, find_grids
+from digitry.imaging.load import Picture, load_image
+from digitry.imaging.rules import WORKING_PIXELS, FlatPage, flatten_page
+from digitry.imaging.straightening import Straightening
+from digitry.reading.cells import CLEAR, cell_of, cut_cell, ink_shares, read_cells
+from digitry.reading.columns import Marks, lay_out
+from digitry.reading.crops import Crop, checked_angle, turn
+from digitry.reading.finding import Effort, Finder, Page, as_box, height_of, placed_box, points
+from digitry.reading.models import ModelName, resolve
+from digitry.reading.patterns import Expectation
+from digitry.reading.reader import NumberReader
+from digitry.reading.results import Number
+from digitry.reading.table_results import Cell, Table
+
+SAMPLE, CONVINCING = 12, 0.75
+"""A glance at this many cells tells which way is up. With this mean confidence, the first way is taken."""
+CELLS_AT_ONCE = 256
+
+
+def read_table(image: Picture, **options: Any) -> Table:
+    """Read the most prominent table in a path, bytes, a PIL image or an array.
+
+    The options are `model`, `crop`, `rotate` and `min_confidence`, as `read_tables` describes them.
+    """
+    return read_tables([image], **options)[0]
+
+
+def read_tables(
+    images: Iterable[Picture],
+    *,
+    model: ModelName | NumberReader = "numbers",
+    crop: Crop | str | tuple[int, int, int, int] | None = None,
+    rotate: float = 0,
+    min_confidence: float | None = None,
+) -> list[Table]:
+    """The table of each picture, turned clockwise by `rotate` degrees and then searched within `crop`."""
+    finder = resolve(model, NumberReader).finder(min_confidence, threads=1)
+    angle, region = checked_angle(rotate), None if crop is None else Crop.of(crop)
+    if region and region.expectation(Expectation()):
+        raise DigitryError(f"crop {crop!r}: a table's crop is X,Y,W,H alone")
+    tables = []
+    for image in images:
+        grey = turn(load_image(image), angle)
+        left, top, right, bottom = region.within(grey.shape) if region else (0, 0, *grey.shape[::-1])
+        table = _table(finder, grey[top:bottom, left:right])
+        cells = [
+            tuple([replace(cell, box=placed_box(cell.box, (left, top, right, bottom))) for cell in row])
+            for row in table.cells
+        ]
+        tables.append(replace(table, cells=tuple(cells)))
+    return tables
+
+
+def _table(finder: Finder, grey: np.ndarray) -> Table:
+    flat = flatten_page(grey)
+    grids = find_grids(flat)
+    if not grids and min(grey.shape) > 200:  # Seen from close by, lines are too thick to be ridges.
+        smaller = flatten_page(grey, min(grey.size, WORKING_PIXELS) / 6)
+        grids = find_grids(smaller)
+        flat = smaller if grids else flat
+    page = finder.survey(grey)
+    if grids and _is_the_table(grids[0], flat, page):
+        others = [grid for grid in grids[1:] if grid.cells >= 4 and grid.support > 0.8]
+        rivals = sum(grid.merit > 0.02 * grids[0].merit for grid in others)
+        return Table(_ruled(finder, page, flat, grids[0]), ruled=True, other_grids=rivals)
+    return _unruled(finder, page, flat)
+
+
+def _is_the_table(grid: Grid, flat: FlatPage, page: Page) -> bool:
+    """Squared paper cuts numbers up, a frame or a margin lumps them together, and a stray box misses them."""
+    numbers = [phrase for phrase in page.phrases if phrase.numeric > 0.5 and phrase.score > 0.85]
+    if len(numbers) < 4:
+        return True
+    # Of each number: a point near each end, and its centre.
+    spots = np.array(
+        [
+            phrase.centre
+            + phrase.direction * max(phrase.length / 2 - 0.4 * phrase.height, 0) * np.array([-1, 1, 0])
+            for phrase in numbers
+        ]
+    )
+    spots = flat.place(spots * page.turn + page.origin)
+    rows, columns = grid.rows.searchsorted(spots.imag), grid.columns.searchsorted(spots.real)
+    inside = ((rows > 0) & (rows < len(grid.rows)) & (columns > 0) & (columns < len(grid.columns)))[:, 2]
+    if inside.sum() < 0.25 * len(numbers) and len(numbers) > grid.cells:
+        return False
+    cells = (rows * (len(grid.columns) + 1) + columns)[inside]
+    cut, lumped = (cells[:, 0] != cells[:, 1]).sum(), len(cells) - len(set(cells[:, 2].tolist()))
+    return bool(max(cut, lumped) <= 0.4 * len(cells))
+
+
+def _ruled(finder: Finder, page: Page, flat: FlatPage, grid: Grid) -> tuple[tuple[Cell, ...], ...]:
+    corners = flat.source(cell_corners(flat, grid))
+    shares = ink_shares(page.levels, page.placed(corners), flat.inverted)
+    written = corners[shares >= CLEAR]
+    sample = page.placed(written[:: max(1, len(written) // SAMPLE)])
+
+    def quality(quarters: int) -> float:
+        pictures = [cut_cell(page.levels, own) for own in np.roll(sample, -quarters, axis=1)]
+        readings = finder.read_lines(pictures, effort=Effort.GLANCE)
+        return sum(numbers[0].confidence for numbers in readings if numbers) / max(len(sample), 1)
+
+    # Lone digits tell the detector little about which way is up, so the reader has the last word.
+    likeliest = round(np.angle(page.turn * page.direction / flat.straightening.direction) / (np.pi / 2)) % 4
+    quarters, first = likeliest, quality(likeliest)
+    if first < CONVINCING:
+        qualities = [first + 0.08 if own == likeliest else quality(own) for own in range(4)]
+        quarters = int(np.argmax(np.array(qualities) + np.array([0.08, 0, 0, 0])))
+    corners = np.roll(np.rot90(corners, quarters), -quarters, axis=2)
+    return _cells(finder, page, corners, np.rot90(shares, quarters))
+
+
+def _cells(
+    finder: Finder, page: Page, corners: np.ndarray, shares: np.ndarray
+) -> tuple[tuple[Cell, ...], ...]:
+    boxes, cells = corners.reshape(-1, 4), list[Cell]()
+    for first in range(0, len(boxes), CELLS_AT_ONCE):
+        part = slice(first, first + CELLS_AT_ONCE)
+        cells += read_cells(finder.read_lines, page.levels, page.placed(boxes[part]), shares.ravel()[part])
+    cells = [replace(cell, box=as_box(box)) for cell, box in zip(cells, boxes, strict=True)]
+    return tuple(
+        tuple(cells[start : start + shares.shape[1]]) for start in range(0, len(cells), shares.shape[1])
+    )
+
+
+def _unruled(finder: Finder, page: Page, flat: FlatPage) -> Table:
+    found = finder.numbers(page)
+    numbers = [page.restored(item.number) for item in found]
+    # A doubtful mark may stand in a row and a column, but it makes none.
+    firm = [number for number in numbers if number.confidence >= 0.5 or len(number.text) > 1]
+    if not firm:
+        return Table()
+    read = {id(item.phrase) for item in found}
+    words = [phrase.corners() * page.turn + page.origin for phrase in page.phrases if id(phrase) not in read]
+    turning = Straightening.turning(
+        np.rot90(page.levels[0], page.turn.real == 0).shape, page.direction * page.turn
+    )
+    layout = lay_out(
+        _marks([points(number.box) for number in firm]),
+        _marks(words),
+        turning,
+        flat.ruling(turning.direction),
+    )
+    corners, tall = layout.corners, np.median([height_of(number) for number in firm])
+
+    members: dict[tuple[int, int], list[Number]] = defaultdict(list)
+    numbers.sort(key=lambda number: (points(number.box)[0] / turning.direction).real)
+    centres = np.array([points(number.box).mean() for number in numbers])
+    for number, centre, row, column in zip(numbers, centres, *layout.places(centres), strict=True):
+        own = corners[row, column]
+        apart = (centre - own.mean()) / turning.direction
+        if number in firm or (abs(apart.imag) < tall and abs(apart.real) < abs(own[1] - own[0]) / 2):
+            members[row, column].append(number)
+    # The gaps are looked at too, so that ink which the detector missed is not taken for an empty cell.
+    shares = ink_shares(page.levels, page.placed(corners), flat.inverted)
+    for place in members:
+        shares[place] = 0
+    cells = [[replace(gap, sure=not gap.ink) for gap in row] for row in _cells(finder, page, corners, shares)]
+    for (row, column), own in members.items():
+        cells[row][column] = cell_of(own, corners[row, column])
+    return Table(tuple(map(tuple, cells)))
+
+
+def _marks(boxes: Sequence[np.ndarray]) -> Marks:
+    corners = np.array(boxes, complex).reshape(-1, 4)
+    starts, ends = corners[:, [0, 3]].mean(axis=1), corners[:, [1, 2]].mean(axis=1)
+    return Marks(starts, ends, abs(corners[:, 3] - corners[:, 0]))
