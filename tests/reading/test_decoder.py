@@ -24,7 +24,7 @@ def test_the_search_sums_every_way_of_spelling_a_text(seed):
     for path in itertools.product(range(3), repeat=len(chances)):
         text = "".join(" 12"[key] for key, _ in itertools.groupby(path) if key)
         exact[text] += chances[range(len(path)), path].prod()
-    found = spell(chances, "12")
+    found = spell(chances, "12", lambda prefix: True)
     assert max(exact, key=exact.get) in found
     assert {text: one.probability for text, one in found.items()} == pytest.approx(
         {text: exact[text] for text in found}
@@ -42,7 +42,8 @@ def test_steering_finds_a_text_that_filtering_would_have_lost():
 @pytest.mark.parametrize(
     ("raw", "text"),
     [
-        ("12.", "12"), (":12", "12"), ("-.5", "-.5"), ("12-", "12"), ("12.50-", "12.50-"), ("-", ""), (". ,", ""),
+        ("12.", "12"), (":12", "12"), ("-.5", "-.5"), ("12-", "12"), ("12.50-", "12.50-"), ("-", ""),
+        (". ,", ""),
         (" 12  34. ", "12 34"), ("1 234 567,5", "1234567,5"), ("12 . 34", "12 34"), ("1/2/3", "1/2/3"),
     ],
 )  # fmt: skip
@@ -70,10 +71,12 @@ def test_loose_wheels_still_read_the_nearest_count(start, nines, turn, play):
 @pytest.mark.parametrize(
     ("text", "value"),
     [
-        ("007", 7), ("-7.2", -7.2), ("+3", 3), (".5", 0.5), ("1.111", 1.111), ("12,5", 12.5), ("0,125", 0.125),
+        ("007", 7), ("-7.2", -7.2), ("+3", 3), (".5", 0.5), ("1.111", 1.111), ("12,5", 12.5),
+        ("0,125", 0.125),
         ("1,234.50", 1234.5), ("1.234,50", 1234.5), ("1,234,567", 1234567), ("1.234.567", 1234567),
         ("12,34,567", 1234567), ("12.50-", -12.5), ("९८.५", 98.5), ("9" * 40, int("9" * 40)),
-        ("1,234", None), ("08:45", None), ("1/2", None), ("12.03.2024", None), ("3-4", None), ("1,23.4", None),
+        ("1,234", None), ("08:45", None), ("1/2", None), ("12.03.2024", None), ("3-4", None),
+        ("1,23.4", None),
     ],
 )  # fmt: skip
 def test_a_value_is_given_only_where_there_is_just_one(text, value):

@@ -35,7 +35,8 @@ def test_every_kind_of_layer_gives_the_same_answers(tmp_path):
         engine.Conv(5, (2, 3), padding="valid", bias=False), engine.AveragePool(2), engine.BatchNorm(),
         engine.Tanh(0.7), engine.Residual([engine.Conv(5, (4, 3), dilation=(1, 2)), engine.ReLU()]),
         engine.MaxPool((3, 2)), engine.Columns(), engine.Dense(6), engine.Flatten(), engine.Dropout(0.5),
-        engine.Dense(9, bias=False), engine.BatchNorm(), engine.Logistic(2), engine.Step(0.5), engine.Dense(3),
+        engine.Dense(9, bias=False), engine.BatchNorm(), engine.Logistic(2), engine.Step(0.5),
+        engine.Dense(3),
     ]  # fmt: skip
     network = engine.Network(layers, (32, 32, 1), rng=rng)
     for name, tensor in network.tensors().items():

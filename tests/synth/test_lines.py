@@ -15,8 +15,8 @@ from digitry.synth.texts import Texts, read_as_written
 from digitry.synth.vetting import find_fonts
 
 EFFECTS = """
-    fade crumble drop_columns emboss glow ruling borders specks scratches mottle paper light shadow glare bezel
-    blur shake sharpen low_resolution noise jpeg harden invert
+    fade crumble drop_columns emboss glow ruling borders specks scratches mottle paper light shadow glare
+    bezel blur shake sharpen low_resolution noise jpeg harden invert
 """
 
 

@@ -12,10 +12,9 @@ from digitry.imaging.lines import BREAK, SIGNS
 from digitry.reading.frames import BLANK, DIGITS, Layout
 from digitry.reading.patterns import Expectation
 
-BEAM = 12
-FAINTEST = 2e-3
+BEAM, STEERED_BEAM = 6, 16
+FAINTEST, FAINTEST_STEERED = 6e-3, 1e-4
 """A character, or a prefix beside the best one, that is less likely than this is not tried."""
-FAINTEST_STEERED = 1e-4
 ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
 
@@ -41,7 +40,7 @@ def spell(
     once, which leaves the beam's room to the texts that can still succeed.
     """
     blanks = chances[:, BLANK].tolist()
-    faintest = FAINTEST_STEERED if may_start else FAINTEST
+    faintest, room = (FAINTEST_STEERED, STEERED_BEAM) if may_start else (FAINTEST, BEAM)
     rows, columns = np.nonzero(chances[:, 1:] > faintest)
     spoken: dict[int, list[tuple[str, float]]] = {}
     for frame, column, chance in zip(
@@ -62,22 +61,25 @@ def spell(
             total = after_blank + after_character
             same = grown.setdefault(prefix, [0.0, 0.0, frames, best])
             same[0] += total * blanks[frame]
+            last = prefix[-1:]
             for character, chance in options:
                 step = total * chance
-                if prefix.endswith(character):  # a repeat merges, unless a blank parts the two
+                if character == last:  # a repeat merges, unless a blank parts the two
                     same[1] += after_character * chance
                     step = after_blank * chance
+                if step < least:
+                    continue
                 longer = prefix + character
                 if longer not in grown:
-                    if step < least or (may_start and longer not in beam and not may_start(longer)):
+                    if may_start and longer not in beam and not may_start(longer):
                         continue
                     grown[longer] = [0.0, 0.0, *(beam[longer][2:] if longer in beam else ((), 0.0))]
                 entry = grown[longer]
                 entry[1] += step
                 if step > entry[3]:
                     entry[2:] = (*frames, frame), step
-        if len(grown) > BEAM:
-            grown = dict(sorted(grown.items(), key=lambda item: -item[1][0] - item[1][1])[:BEAM])
+        if len(grown) > room:
+            grown = dict(sorted(grown.items(), key=lambda item: -item[1][0] - item[1][1])[:room])
         beam, previous = grown, frame
     return {
         text: Spelling(entry[0] + entry[1], entry[2]) for text, entry in beam.items() if entry[0] + entry[1]
@@ -86,7 +88,7 @@ def spell(
 
 def tidy(text: str, frames: Sequence[int]) -> tuple[str, tuple[int, ...]]:
     """Drop the signs that belong to no number, and join thousands that spaces part."""
-    if text.isalnum():
+    if text.isalnum() or _NUMBER.fullmatch(text):
         return text, tuple(frames)
     if BREAK in text and _GROUPS.fullmatch(text):
         kept = [place for place, character in enumerate(text) if character != BREAK]

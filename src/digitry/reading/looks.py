@@ -11,17 +11,19 @@ import numpy as np
 from digitry.imaging.lines import HEIGHT, SIGNS, STRIDE, Window, find_writing
 from digitry.reading.decoder import Spelling
 
-SETTLED = 0.985
+SETTLED = 0.9
 """A reading as likely as this needs no further look."""
-DOUBTFUL = 0.5
-SQUEEZE = 0.55
+DOUBTFUL, LOST = 0.5, 0.15
+"""Under the first, other polarities and widths are tried. Under the second, even the framing is not trusted."""
+SQUEEZE = 0.6
 SMALL, IDEAL = 17.0, 22.5
 """Heights of digits in a view, in rows: below the first, a closer look is taken, which aims at the second."""
 TINY = 11.0
 PITCH = (12.0, 20.0)
 """The columns from one digit to the next at which the network reads best."""
-# Each further view has its own height of digits and its own stretch.
-VARIATIONS = ((19.0, 1.15), (26.0, 0.8), (25.0, 1.1), (20.5, 0.85))
+# Each further view has its own height of digits and its own stretch. They are taken two at a time.
+VARIATIONS = (((19.0, 1.15), (26.0, 0.8)), ((25.0, 1.1), (20.5, 0.85)))
+_NOTHING = Spelling(0.0, ())
 
 
 @dataclass
@@ -35,9 +37,7 @@ class Look:
 
     @cached_property
     def best(self) -> tuple[str, Spelling]:
-        return max(
-            self.spellings.items(), key=lambda item: item[1].probability, default=("", Spelling(0, ()))
-        )
+        return max(self.spellings.items(), key=lambda item: item[1].probability, default=("", _NOTHING))
 
     @property
     def certainty(self) -> float:
@@ -47,7 +47,7 @@ class Look:
     def digits(self) -> list[int]:
         """The frames of the digits in the likeliest text that has any."""
         found = (item for item in self.spellings.items() if item[0] and item[1].probability > 0.005)
-        text, spelling = max(found, key=lambda item: item[1].probability, default=("", Spelling(0, ())))
+        text, spelling = max(found, key=lambda item: item[1].probability, default=("", _NOTHING))
         return [
             frame for character, frame in zip(text, spelling.frames, strict=True) if character not in SIGNS
         ]
@@ -109,41 +109,42 @@ def examine(grey: np.ndarray) -> Generator[list[Window], list[Look], list[Look]]
     Written as a generator, so that the reader can put the views of many pictures through the network at once.
     """
     (look,) = yield [Window.whole(grey.shape)]
-    if look.height < TINY or look.certainty < DOUBTFUL or not look.best[0]:
+    if look.height < TINY or look.certainty < LOST or not look.best[0]:
         look = yield from _search(grey, look)
-    if (look.height >= TINY and look.certainty < DOUBTFUL) or not look.digits:
-        others = yield [look.window._replace(inverse=True), look.window._replace(stretch=SQUEEZE)]
-        look = max(look, *others, key=lambda look: look.certainty * bool(look.best[0]))
-    if not look.digits:
-        return [look]
+    rescued = not look.digits or look.certainty < LOST
+    if rescued:
+        look = yield from _rescue(look)
     for _ in range(2):
-        if look.well_framed:
+        if look.digits and not look.well_framed:
+            (look,) = yield [look.closer(grey.shape)]
+    if not rescued and look.certainty < DOUBTFUL:
+        look = yield from _rescue(look)
+    looks = [look]
+    for variations in VARIATIONS if look.digits else ():
+        if sum(each.spellings.get(look.best[0], _NOTHING).probability for each in looks) >= SETTLED * len(
+            looks
+        ):
             break
-        (closer,) = yield [look.closer(grey.shape)]
-        if not closer.digits:
-            return [closer]
-        look = closer
-    if look.certainty >= SETTLED:
-        return [look]
-    windows = [look.closer(grey.shape, rows, stretch, pad=0.2) for rows, stretch in VARIATIONS]
-    return [look, *(yield windows)]
+        looks += yield [look.closer(grey.shape, rows, stretch, pad=0.2) for rows, stretch in variations]
+    return looks
+
+
+def _rescue(look: Look) -> Generator[list[Window], list[Look], Look]:
+    """The ink may be the other tone, or the digits far wider than usual."""
+    window = look.window
+    others = yield [window._replace(inverse=True), window._replace(stretch=SQUEEZE * window.stretch)]
+    found = max(others, key=lambda other: other.certainty * bool(other.best[0]))
+    # To overrule a look that saw nothing takes more than a guess.
+    needed = look.certainty if look.best[0] else max(DOUBTFUL, look.certainty - 0.05)
+    return found if found.best[0] and found.certainty > needed else look
 
 
 def _search(grey: np.ndarray, first: Look) -> Generator[list[Window], list[Look], Look]:
-    """Find digits that are too small for a look at the whole picture: where the ink is, or else in bands."""
+    """Digits may be too small for a look at the whole picture, so look where the ink is."""
     window = find_writing(grey)
-    if window is None:
+    if window is None or (
+        window.height > 0.8 * grey.shape[0] and window.right - window.left > grey.shape[1] / 2
+    ):
         return first
-    if window.height < 0.8 * grey.shape[0] or window.right - window.left < 0.5 * grey.shape[1]:
-        (look,) = yield [window]
-        if look.digits or not first.digits:
-            first = look
-    if first.best[0] or window.height < 2 * HEIGHT:
-        return first
-    tall = window.height * 0.4
-    middles = np.linspace(-0.3, 0.3, 4) * window.height + window.middle
-    looks = yield [window._replace(middle=middle, height=tall) for middle in middles.tolist()]
-    # A band that cuts through letters can look like a digit, so one must hold several, and hold them whole.
-    found = [look for look in looks if len(look.digits) > 1 and look.best[0] and look.height < IDEAL + 2]
-    found = [look for look in found if look.certainty > 0.8]
-    return max(found, key=lambda look: look.height * len(look.digits), default=first)
+    (look,) = yield [window]
+    return look if look.digits or look.certainty > first.certainty or not first.digits else first

@@ -91,9 +91,9 @@ _CLOSE: Scene = (
 _LIGHT: Scene = (*scenes.LIGHTING, (0.04, scenes.bezel), (0.04, _filled))
 
 KINDS: Mapping[str, Kind] = {
-    "handwriting": Kind(0.42, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=1.9),
-    "print": Kind(0.265, _TYPE, height=(18, 32), stretch=(0.5, 1.3), defocused=0.3),
-    "display": Kind(0.19, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
+    "handwriting": Kind(0.41, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=1.9),
+    "print": Kind(0.285, _TYPE, height=(18, 32), stretch=(0.5, 1.3), defocused=0.3),
+    "display": Kind(0.18, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
     "counter": Kind(0.105, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
     "nothing": Kind(0.02, (*_PAPER, *_GLASS)),
 }
@@ -159,7 +159,7 @@ class LineMaker:
             return read_as_written(
                 f"{texts.figures(pick(rng, (1, 1, 2, 2, 3)), rng)}.{texts.figures(2, rng)}"
             )
-        return texts.line(rng, 6, wordy=0.5)
+        return texts.line(rng, 6, wordy=0.6)
 
     def lines(self, rng: Generator, views: int = 2) -> Iterator[Line]:
         """Lines without end. Each drawing is photographed `views` times, some way apart."""
@@ -201,6 +201,8 @@ def photograph(
         height, stretch = (between(rng, 8, 19), stretch) if rng.random() < 0.7 else (height, stretch * 1.4)
     elif len(drawing.marks) == 1:
         stretch = between(rng, 0.7, 1.45)
+    elif not drawing.marks:  # small letters, cropped closely, stand as tall as digits
+        height *= between(rng, 1, 1.35)
     down = height / DIGIT_HEIGHT
     across = max(down * stretch, _least_scale(drawing.marks, 5.5 if far else 8.2))
     cut_sides = len(drawing.marks) > 1 and rng.random() < 0.04

@@ -28,37 +28,9 @@ from digitry.synth.segments import DOTS, SEGMENTS, dot_stamps, segment_stamps
 from digitry.synth.texts import Texts, Token, passed_over, read_as_written
 from digitry.synth.vetting import DIGITS
 
-_CAPTIONS = [
-    "kWh",
-    "kWh",
-    "kWh",
-    "kW",
-    "kVAh",
-    "KWH",
-    "MD",
-    "MAX",
-    "MIN",
-    "HOLD",
-    "AUTO",
-    "DC",
-    "AC",
-    "kg",
-    "g",
-    "lb",
-    "°C",
-    "%",
-    "V",
-    "A",
-    "Hz",
-    "m³",
-    "PM",
-    "AM",
-    "SET",
-    "T1",
-    "L1",
-    "L2",
-    "OK",
-]
+_CAPTIONS = """
+    kWh kWh kWh kW kVAh KWH MD MAX MIN HOLD AUTO DC AC kg g lb °C % V A Hz m³ PM AM SET T1 L1 L2 OK
+""".split()  # noqa: SIM905
 
 _FLAGS = ("T1", "T2", "L1", "L2", "L3", "A", "M", "R", "Y", "N", "+", "h", "m", "V")
 

@@ -8,203 +8,22 @@ from numpy.random import Generator
 from digitry.imaging.lines import BREAK, SIGNS
 from digitry.synth.scenes import between, pick
 
-_WORDS = [
-    "Total",
-    "TOTAL",
-    "Subtotal",
-    "Cash",
-    "CASH",
-    "Change",
-    "CHANGE",
-    "Tax",
-    "TAX",
-    "VAT",
-    "GST",
-    "Date",
-    "Time",
-    "Qty",
-    "QTY",
-    "Price",
-    "Amount",
-    "AMOUNT",
-    "Item",
-    "Tel",
-    "Invoice",
-    "Bill",
-    "BILL",
-    "Order",
-    "Room",
-    "Page",
-    "Table",
-    "Net",
-    "Sum",
-    "Paid",
-    "Balance",
-    "Discount",
-    "DISCOUNT",
-    "Weight",
-    "Serial",
-    "Code",
-    "SOLD",
-    "Ref",
-    "hello",
-    "Hello",
-    "nil",
-    "NIL",
-    "none",
-    "Stop",
-    "STOP",
-    "Loss",
-    "BOOK",
-    "oil",
-    "OIL",
-    "Solid",
-    "ISO",
-    "Zoo",
-    "IOU",
-    "SOS",
-    "BOSS",
-    "All",
-    "ill",
-    "Box",
-    "Good",
-    "lot",
-    "OFF",
-    "ON",
-    "Error",
-    "yes",
-    "YES",
-    "no",
-    "NO",
-    "OK",
-    "the",
-    "and",
-    "of",
-    "to",
-    "in",
-    "is",
-    "for",
-    "n/a",
-    "N/A",
-    "Thank",
-    "you",
-]
-_BEFORE = [
-    "$",
-    "$",
-    "$",
-    "$",
-    "€",
-    "€",
-    "£",
-    "¥",
-    "#",
-    "#",
-    "#",
-    "No.",
-    "No.",
-    "no.",
-    "Nr.",
-    "Nº",
-    "RM",
-    "Rs",
-    "Rs.",
-    "USD",
-    "EUR",
-    "R$",
-    "S$",
-    "x",
-    "X",
-    "*",
-    "@",
-    "=",
-    "~",
-    "<",
-    ">",
-    "(",
-    "(",
-    "[",
-    "A",
-    "N",
-    "P",
-    "T",
-    "V",
-]
-_AFTER = [
-    "%",
-    "%",
-    "%",
-    "%",
-    "kWh",
-    "kWh",
-    "kWh",
-    "kW",
-    "KWH",
-    "Wh",
-    "m³",
-    "m³",
-    "m²",
-    "kg",
-    "kg",
-    "g",
-    "mg",
-    "ml",
-    "mL",
-    "L",
-    "km",
-    "cm",
-    "mm",
-    "m",
-    "°C",
-    "°C",
-    "°F",
-    "°",
-    "V",
-    "A",
-    "mA",
-    "W",
-    "Hz",
-    "h",
-    "min",
-    "s",
-    "pcs",
-    "lb",
-    "oz",
-    "€",
-    "$",
-    "USD",
-    "EUR",
-    "am",
-    "pm",
-    "AM",
-    "PM",
-    "x",
-    "X",
-    "*",
-    "!",
-    "!",
-    "?",
-    ")",
-    ")",
-    "]",
-    "=",
-    "SR",
-    "ZR",
-    "T",
-    "N",
-    "F",
-    "k",
-    "K",
-    "M",
-    "psi",
-    "bar",
-    "rpm",
-    "km/h",
-    "th",
-    "st",
-]
+_WORDS = """
+    Total TOTAL Subtotal Cash CASH Change CHANGE Tax TAX VAT GST Date Time Qty QTY Price Amount AMOUNT
+    Item Tel Invoice Bill BILL Order Room Page Table Net Sum Paid Balance Discount DISCOUNT Weight Serial
+    Code SOLD Ref hello Hello nil NIL none Stop STOP Loss BOOK oil OIL Solid ISO Zoo IOU SOS BOSS All ill
+    Box Good lot OFF ON Error yes YES no NO OK the and of to in is for n/a N/A Thank you
+""".split()  # noqa: SIM905
+_BEFORE = """
+    $ $ $ $ ( ( $ $ $ $ € € £ ¥ # # # No. No. no. Nr. Nº RM Rs Rs. USD EUR R$ S$ x X * @ = ~ < > ( ( [ A
+    N P T V
+""".split()  # noqa: SIM905
+_AFTER = """
+    % % % % kWh kWh kWh kW KWH Wh m³ m³ m² kg kg g mg ml mL L km cm mm m °C °C °F ° V A mA W Hz h min s
+    pcs lb oz € $ USD EUR am pm AM PM x X * ! ! ? ) ) ] = SR ZR T N F k K M psi bar rpm km/h th st
+""".split()  # noqa: SIM905
 _BETWEEN = ["x", "X", "x", "to", "of", "@", "=", "*", "and", "kg", "h", "m", "by"]
-_SYMBOLS = "%#$€£&?!*@=()<>~_\"'-+.:"
+_SYMBOLS = "%%##$$%#$€£&?!*@=()<>~_\"'-+.:"
 _LETTERS = "eeeeetttaaaooiiinnnsssrrhhlllddccuummffppggwybbvkxjqz"
 _DIGIT_LIKE = set("OoIlijJSsZzBbgqGDQ")
 
@@ -272,7 +91,7 @@ class Texts:
         """A real or a made-up word that could not be taken for a number."""
         if rng.random() < 0.4:
             return self._without_digits(pick(rng, _WORDS))
-        letters = _LETTERS if rng.random() < 0.7 else string.ascii_lowercase
+        letters = pick(rng, (_LETTERS, _LETTERS, string.ascii_lowercase, "ooooolllliissbgzdtkne"))
         word = "".join(pick(rng, letters) for _ in range(int(between(rng, 1, 7))))
         word = pick(rng, (word, word, word.upper(), word.upper(), word.title()))
         return self._without_digits(word + pick(rng, "aenmrEANR") if set(word) <= _DIGIT_LIKE else word)
@@ -285,14 +104,14 @@ class Texts:
         if rng.random() >= wordy:
             return read_as_written(self.number(rng, longest))
         luck, space = rng.random(), pick(rng, ("", " "))
-        if luck < 0.22:
+        if luck < 0.2:
             return passed_over(self.word(rng) + pick(rng, ("", "", "", ":", ".", "!", "-" + self.word(rng))))
         if luck < 0.26:
             return passed_over(self._without_digits(pick(rng, _SYMBOLS) * pick(rng, (1, 1, 1, 2, 3))))
         number = read_as_written(
             self.number(rng, 4)[:5].rstrip(SIGNS) if rng.random() < 0.7 else self.figures(1, rng)
         )
-        if luck < 0.46:
+        if luck < 0.5:
             before = self._without_digits(pick(rng, _BEFORE))
             sign = [number.pop(0)] if number[0].label == "-" and before in "$€£" else []
             return (

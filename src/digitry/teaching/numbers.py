@@ -110,7 +110,7 @@ def train_numbers(
     identity = zlib.crc32(json.dumps([recipe, layout.alphabet, [line.text for line in real]]).encode())
     schedule = Trapezoid(steps, warmup=min(0.05, 100 / steps), cooldown=0.55)
     trainer = Trainer(network, LineLoss(layout), optimizer, schedule, threads=threads, seed=identity)
-    checks = _supply(maker, [seed, 2], min(200, samples))
+    checks = _supply(maker, [seed, 2], min(200, samples // 40 + 10))
     reader.history = trainer.fit(
         source,
         epochs,
@@ -119,9 +119,7 @@ def train_numbers(
         checkpoint=checkpoint,
     )
     reader.recipe["finished"] = len(reader.history) == epochs
-    calibrate(
-        reader, maker, min(max(samples // 40, 50), 10_000 if reader.recipe["finished"] else 500), threads
-    )
+    calibrate(reader, maker, min(samples // 40 + 20, 10_000 if reader.recipe["finished"] else 500), threads)
     if aside:
         _report(reader, aside, before, threads)
     return reader

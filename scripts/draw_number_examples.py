@@ -1,0 +1,47 @@
+"""Draw the example pictures of numbers: python scripts/draw_number_examples.py"""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from digitry.synth import scenes, strokes
+from digitry.synth.drums import wheel_positions
+from digitry.synth.fonts import Font, matplotlib_fonts
+from digitry.synth.pen import Pen, bounds
+from digitry.synth.printing import counter
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+
+
+def save(name: str, ink: np.ndarray, ground: tuple[int, ...], colour: tuple[int, ...]) -> None:
+    rng = np.random.default_rng(0)
+    picture = np.add(ground, ink.clip(0, 1)[..., None] * np.subtract(colour, ground))
+    picture *= 0.95 + 0.03 * scenes.clouds(ink.shape, rng, 150)[..., None]
+    picture += 2.5 * scenes.grain(ink.shape, rng)[..., None]
+    Image.fromarray(picture.clip(0, 255).astype(np.uint8)).save(EXAMPLES / name, quality=85)
+
+
+def handwritten(text: str, rng: np.random.Generator) -> np.ndarray:
+    ink, x = np.zeros((130, 460), np.float32), 50.0
+    ink[[22, 100]] = 0.22
+    for character in text:
+        path = strokes.write(character, rng, care=0.7) * 58
+        path[:, 0] += x + 0.15 * (58 - path[:, 1])
+        Pen(5.5 if character == "." else 3.6, swell=0.2, fade=0.2).draw(ink, np.add(path, (0, 38)), rng)
+        x = bounds(path)[1][0] + (12 if character == "." else 7)
+    return cv2.GaussianBlur(ink, (0, 0), 0.7)
+
+
+def main() -> None:
+    save("number.jpg", handwritten("1,234.50", np.random.default_rng(8)), (246, 241, 226), (25, 40, 120))
+    drums = counter(
+        wheel_positions(4199.3, 5), Font(matplotlib_fonts() / "DejaVuSans.ttf"), np.random.default_rng(4)
+    )
+    ink = cv2.resize(drums.ink[8:-8, 14:-14], None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    save("drums.jpg", ink, (238, 236, 228), (24, 24, 28))
+
+
+if __name__ == "__main__":
+    main()
