@@ -1,6 +1,7 @@
 """Run every check in `.venv`, which this makes and fills if need be. Arguments go to pytest."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -16,10 +17,19 @@ def run(tool: str, *arguments: str) -> None:
         sys.exit(status)
 
 
+def install_chromium() -> None:
+    """The studio's page is tested in the system's Chromium. Only root on Debian can install it here."""
+    if not shutil.which("chromium") and shutil.which("apt-get") and os.geteuid() == 0:
+        unattended = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+        for arguments in (["update"], ["install", "--no-install-recommends", "chromium"]):
+            subprocess.run(["apt-get", "-qq", *arguments], env=unattended, check=True)
+
+
 def main() -> None:
     if not TOOLS.exists():
         venv.create(TOOLS.parent, with_pip=True)
     run("python", "-m", "pip", "install", "--quiet", "--editable", ".[test]")
+    install_chromium()
     run("ruff", "check", ".")
     run("ruff", "format", "--check", ".")
     run("mypy")

@@ -14,7 +14,8 @@ from digitry.studio.experiments import MEMORY_SHAPE, AgentSettings, MapSettings,
 from digitry.studio.pixels import raster
 
 UNITS_A_FRAME = 24
-MAP_EPOCHS, SAMPLES_AN_EPOCH = 48, 200
+MAP_LESSONS = np.geomspace(1, 1500, 60).astype(int).tolist()
+"""The pictures shown in each round. The first few change the most, so they are taken slowly."""
 ENVIRONMENT = "CartPole-v1"
 AGENTS_REMEMBERED = 8
 
@@ -45,25 +46,22 @@ def memory(settings: MemorySettings) -> dict[str, Any]:
 
 
 def kohonen(settings: MapSettings) -> dict[str, Any]:
-    """The map after each of many short epochs. The labels are only written on at the end."""
+    """The map after each of many rounds. The labels are only written on at the end."""
     x, y = load_digits(return_X_y=True)
     rng, size = np.random.default_rng(settings.seed), settings.size
-    som = KohonenMap((size, size), init="samples", max_iter=MAP_EPOCHS, random_state=settings.seed)
+    som = KohonenMap((size, size), init="samples", max_iter=len(MAP_LESSONS) + 1, random_state=settings.seed)
     # A first lesson too gentle to matter gives a picture of the map before it has learnt.
-    start = KohonenMap(**som.get_params() | {"learning_rate": 1e-6})
-    first = x[rng.choice(len(x), max(SAMPLES_AN_EPOCH, size * size), replace=False)]
-    frames, errors = [], []
-    for number in range(MAP_EPOCHS + 1):
-        current = (som if number else start).partial_fit(
-            first if number <= 1 else x[rng.choice(len(x), SAMPLES_AN_EPOCH)]
-        )
-        frames.append(current.cluster_centers_.reshape(-1, 8, 8) / 16)
-        errors.append(current.topographic_error(x))
+    rate, frames, errors = som.learning_rate, [], []
+    for count in (len(x), *MAP_LESSONS):
+        som.set_params(learning_rate=rate if frames else 1e-9).partial_fit(rng.permutation(x)[:count])
+        frames.append(som.cluster_centers_.reshape(-1, 8, 8) / 16)
+        errors.append(som.topographic_error(x))
     votes = np.zeros((size * size, 10), int)
     np.add.at(votes, (som.predict(x), y), 1)
     return {
         "frames": raster(np.array(frames)),
         "errors": errors,
+        "shown": np.cumsum([0, *MAP_LESSONS]).tolist(),
         "labels": [int(unit.argmax()) if unit.any() else None for unit in votes],
         "purity": float(votes.max(axis=1).sum() / len(x)),
     }

@@ -12,7 +12,6 @@ from digitry.studio.experiments import Layer, NeuronSettings, PointSettings
 from digitry.studio.pixels import raster
 
 GRID = 48
-CURVE = np.linspace(-12, 24, 145)
 
 
 def neuron(settings: NeuronSettings) -> dict[str, Any]:
@@ -20,12 +19,14 @@ def neuron(settings: NeuronSettings) -> dict[str, Any]:
     shape = settings.model_dump(include={"threshold", "activation", "a"})
     unit = Neuron(settings.weights, **shape)
     cases = list(itertools.product((0, 1), repeat=len(settings.weights)))
+    total = unit.sums([settings.inputs]).item()
+    sums = np.linspace(min(total, -10), max(total, 20), 301)
     return {
-        "sum": unit.sums([settings.inputs]).item(),
+        "sum": total,
         "output": unit.output([settings.inputs]).item(),
         "fires": bool(unit.predict([settings.inputs]).item()),
         "cases": [{"inputs": x, "fires": bool(y)} for x, y in zip(cases, unit.predict(cases), strict=True)],
-        "curve": np.c_[CURVE, Neuron([1], **shape).output(CURVE[:, None])].tolist(),
+        "curve": np.c_[sums, Neuron([1], **shape).output(sums[:, None])].tolist(),
     }
 
 

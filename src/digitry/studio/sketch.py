@@ -10,6 +10,7 @@ from digitry.imaging.load import Picture, load_image
 from digitry.imaging.normalise import normalise_glyph
 from digitry.reading.classifier import Classifier
 from digitry.reading.reader import NumberReader, Region
+from digitry.reading.results import Reading
 from digitry.studio.pixels import raster
 from digitry.studio.runs import Runs
 
@@ -25,7 +26,8 @@ def read_sketch(model: Classifier | NumberReader, picture: Picture) -> dict[str,
         return model.classify_glyphs(glyph[None], threads=1)[0].to_dict() | {"seen": raster(glyph)}
     look = model.examine([Region(grey, single=True)], threads=1)[0][0]
     view = model.levelling(cut(grey, look.window))
-    return model.read(grey, single=True).to_dict() | {"seen": raster(view / FULL_INK)}
+    (numbers,) = model.finder(threads=1).read_lines([grey], single=True)  # A pad needs no search.
+    return Reading(tuple(numbers)).to_dict() | {"seen": raster(view / FULL_INK)}
 
 
 def warm_up(runs: Runs) -> None:

@@ -1,4 +1,4 @@
-// Explore: a Kohonen map sorts handwritten digits. The library trains it, and the page plays its epochs back.
+// Explore: a Kohonen map sorts handwritten digits. The library trains it, and the page plays its rounds back.
 
 import { post } from "../js/api.js";
 import { chart } from "../js/chart.js";
@@ -6,7 +6,7 @@ import { attempt, isShown, latest, parts, pause, showFigures } from "../js/dom.j
 import { canvasOf, unpack } from "../js/raster.js";
 import { snippet } from "../js/snippet.js";
 import { onThemeChange } from "../js/theme.js";
-import { percent } from "../js/words.js";
+import { count, percent } from "../js/words.js";
 
 const FRAME = 110;
 
@@ -14,16 +14,16 @@ export function start(root) {
   const ui = parts(root);
   const { size, time, labels } = ui.form.elements;
   const showCode = snippet(root);
-  const drawErrors = chart(ui.errors, { label: "Topographic error", ys: [0, 1], yText: percent });
+  const drawErrors = chart(ui.errors, { label: "Topographic error", xs: [0, 60], ys: [0, 1], yText: percent });
   let [map, seed, playing] = [null, 0, false];
 
   function draw() {
     if (!map || !isShown(root)) return;
-    const [epoch, side] = [time.valueAsNumber, map.size];
+    const [round, side] = [time.valueAsNumber, map.size];
     const done = time.value === time.max;
     ui.canvas.width = ui.canvas.height = Math.round(ui.canvas.clientWidth * devicePixelRatio);
     const [pen, cell] = [ui.canvas.getContext("2d"), ui.canvas.width / side];
-    map.units.slice(epoch * side * side, (epoch + 1) * side * side).forEach((unit, n) => {
+    map.units.slice(round * side * side, (round + 1) * side * side).forEach((unit, n) => {
       const [x, y] = [(n % side) * cell, Math.floor(n / side) * cell];
       const label = done && labels.checked ? map.labels[n] : null;
       pen.fillStyle = label === null ? "rgb(128 128 128 / 8%)" : `oklch(72% 0.17 ${label * 108 + 20} / 42%)`;
@@ -32,11 +32,11 @@ export function start(root) {
       pen.fill();
       pen.drawImage(canvasOf(unit), x + 0.14 * cell, y + 0.14 * cell, 0.72 * cell, 0.72 * cell);
     });
-    drawErrors(map.errors.slice(0, epoch + 1).map((error, n) => [n, error]));
-    showFigures(ui.figures, { Epoch: `${epoch} of ${time.max}`, Disorder: percent(map.errors[epoch]) });
+    drawErrors(map.errors.slice(0, round + 1).map((error, n) => [n, error]));
+    showFigures(ui.figures, { "Pictures shown": count(map.shown[round]), Disorder: percent(map.errors[round]) });
     const story = done
       ? `Like now lies beside like. Only now are the labels looked at: ${percent(map.purity)} of the pictures land on a unit whose commonest digit is their own.`
-      : epoch
+      : round
         ? "At first a winner drags a wide neighbourhood along, and the map blurs. As the neighbourhood shrinks, regions sharpen into digits."
         : "Each unit starts as one handwritten digit, in no order. Press Sort.";
     if (ui.story.textContent !== story) ui.story.textContent = story;

@@ -5,7 +5,7 @@ import { canvasOf, twoSided, unpack } from "../js/raster.js";
 import { colour } from "../js/theme.js";
 
 const NODE = 44;
-const signed = (number) => `${number < 0 ? "−" : " "}${Math.abs(number).toFixed(4)}`;
+const signed = (number) => `${number <= -0.00005 ? "−" : " "}${Math.abs(number).toFixed(4)}`;
 
 /** The regions, and the points on them. `current` is the point of the last step. */
 export function drawPlane(canvas, points, map, current) {

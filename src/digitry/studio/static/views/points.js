@@ -125,11 +125,13 @@ export function start(root) {
   });
   ui.play.addEventListener("click", () => play(!playing));
   ui.reset.addEventListener("click", restart);
-  ui.step.addEventListener("click", () => {
-    play(false);
-    stepping = true;
-    advance();
-  });
+  for (const button of [ui.step, ui.nextStep]) {
+    button.addEventListener("click", () => {
+      play(false);
+      stepping = true;
+      advance();
+    });
+  }
   new ResizeObserver(() => isShown(root) && draw()).observe(ui.plane);
   onThemeChange(draw);
   restart();
