@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from digitry.synth import strokes
+from digitry.synth.copying import curl, length, loosen
 from digitry.synth.pen import LIFT, Pen, bounds, trace
 from digitry.synth.warps import HANDWRITING, Warp, jostle
 
@@ -59,6 +60,22 @@ def test_signs_stand_where_they_are_written():
     }
     assert 0.45 < middle["-"] < 0.65
     assert 0.9 < middle["."] < middle[","] < 1.15
+
+
+def test_a_loose_copy_keeps_its_strokes_and_stays_near_them():
+    ink = cv2.line(cv2.line(np.zeros((60, 60), np.uint8), (5, 5), (55, 5), 255, 3), (30, 5), (30, 55), 255, 3)
+    rng = np.random.default_rng(0)
+    copies = [loosen(trace(ink), rng) for _ in range(100)]
+    assert {int(np.isnan(copy[:, 0]).sum()) for copy in copies} == {3}
+    lengths = list(map(length, copies))
+    assert np.median(lengths) == pytest.approx(2, abs=0.15)  # a T of two unit strokes
+    assert np.std(lengths) > 0.05
+
+
+def test_a_curl_starts_where_a_stroke_ends():
+    line, rng = np.r_[np.linspace((0, 0), (0, 1), 15), LIFT], np.random.default_rng(0)
+    curled = [path for path in (curl(line, rng) for _ in range(60)) if len(path) > len(line)]
+    assert {tuple(path[len(line)].round(6)) for path in curled} == {(0, 0), (0, 1)}
 
 
 def test_a_warp_with_no_range_changes_nothing():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from digitry.engine.jit import jit
-from digitry.synth.pen import PenPath, bounds
+from digitry.synth.pen import LIFT, PenPath, bounds
 
 _STEP = 0.07  # about the distance between the points of a traced path, in glyph sizes
 
@@ -21,6 +21,28 @@ def loosen(path: PenPath, rng: np.random.Generator) -> PenPath:
     return _loosen(
         scaled, lifts, rng.standard_normal((len(lifts), 9)), 0.03 * slip, 0.2 * reach, int(7 * haste**2)
     )
+
+
+def curl(path: PenPath, rng: np.random.Generator) -> PenPath:
+    """Sometimes let one of the longer strokes run on into a curl, as a pen does when it starts or ends."""
+    lifts = np.flatnonzero(np.isnan(path[:, 0]))
+    starts = np.r_[0, lifts[:-1] + 1]
+    long = np.flatnonzero(lifts - starts > 8)
+    chance, which, size, sweep = rng.random(4).tolist()
+    if chance > 0.25 or not len(long):
+        return path
+    stroke = long[int(which * len(long))]
+    points = path[starts[stroke] : lifts[stroke]][:: 1 if chance < 0.125 else -1] @ (1, 1j)
+    heading, before = points[-1] - points[-4], points[-4] - points[-7]
+    way = 1 if (heading * before.conjugate()).imag > 0 else -1  # it goes on turning the way it was
+    spoke = -1j * way * np.exp(1j * np.angle(heading)) * (0.05 + 0.1 * size)
+    arc = points[-1] + spoke * (np.exp(1j * way * np.linspace(0, 1.5 + 3.5 * sweep, 9)) - 1)
+    return np.concatenate([path, np.c_[arc.real, arc.imag], LIFT])
+
+
+def length(path: PenPath) -> float:
+    """How far the pen travels while it is down."""
+    return float(np.nansum(np.hypot(*np.diff(path, axis=0).T)))
 
 
 @jit

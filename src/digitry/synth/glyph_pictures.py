@@ -14,7 +14,7 @@ import numpy as np
 from numpy.random import Generator
 
 from digitry.synth import drawing, scenes, strokes, warps
-from digitry.synth.copying import loosen
+from digitry.synth.copying import curl, length, loosen
 from digitry.synth.drums import draw_drums
 from digitry.synth.fonts import Font, Glyph
 from digitry.synth.pen import LIFT, Pen, PenPath, bounds
@@ -87,9 +87,11 @@ def _handwrite(shapes: Shapes, character: str, rng: Generator, margin: float = 0
         return _ink(_STROKE_WARP.path(_hook(path, rng), rng), size, margin, rng)
     glyph = shapes.glyph(character, rng, written=True)
     if rng.random() < 0.8:
-        # Without the stroke font's forms, all the variety has to come from the warp.
-        warp = warps.HANDWRITING if character in strokes.CHARACTERS else _FREE_WARP
-        return _ink(warp.path(_hook(loosen(glyph.path, rng), rng), rng), size, margin, rng, 0.16)
+        path, warp, broadest = _hook(loosen(glyph.path, rng), rng), warps.HANDWRITING, 0.16
+        if character not in strokes.CHARACTERS:  # without the stroke font's forms, all variety is made here
+            path, warp = curl(curl(path, rng), rng), _FREE_WARP
+            broadest = min(0.16, 0.45 / (length(path) + 1e-3))  # a broad pen would blot an intricate glyph
+        return _ink(warp.path(path, rng), size, margin, rng, max(broadest, 0.06))
     ink = warps.HANDWRITING.picture(glyph.ink, (72, 72), 38 / max(glyph.ink.shape), rng)
     x, y, wide, tall = cv2.boundingRect(ink)
     spare = int(margin * max(wide, tall)) + 1
