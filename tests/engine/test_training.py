@@ -180,6 +180,13 @@ def test_a_pickled_trainer_goes_on_where_it_was():
     assert same(original.network, copy.network)
 
 
+def test_a_network_with_new_outputs_keeps_those_that_are_named():
+    x, old = X.reshape(50, 64), mlp(64)
+    new = old.with_outputs([2, None, 0, None], rng=rng)
+    assert new.predict(x).shape == (50, 4)
+    np.testing.assert_allclose(new.predict(x)[:, [0, 2]], old.predict(x)[:, [2, 0]], atol=1e-6)
+
+
 def test_a_callback_ends_the_training_after_the_others_have_seen_the_epoch():
     seen = []
     history = run_epochs(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from digitry.engine import stack
-from digitry.engine.layers import Layer, Parameter
+from digitry.engine.layers import Dense, Layer, Parameter
 from digitry.engine.plan import Plan, Plans, Shape
 from digitry.engine.simd import Array, aligned
 from digitry.engine.threads import run_together, thread_count
@@ -49,7 +50,7 @@ def _cost(layers: tuple[Layer, ...], shape: Shape) -> Cost:
 class Network:
     """Layers in a row, for samples of `input_shape`. A side of a picture given as None may be of any size.
 
-    >>> from digitry.engine import Dense, Tanh
+    >>> from digitry.engine import Tanh
     >>> network = Network([Dense(8), Tanh(), Dense(1)], input_shape=(2,), rng=np.random.default_rng(0))
     >>> network.predict([[0, 1], [1, 1]]).shape
     (2, 1)
@@ -118,6 +119,21 @@ class Network:
                 raise DigitryError(f"the network's tensor {name!r} holds something other than finite floats")
         network._tensors = {name: aligned(tensors[name]) for name in wanted}
         return network
+
+    def with_outputs(self, places: Sequence[int | None], *, rng: np.random.Generator) -> "Network":
+        """A copy with a new last layer, whose output i is this one's `places[i]`, or for None is fresh."""
+        *body, last = self.layers
+        if not isinstance(last, Dense):
+            raise DigitryError("only a network that ends in a dense layer can be trained further")
+        copy = Network([*body, replace(last, units=len(places))], self.input_shape, rng=rng)
+        kept = {new: old for new, old in enumerate(places) if old is not None}
+        for name, tensor in copy.tensors().items():
+            if name.startswith(f"{len(body)}."):
+                tensor *= 0.2
+                tensor[..., list(kept)] = self._tensors[name][..., list(kept.values())]
+            else:
+                tensor[...] = self._tensors[name]
+        return copy
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Network.restore, (self.describe(), self._tensors)

@@ -70,7 +70,7 @@ def _shared_out(
     pieces = []
     for name, value in learned.items():
         (height, width), whole = _rows(value).shape, name in wholes
-        tall = height if whole else max(PIECE_NUMBERS // width // 24, 2) * 24
+        tall = height if whole else max(PIECE_NUMBERS // width // 24, 2 if plan.count < 64 else 5) * 24
         parts: Any = [] if whole else plan.owners(value)
         for owner, rows in parts or [(None, slice(0, height))]:
             for top in range(rows.start, rows.stop, tall):

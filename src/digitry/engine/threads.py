@@ -19,7 +19,7 @@ from digitry.engine.simd import I64, allocate, intrinsic
 from digitry.errors import DigitryError
 
 SPINS_BEFORE_A_NAP, NAP_MICROSECONDS = 300_000, 30
-SECONDS_TO_JUDGE, SECONDS_IN_TURN, CORES_WORTH_THREADS = 0.1, 1.0, 1.25
+SECONDS_TO_JUDGE, SECONDS_IN_TURN, CORES_WORTH_THREADS = 0.1, 0.5, 1.25
 
 
 def thread_count(asked: int | None, worthwhile: int) -> int:
@@ -133,6 +133,7 @@ class _Crowding:
     """Whether this process's teams have lately had little more than one core."""
 
     seconds = core_seconds = until = 0.0
+    stretches = 0
 
     def now(self) -> bool:
         return time.perf_counter() < self.until
@@ -140,8 +141,11 @@ class _Crowding:
     def note(self, seconds: float, core_seconds: float) -> None:
         self.seconds, self.core_seconds = self.seconds + seconds, self.core_seconds + core_seconds
         if self.seconds > SECONDS_TO_JUDGE:
-            if self.core_seconds < CORES_WORTH_THREADS * self.seconds:
-                self.until = time.perf_counter() + SECONDS_IN_TURN
+            # One bad stretch may be chance. Each further one in a row keeps the threads off for longer.
+            self.stretches = (
+                self.stretches + 1 if self.core_seconds < CORES_WORTH_THREADS * self.seconds else 0
+            )
+            self.until = time.perf_counter() + min((self.stretches - 1) * SECONDS_IN_TURN, 5)
             self.seconds = self.core_seconds = 0.0
 
 
