@@ -47,7 +47,7 @@ class Levelling:
         grey = view.astype(np.float32)
         detail = grey - cv2.blur(grey, (self.ground, self.ground), borderType=cv2.BORDER_REFLECT)
         power = detail * detail
-        spread = cv2.blur(power, (self.contrast, self.contrast), borderType=cv2.BORDER_REFLECT)
+        spread: np.ndarray = cv2.blur(power, (self.contrast, self.contrast), borderType=cv2.BORDER_REFLECT)
         spread += power * self.limit**-2 + (self.share * cv2.mean(power)[0] + self.floor**2)
         level = detail / np.sqrt(spread)
         # Ink is the rarer tone, so it is the one that strays further from the mean.
@@ -86,6 +86,11 @@ class Window(NamedTuple):
     def narrowed(self, widest: int) -> "Window":
         """The same part, squeezed if need be to a view of `widest` columns."""
         return self._replace(stretch=self.stretch * widest / self.columns) if self.columns > widest else self
+
+    def scaled(self, scale: float) -> "Window":
+        """The same part of a picture that has been resized."""
+        left, right, middle, height = (scale * measure for measure in self[:4])
+        return self._replace(left=left, right=right, middle=middle, height=height)
 
     def place(self, x: float, y: float) -> tuple[float, float]:
         """Where a point of the view lies in the picture."""

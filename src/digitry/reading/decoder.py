@@ -17,6 +17,8 @@ FAINTEST, FAINTEST_STEERED = 6e-3, 1e-4
 """A character, or a prefix beside the best one, that is less likely than this is not tried."""
 ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
+HALFWAY, RIVALS_SHARE = (0.33, 0.45), 0.4
+"""Over this range of rolls, the other digit's claim on a last wheel grows from nothing to this share."""
 
 _DIGIT = f"[^{re.escape(SIGNS + BREAK)}]"
 # A number ends in a digit, or, as an amount in accounts does, in a minus after its cents.
@@ -28,6 +30,9 @@ class Spelling(NamedTuple):
     probability: float
     frames: tuple[int, ...]
     """Where each character stands."""
+    rival: str = ""
+    share: float = 0.0
+    """Where the last wheel of a counter is halfway: the count on its other side, and that one's share."""
 
 
 def spell(
@@ -139,9 +144,29 @@ def decode(
         steering = replace(expectation, minimum=None, maximum=None) if rolling else expectation
         found |= spell(chances, layout.characters, cache(steering.may_start))
     spellings: dict[str, Spelling] = {}
-    for raw, (probability, frames) in sorted(found.items(), key=lambda item: -item[1].probability):
-        text, frames = tidy(raw, frames)
+    for raw, spelling in sorted(found.items(), key=lambda item: -item[1].probability):
+        text, frames = tidy(raw, spelling.frames)
+        rival, share = _other_side(text, frames, rolls) if rolling else ("", 0.0)
+        # One share for all the texts of a view, so that doubt never changes which of two is the likelier.
+        share = next(iter(spellings.values())).share if share and spellings else share
         text = settle_wheels(text, frames, rolls) if rolling else text
-        earlier = spellings.get(text, Spelling(0.0, frames))
-        spellings[text] = Spelling(earlier.probability + probability, earlier.frames)
+        earlier = spellings.get(text) or Spelling(0.0, frames, rival, share)
+        spellings[text] = Spelling(earlier.probability + spelling.probability, *earlier[1:])
+    for _, frames, rival, share in list(spellings.values()):
+        if share:
+            spellings.setdefault(rival, Spelling(0.0, frames))
     return spellings
+
+
+def _other_side(text: str, frames: Sequence[int], rolls: np.ndarray) -> tuple[str, float]:
+    """The count if a last wheel that is about halfway is taken for its other digit, and the chance of that."""
+    if not text or text[-1] not in DIGITS:
+        return "", 0.0
+    digit = int(text[-1])
+    roll = float(rolls[frames[-1], digit])
+    if abs(roll) <= HALFWAY[0]:
+        return "", 0.0
+    way, rolls = (1 if roll > 0 else -1), rolls.copy()
+    rolls[frames[-1]] = roll - way
+    rival = settle_wheels(text[:-1] + DIGITS[(digit + way) % 10], frames, rolls)
+    return rival, float(np.interp(abs(roll), HALFWAY, (0, RIVALS_SHARE)))

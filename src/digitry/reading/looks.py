@@ -14,8 +14,10 @@ from digitry.reading.decoder import Spelling
 SETTLED = 0.9
 """A reading as likely as this needs no further look."""
 DOUBTFUL, LOST = 0.5, 0.15
-"""Under the first, other polarities and widths are tried. Under the second, even the framing is not trusted."""
+"""Under the first, another polarity and width are tried. Under the second, the framing is not trusted."""
 SQUEEZE = 0.6
+REACH = 2.5
+"""How far a closer look reaches to each side of the digits seen so far, in their heights."""
 SMALL, IDEAL = 17.0, 22.5
 """Heights of digits in a view, in rows: below the first, a closer look is taken, which aims at the second."""
 TINY = 11.0
@@ -42,6 +44,11 @@ class Look:
     @property
     def certainty(self) -> float:
         return self.best[1].probability
+
+    @property
+    def clarity(self) -> float:
+        """The certainty a character, by which a long text can be weighed against a short one."""
+        return self.certainty ** (1 / len(self.best[0])) if self.best[0] else 0.0
 
     @cached_property
     def digits(self) -> list[int]:
@@ -88,7 +95,7 @@ class Look:
         across, down = (old.right - old.left) / old.columns, old.height / HEIGHT
         tall = self.height * down
         first, last = (old.left + across * STRIDE * (self.digits[end] + 0.5) for end in (0, -1))
-        left, right = max(first - 4 * tall, 0), min(last + 4 * tall, shape[1])
+        left, right = max(first - REACH * tall, 0), min(last + REACH * tall, shape[1])
         left = min(left, right - 1)
         column = ((left + right) / 2 - old.left) / across
         middle = old.place(column, start + slope * column)[1]
@@ -111,7 +118,7 @@ def examine(grey: np.ndarray) -> Generator[list[Window], list[Look], list[Look]]
     (look,) = yield [Window.whole(grey.shape)]
     if look.height < TINY or look.certainty < LOST or not look.best[0]:
         look = yield from _search(grey, look)
-    rescued = not look.digits or look.certainty < LOST
+    rescued = not look.digits or look.certainty < (DOUBTFUL if look.window.columns > 4 * HEIGHT else LOST)
     if rescued:
         look = yield from _rescue(look)
     for _ in range(2):
@@ -133,10 +140,11 @@ def _rescue(look: Look) -> Generator[list[Window], list[Look], Look]:
     """The ink may be the other tone, or the digits far wider than usual."""
     window = look.window
     others = yield [window._replace(inverse=True), window._replace(stretch=SQUEEZE * window.stretch)]
-    found = max(others, key=lambda other: other.certainty * bool(other.best[0]))
+    found = max(others, key=lambda other: other.clarity)
+    if look.best[0]:
+        return found if found.clarity > look.clarity else look
     # To overrule a look that saw nothing takes more than a guess.
-    needed = look.certainty if look.best[0] else max(DOUBTFUL, look.certainty - 0.05)
-    return found if found.best[0] and found.certainty > needed else look
+    return found if found.best[0] and found.certainty > max(DOUBTFUL, look.certainty - 0.05) else look
 
 
 def _search(grey: np.ndarray, first: Look) -> Generator[list[Window], list[Look], Look]:

@@ -18,8 +18,6 @@ SURPRISE = 0.04
 PLAUSIBLE = 0.02
 """If the expected texts together are less likely than this, the picture plainly shows something else."""
 SMALLEST_CHANCE = 1e-5
-TRUST = 1.0
-"""A look's vote weighs its own certainty to this power."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +50,11 @@ class Voter:
     def numbers(self, looks: Sequence[Look], expectation: Expectation) -> list[Number]:
         """The numbers of the text whose mean probability over the looks is greatest."""
         votes: dict[str, float] = {}
-        weights = [look.certainty**TRUST + 1e-9 for look in looks]
-        for look, weight in zip(looks, weights, strict=True):
-            for text, spelling in look.spellings.items():
-                votes[text] = votes.get(text, 0.0) + spelling.probability * weight / sum(weights)
+        for look in looks:
+            for text, (probability, _, rival, share) in look.spellings.items():
+                votes[text] = votes.get(text, 0.0) + probability * (1 - share) / len(looks)
+                if share:
+                    votes[rival] = votes.get(rival, 0.0) + probability * share / len(looks)
         if not expectation:
             votes = _pooled(votes)
         shown = max(votes, key=votes.__getitem__, default="")

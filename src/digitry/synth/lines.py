@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +14,7 @@ from digitry.imaging.lines import BREAK, HEIGHT, SIGNS
 from digitry.synth import scenes
 from digitry.synth.drawing import BASELINE, DIGIT_HEIGHT, MIDDLE, TOP, Drawing, Mark, blank, press
 from digitry.synth.fonts import Font
+from digitry.synth.framing import Framing
 from digitry.synth.handwriting import handwrite, scrawl
 from digitry.synth.printing import can_display, counter_line, display_line, print_line
 from digitry.synth.scenes import Scene, between, pick
@@ -99,8 +100,6 @@ KINDS: Mapping[str, Kind] = {
 }
 _ALONE = 0.2
 """The share of lines that are one character."""
-_FAR_SHARE = 0.22
-"""The share of views that are as rough as a first look at a picture: small, wide, tilted or off centre."""
 
 
 class LineMaker:
@@ -191,72 +190,28 @@ def photograph(
 
     Parts of `neighbour` may reach in from above or below, or show through. From afar, `words` stand around.
     """
-    far = rng.random() < _FAR_SHARE
-    height = between(rng, *kind.height)
-    stretch = kind.stretch[0] * (kind.stretch[1] / kind.stretch[0]) ** rng.random()
-    tight = len(drawing.marks) == 1 and rng.random() < 0.35
-    if tight:
-        far, height, stretch = False, kind.height[1] + between(rng, -5, 1), 2 ** between(rng, -0.7, 0.8)
-    elif far:
-        height, stretch = (between(rng, 8, 19), stretch) if rng.random() < 0.7 else (height, stretch * 1.4)
-    elif len(drawing.marks) == 1:
-        stretch = between(rng, 0.7, 1.45)
-    elif not drawing.marks:  # small letters, cropped closely, stand as tall as digits
-        height *= between(rng, 1, 1.35)
-    down = height / DIGIT_HEIGHT
-    across = max(down * stretch, _least_scale(drawing.marks, 5.5 if far else 8.2))
-    cut_sides = len(drawing.marks) > 1 and rng.random() < 0.04
-    drawing = _cut_into_neighbours(drawing, rng) if cut_sides else drawing
-    before, after = (0.0, 0.0) if cut_sides else (_margin(rng, far), _margin(rng, far))
-    before, after = (min(margin, between(rng, 0, 5)) if tight else margin for margin in (before, after))
-    if drawing.marks[1:] and drawing.marks[-1].right > drawing.right - 5 and rng.random() < 0.08:
-        after = -between(rng, 0, 7) * across  # the last digit runs off the edge
-    span = (drawing.right - drawing.left) * across
-    width = max(5, round(before + span + after))
-
-    spare = max((HEIGHT - height) / 2, 0) + 1
-    tilt = between(rng, -1, 1) if far and rng.random() < 0.5 else rng.random() - rng.random()
-    rise = min(spare, (0.2 if far or tight else 0.09) * max(span, 16) / 2) * tilt
-    middle = HEIGHT / 2 + (spare - abs(rise)) * (between(rng, -1, 1) if far else rng.random() - rng.random())
-    taper = 0.12 * (rng.random() - rng.random()) * min(1, span / 80)
-    lean = height * 0.3 * (rng.random() - rng.random()) / 2
-    ends = (
-        (before, middle - rise, height * (1 - taper)),
-        (before + span, middle + rise, height * (1 + taper)),
-    )
-    target = [(x - side * lean - 0.5, y + side * tall / 2 - 0.5) for x, y, tall in ends for side in (-1, 1)]
-    source = [(x - 0.5, y - 0.5) for x in (drawing.left, drawing.right) for y in (TOP, BASELINE)]
-    matrix = cv2.getPerspectiveTransform(np.array(source, np.float32), np.array(target, np.float32))
-
-    ink = drawing.ink
-    if words and height < 16 and rng.random() < 0.3:
+    framing = Framing.random(drawing, kind.height, kind.stretch, rng)
+    ink: np.ndarray = drawing.ink
+    if words and framing.height < 16 and rng.random() < 0.3:
         ink = _surround(ink, words, rng)
     if neighbour is not None and rng.random() < 0.2:
-        ink = _crowd(ink, neighbour.ink, middle / down, (HEIGHT - middle) / down, rng)
-    softness = kind.softest * rng.random() ** 1.5 * min(1, height / 16)
-    if len(drawing.marks) == 1 and rng.random() < kind.defocused:
+        ink = _crowd(
+            ink, neighbour.ink, framing.middle / framing.down, (HEIGHT - framing.middle) / framing.down, rng
+        )
+    softness = kind.softest * rng.random() ** 1.5 * min(1, framing.height / 16)
+    if len(framing.drawing.marks) == 1 and rng.random() < kind.defocused:
         softness = between(rng, 2, 5)
-    blur_x, blur_y = (math.hypot(softness, 0.33 / min(scale, 1.2)) for scale in (across, down))
-    ink = cv2.GaussianBlur(ink, (2 * int(2 * blur_x + 1) + 1,) * 2, blur_x, None, blur_y)
-    ink = cv2.warpPerspective(ink, matrix, (width, HEIGHT), borderMode=cv2.BORDER_REPLICATE)
-    ink *= 1 / min(max(cv2.minMaxLoc(ink)[1], 0.3), 1)
-    view = scenes.to_bytes(_expose(ink, kind, height > 15, rng))
-
-    (a, b, c), _, (g, h, i) = matrix.tolist()
-    row = MIDDLE
-    marks = [
-        Mark(mark.character, *((a * x + b * row + c) / (g * x + h * row + i) for x in mark[1:3]), mark.roll)
-        for mark in drawing.marks
-    ]
-    along = [(x - before) / span * 2 - 1 for x in ((marks[0].left, marks[-1].right) if marks else (0, 0))]
-    first, last = along
-    band = (
-        middle + rise * first,
-        middle + rise * last,
-        height * (1 + taper * first),
-        height * (1 + taper * last),
+    # Besides the lens's blur, enough to keep the warp from skipping thin strokes.
+    blur_x, blur_y = (
+        math.hypot(softness, 0.33 / min(scale, 1.2)) for scale in (framing.across, framing.down)
     )
-    return Line(view, marks, band)
+    ink, marks = framing.view(cv2.GaussianBlur(ink, (2 * int(2 * blur_x + 1) + 1,) * 2, blur_x, None, blur_y))
+    ink = ink / min(max(cv2.minMaxLoc(ink)[1], 0.3), 1)
+    view = scenes.to_bytes(_expose(ink, kind, framing.height > 15, rng))
+    if not marks:
+        return Line(view, marks)
+    (first, first_height), (last, last_height) = framing.band(marks[0].left), framing.band(marks[-1].right)
+    return Line(view, marks, (first, last, first_height, last_height))
 
 
 def _expose(ink: np.ndarray, kind: Kind, close: bool, rng: Generator) -> np.ndarray:
@@ -270,36 +225,6 @@ def _expose(ink: np.ndarray, kind: Kind, close: bool, rng: Generator) -> np.ndar
     # The contrast falls last, so that no light or noise can drown faint ink.
     contrast = kind.faintest ** (rng.random() ** 1.5)
     return contrast * picture + (1 - contrast) * between(rng, 0.2, 0.9)
-
-
-def _margin(rng: Generator, far: bool) -> float:
-    luck = rng.random()
-    return 30 * luck if far or rng.random() < 0.15 else 12 * luck**1.5 - 0.7
-
-
-def _least_scale(marks: Sequence[Mark], pitch: float) -> float:
-    """The scale at which characters are `pitch` columns apart. Closer than that, CTC has too few frames."""
-    if len(marks) < 2:
-        return 0.0
-    room = sum(0.6 if mark.character in SIGNS else 1 for mark in marks)
-    return pitch * room / max(marks[-1].right - marks[0].left, 10 * room)
-
-
-def _cut_into_neighbours(drawing: Drawing, rng: Generator) -> Drawing:
-    """A crop of some of the characters that leaves a sliver of the next ones, which is not to be read."""
-    marks = drawing.marks
-    first = int(rng.random() * len(marks))
-    last = first if rng.random() < 0.7 else int(between(rng, first, len(marks)))
-    if any(mark.character in SIGNS + BREAK for mark in marks[max(first - 1, 0) : last + 2]):
-        return drawing
-    left, right = marks[first].left - 3, marks[last].right + 3
-    if first > 0:
-        sliver = marks[first - 1]
-        left = min(left + 3, sliver.right - between(rng, 0, 0.33) * (sliver.right - sliver.left))
-    if last + 1 < len(marks):
-        sliver = marks[last + 1]
-        right = max(right - 3, sliver.left + between(rng, 0, 0.33) * (sliver.right - sliver.left))
-    return replace(drawing, left=left, right=max(right, left + 6), marks=marks[first : last + 1])
 
 
 def _surround(ink: np.ndarray, words: Sequence[Drawing], rng: Generator) -> np.ndarray:

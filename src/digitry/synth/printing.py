@@ -112,7 +112,7 @@ def print_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
     tracking = pick(rng, (0, 0, 0, 0, -2, 3, 5, 12)) * rng.random()
     cents = len(text) - 2 if text[-3:-2] in (".", ",") and rng.random() < 0.05 else None
     drawing = set_type(tokens, stamps, tracking, space, cents, (between(rng, 0.55, 0.8), pick(rng, (0, 1))))
-    drawing.ink = scenes.apply(_PRESS, drawing.ink, rng)
+    drawing.ink = scenes.apply(_TILL if drawing.marks and rng.random() < 0.22 else _PRESS, drawing.ink, rng)
     if len(drawing.marks) > 3 and rng.random() < 0.25:
         _lose_ink(drawing, rng)
     if rng.random() < 0.07:
@@ -163,6 +163,12 @@ def _reweigh(ink: np.ndarray, rng: Generator) -> np.ndarray:
     if rng.random() < 0.55:
         return np.minimum(soft * between(rng, 1.3, 4), 1)
     return ink * soft * soft
+
+
+def _thin(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """Every stroke pared down to its ridge, as a till prints it with one row of dots."""
+    soft = cv2.blur(cv2.blur(ink, (3, 3)), (5, 5))
+    return (9 * (soft / (cv2.dilate(soft, np.ones((3, 3), np.uint8)) + 0.02) - 0.76)).clip(0, 1) * (ink > 0.3)
 
 
 def _fatten(ink: np.ndarray, rng: Generator) -> np.ndarray:
@@ -220,6 +226,15 @@ _PRESS: scenes.Scene = (
     (0.12, scenes.drop_columns),
     (0.1, _dead_dots),
     (0.025, _outline),
+)
+_TILL: scenes.Scene = (
+    (0.55, _thin),
+    (0.25, _fatten),
+    (0.7, _bitmap),
+    (0.3, _starve),
+    (0.35, scenes.drop_columns),
+    (0.25, _dead_dots),
+    (0.25, _roughen),
 )
 _PINS: scenes.Scene = ((0.2, _fatten), (0.15, _starve), (0.2, scenes.drop_columns), (0.1, _dead_dots))
 

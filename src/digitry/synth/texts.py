@@ -75,7 +75,7 @@ class Texts:
         elif luck < 0.8:
             text = some(1, longest - 2) + pick(rng, "..,") + some(1, pick(rng, (1, 2, 2, 3)))
         elif luck < 0.84:
-            group, point = pick(rng, (",.", ",.", ".,"))
+            group, point = pick(rng, ((",", "."), (",", "."), (".", ",")))
             text = some(1, 2) + group + some(3, 3) + pick(rng, (point + some(1, 2), group + some(3, 3), ""))
         elif luck < 0.9:
             text = some(1, 2) + ":" + some(2, 2) + (":" + some(2, 2)) * (rng.random() < 0.2)

@@ -118,9 +118,9 @@ def real_lines(data: Dataset, reader: NumberReader | None, threads: int | None) 
             scale = min(1.0, 2.5 * HEIGHT / look.window.height)
         if scale < 1:
             size = (max(1, round(grey.shape[1] * scale)), max(1, round(grey.shape[0] * scale)))
-            grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+            grey = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)
             if look is not None:
-                look.window = Window(*(scale * measure for measure in look.window[:4]), *look.window[4:])
+                look.window = look.window.scaled(scale)
         lines.append(RealLine(grey, text_of(label), look))
     return lines
 
