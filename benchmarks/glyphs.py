@@ -24,6 +24,7 @@ from digitry.synth.fonts import matplotlib_fonts
 DIGIT_SETS = {"digit-mnist": 98.8, "digit-swiss": 98.5, "digit-meters": 98.0, "digit-street": 98.4}
 SCRIPT_SETS = {"script-devanagari": 80.0, "script-kannada": 92.0, "script-tamil": 90.0}
 REAL_SAMPLES = 20
+SCRIPT_SAMPLES, TUNING_SAMPLES = 40_000, 10_000
 PARTS = ("shipped", "default", "scripts")
 
 
@@ -88,8 +89,10 @@ def scripts(fonts: Path | None) -> None:
         alphabet, labels = "".join(dataset.classes), np.array(dataset.labels)
         order = np.random.default_rng(0).permutation(len(dataset))
         chosen = np.concatenate([order[labels[order] == label][:REAL_SAMPLES] for label in alphabet])
-        alone = digitry.train(alphabet=alphabet, fonts=fonts)
-        mixed = digitry.train(from_model=alone, fonts=fonts, data=dataset.subset(chosen), samples=20_000)
+        alone = digitry.train(alphabet=alphabet, fonts=fonts, samples=SCRIPT_SAMPLES, threads=1)
+        mixed = digitry.train(
+            from_model=alone, fonts=fonts, data=dataset.subset(chosen), samples=TUNING_SAMPLES, threads=1
+        )
         rest = dataset.subset(np.setdiff1d(order, chosen))
         rows.append(
             [name, len(alone.recipe["fonts"]), target, scores(alone, dataset)[0], scores(mixed, rest)[0]]

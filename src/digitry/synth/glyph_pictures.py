@@ -132,7 +132,8 @@ def _weigh(ink: np.ndarray, rng: Generator) -> np.ndarray:
 
 def _stray_mark(ink: np.ndarray, rng: Generator) -> np.ndarray:
     """A dot or a short dash somewhere, where the pen touched down."""
-    ink = cv2.copyMakeBorder(ink, *[int(between(rng, 0, 0.3) * len(ink))] * 4, cv2.BORDER_CONSTANT)
+    room = int(between(rng, 0, 0.3) * len(ink))
+    ink = cv2.copyMakeBorder(ink, room, room, room, room, cv2.BORDER_CONSTANT)
     start = rng.random(2) * ink.shape[::-1]
     dash = np.array([start, start + scenes.grain((1, 2), rng)[0] * between(rng, 0.3, 4)])
     mark = np.zeros_like(ink)
@@ -166,7 +167,8 @@ def _scan(ink: np.ndarray, rng: Generator) -> np.ndarray:
             columns = round(side * between(rng, 0.5, 0.85) * min(1.5 * wide / tall, 1) ** 0.33)
             bold = _weigh(ink, rng)[top : top + tall, left : left + wide]
             ink = cv2.resize(bold, (max(columns, 1), side), interpolation=cv2.INTER_AREA)
-            ink = cv2.copyMakeBorder(ink, 0, 0, *[(side - columns + 1) // 2] * 2, cv2.BORDER_CONSTANT)
+            room = (side - columns + 1) // 2
+            ink = cv2.copyMakeBorder(ink, 0, 0, room, room, cv2.BORDER_CONSTANT)
     elif luck < 0.2:
         scale = between(rng, 13, 30) / max(ink.shape)
         ink = cv2.resize(ink, None, None, scale, scale, cv2.INTER_AREA)

@@ -63,7 +63,7 @@ class Warp:
         spread = np.array([[(_CELLS - 1) / shape[1], 0, 0], [0, (_CELLS - 1) / shape[0], 0]])
         spread[:, 2] = spread.diagonal() / 2
         field = cv2.warpAffine(field, spread, shape[::-1], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-        return cv2.remap(picture, field, None, cv2.INTER_LINEAR, borderMode=border)  # type: ignore[call-overload]
+        return cv2.remap(picture, field, None, cv2.INTER_LINEAR, borderMode=border)
 
 
 @jit

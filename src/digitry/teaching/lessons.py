@@ -61,7 +61,10 @@ class Lessons:
         self.samples = check_whole("samples", samples, 1, MOST_SAMPLES if keep else 10**9) if sampler else 0
         self.rounds = max(min(self.samples // 1000, 30), math.ceil(self.samples / 10_000), 1)
         """How many rounds make an epoch. Each is one record of the history."""
-        self._real, self._held_out = self._split(data) if data is not None else (None, None)
+        self._real: Samples | None = None
+        self._held_out: Samples | None = None
+        if data is not None:
+            self._real, self._held_out = self._split(data)
         self._keep = keep or self.samples <= _KEPT
         self._kept: dict[int, Samples] = {}
 

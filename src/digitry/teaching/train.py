@@ -176,8 +176,9 @@ def teach_rosenblatt(lessons: Lessons, **options: Any) -> Classifier:
     """Train Rosenblatt's perceptron on the same lessons; `options` are those of `train_rosenblatt`."""
     from digitry.teaching.classic import train_rosenblatt
 
-    options = {"seed": lessons.seed, "recipe": lessons.recipe()} | options
-    return train_rosenblatt(*lessons.arrays(), lessons.classes, **options)
+    options = {"seed": lessons.seed, "recipe": lessons.recipe(), **options}
+    x, y = lessons.arrays()
+    return train_rosenblatt(x, y, lessons.classes, **options)
 
 
 def fit_temperature(scores: np.ndarray, labels: np.ndarray) -> float:
@@ -231,14 +232,8 @@ def _adapted(model: Classifier, lessons: Lessons, rng: np.random.Generator) -> N
     old = model.network
     if not isinstance(old, Network) or not isinstance(old.layers[-1], Dense):
         raise DigitryError("from_model: only a cnn or an mlp can be trained further")
-    layers = [*old.layers[:-1], replace(old.layers[-1], units=lessons.outputs)]
-    new = Network(layers, old.input_shape, rng=rng)
-    names = [*model.alphabet, None][: old.layers[-1].units]  # None is "not a glyph"
-    for name, tensor in new.tensors().items():
-        if not name.startswith(f"{len(layers) - 1}."):
-            tensor[...] = old.tensors()[name]
-            continue
-        for place, label in enumerate([*lessons.classes, None][: lessons.outputs]):
-            if label in names:
-                tensor[..., place] = old.tensors()[name][..., names.index(label)]
-    return new
+    # None stands for "not a glyph", the output after the classes.
+    places = {name: place for place, name in enumerate([*model.alphabet, None][: old.layers[-1].units])}
+    return old.with_outputs(
+        [places.get(name) for name in [*lessons.classes, None][: lessons.outputs]], rng=rng
+    )
