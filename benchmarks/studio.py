@@ -39,8 +39,9 @@ STROKES = [
 STOPWATCH = """() => {
     const view = document.getElementById("draw-view");
     let moved;
-    view.addEventListener("pointermove", (event) => (moved = event.timeStamp), true);
-    view.addEventListener("pointerdown", (event) => (moved = event.timeStamp), true);
+    for (const type of ["pointerdown", "pointerrawupdate"]) {
+        view.addEventListener(type, (event) => (moved = event.timeStamp), true);
+    }
     window.arm = () => void (window.answered = new Promise((resolve) => (window.answer = resolve)));
     new MutationObserver(() => {
         const [changed, resolve] = [performance.now() - moved, window.answer];
@@ -60,13 +61,20 @@ class Studio:
             connection.request(method, f"/api/{path}", content, {"Content-Type": "application/json"})
             return json.loads(connection.getresponse().read() or "null")
 
+    def megabytes(self) -> list[float]:
+        """Resident in the server and its helpers together, and in the training process."""
+        sizes = [0.0, 0.0]
+        for each in self.process, *self.process.children():
+            sizes["digitry.studio.trainee" in each.cmdline()] += each.memory_info().rss / 1e6
+        return sizes
+
 
 @dataclass
 class Tally:
     milliseconds: list[float] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
-    megabytes: list[float] = field(default_factory=list)
-    """The server's memory at each second."""
+    megabytes: list[list[float]] = field(default_factory=list)
+    """At each second."""
 
 
 @contextmanager
@@ -143,7 +151,7 @@ def load(studio: Studio, requests: Sequence[tuple[str, bytes]], clients: int, se
         work = [pool.submit(client, number) for number in range(clients)]
         while time.perf_counter() < end:
             time.sleep(1)
-            tally.megabytes.append(studio.process.memory_info().rss / 1e6)
+            tally.megabytes.append(studio.megabytes())
     for each in work:
         each.result()
     return tally
@@ -168,7 +176,6 @@ def rates(studio: Studio, seconds: float) -> None:
     rows = []
     for route in SETS:
         requests = requests_for(route)
-        load(studio, requests, 2, 1)
         for clients in 1, 8:
             rows.append(
                 [route, SETS[route], clients, *summary(load(studio, requests, clients, seconds), seconds)]
@@ -191,9 +198,10 @@ def crowd(studio: Studio, seconds: float, clients: int = 32) -> None:
         ["Requests", "A second", "Median ms", "99% ms", "Failures", "The run", "Its rounds meanwhile"],
         [[len(tally.milliseconds), *summary(tally, seconds), after["state"], rounds]],
     )
-    print(
-        "The server's MB after each sixth:", *(round(part[-1]) for part in np.array_split(tally.megabytes, 6))
-    )
+    sixths = [
+        (part[-1] + 1, *tally.megabytes[part[-1]]) for part in np.array_split(range(len(tally.megabytes)), 6)
+    ]
+    print_table(["Second", "Serving, MB", "Training, MB"], sixths)
     print(*set(tally.failures), sep="\n")
 
 
@@ -204,10 +212,11 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=60, help="how long the crowd stays, at least 6")
     arguments = parser.parse_args()
     with started() as studio:
+        load(studio, requests_for(*SETS), 2, 1)  # Its reading processes are then up.
         if "strokes" in arguments.only:
             strokes(studio)
         if "rates" in arguments.only:
-            rates(studio, 3)
+            rates(studio, 2)
         if "crowd" in arguments.only:
             crowd(studio, arguments.seconds)
 

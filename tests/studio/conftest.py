@@ -1,6 +1,5 @@
 """A studio in this process, and pictures for it. Every server here listens on loopback alone."""
 
-import os
 import shutil
 import socket
 import threading
@@ -23,6 +22,8 @@ CHROMIUM_OPTIONS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--use-fake-device-for-media-stream",
+    "--use-fake-ui-for-media-stream",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
@@ -132,7 +133,7 @@ def browser():
         )
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=1000 * int(os.environ.get("STUDIO_PATIENCE", PATIENCE)))
+    expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_OPTIONS)
 
@@ -183,7 +184,7 @@ def page(browser):
     faults = []
     with browser.new_context(reduced_motion="reduce", viewport={"width": 1280, "height": 900}) as context:
         page = context.new_page()
-        page.set_default_timeout(1000 * int(os.environ.get("STUDIO_PATIENCE", PATIENCE)))
+        page.set_default_timeout(1000 * PATIENCE)
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         own = ("http://127.0.0.1:", "blob:", "data:")

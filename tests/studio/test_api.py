@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -109,6 +110,12 @@ def test_a_full_server_asks_to_be_called_again_and_recovers(client, printed, enc
     busy = client.post("/api/read", content=picture * 4)
     assert (busy.status_code, busy.headers["retry-after"]) == (429, "1")
     assert [client.post("/api/read", content=picture).status_code for _ in range(5)] == [200] * 5
+
+
+def test_a_reading_process_that_dies_is_replaced(client, workspace, printed, encoded):
+    workspace.reading.submit(os._exit, 1).exception()
+    answers = [client.post("/api/read", content=encoded(printed("7"))) for _ in range(2)]
+    assert [answer.status_code for answer in answers] == [503, 200]
 
 
 def test_many_clients_each_get_their_own_answer(client, printed, encoded):

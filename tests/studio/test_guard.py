@@ -79,6 +79,7 @@ def test_listening_beyond_loopback_makes_a_token_once_and_keeps_it(tmp_path, mon
     tokens = []
     monkeypatch.setattr(server, "_listen", lambda *_: Outward())
     monkeypatch.setattr(server, "create_app", lambda _, token: tokens.append(token))
+    monkeypatch.setattr(server.Workspace, "warm_up", lambda _: None)
     monkeypatch.setattr(server.uvicorn.Server, "run", lambda *_: None)
     with caplog.at_level(logging.INFO, "digitry"):
         for _ in range(2):

@@ -73,6 +73,14 @@ def test_a_picture_that_browsers_cannot_show_is_taken_too(visit, page, printed, 
     expect(view["picture"].locator("img")).to_be_visible()
 
 
+def test_a_photo_from_the_camera_is_read(visit):
+    view = visit("read/photo")
+    view.button("Take a photo").click()
+    view.page.get_by_role("button", name="Take it").click()
+    expect(view["name"]).to_have_text("photo.jpg")
+    expect(view["heading"]).to_contain_text("number")
+
+
 def test_failures_are_told_in_plain_words(visit, page):
     view = visit("read/photo")
     view.choose("Choose a file", ("notes.png", b"a shopping list"))
@@ -160,7 +168,6 @@ def test_an_mlp_learns_xor_and_shows_a_step_on_a_placed_point(visit):
     view.field("rate").select_option("1")
     view.button("Learn").click()
     expect(view["figures"]).to_contain_text(re.compile(r"Loss0\.0[0-4]\dRight4 of 4"))
-    view.button("Pause").click()
     view["plane"].press("Space")
     expect(view["figures"]).to_contain_text("of 5")
     view.button("Step").click()

@@ -102,7 +102,8 @@ def test_a_run_outlives_a_killed_server_with_what_it_has_learnt(tmp_path, endles
         assert restarted.runs.model(name, digitry.Classifier).alphabet == ["1", "7"]
 
 
-def test_a_busy_port_or_folder_is_one_line_of_error(cli, workspace):
+def test_a_busy_port_or_folder_is_one_line_of_error(cli, workspace, monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         ran = cli("studio", "--port", taken.getsockname()[1], "--folder", "unused")
     assert (ran.status, "choose another --port" in ran.err) == (2, True)

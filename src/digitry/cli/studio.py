@@ -1,5 +1,6 @@
 """`digitry studio`."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -24,4 +25,5 @@ def studio(
     """Draw, review, train and explore in a browser, and serve the HTTP API."""
     from digitry.studio.server import serve
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A service manager's Ctrl-C.
     serve(host, port, browser=not no_browser, folder=folder, models=model or ())

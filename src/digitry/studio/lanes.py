@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
@@ -18,44 +18,48 @@ IDLE_SECONDS = 900
 
 
 class Lane:
-    def __init__(self, start: Callable[[], Executor], most: int = limits.WAITING_JOBS) -> None:
+    """Workers that start with the first job, and the most jobs that they may have in hand."""
+
+    def __init__(self, start: Callable[[], Executor], most: int) -> None:
         self._start, self._most, self._jobs = start, most, 0
         self._executor: Executor | None = None
+
+    def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        self._executor = self._executor or self._start()
+        return self._executor.submit(function, *arguments)
 
     async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
         if self._jobs >= self._most:
             raise Refusal(429, f"{self._most} jobs of this kind are waiting already; try again in a moment")
-        executor = self._executor = self._executor or self._start()
         self._jobs += 1
         try:
-            return await asyncio.wrap_future(executor.submit(function, *arguments))
+            return await asyncio.wrap_future(self.submit(function, *arguments))
         except BrokenExecutor:
             self._executor = None
             raise Refusal(503, "a worker process died, perhaps out of memory; try again") from None
         finally:
             self._jobs -= 1
 
+    async def call(self, name: str, *arguments: Any) -> Any:
+        """Run `module.function` of this package, so that the server need not import what only it needs."""
+        return await self.run(_call, name, *arguments)
+
     def close(self) -> None:
         if self._executor:
             self._executor.shutdown()
 
 
-def threads(count: int, most: int = limits.WAITING_JOBS) -> Lane:
-    return Lane(partial(ThreadPoolExecutor, count), most)
+def one_thread() -> Lane:
+    return Lane(partial(ThreadPoolExecutor, 1), limits.WAITING_JOBS)
 
 
-class ProcessLane(Lane):
-    """A process of low priority, for work in plain Python that would keep the readers from the GIL.
+def one_slow_process() -> Lane:
+    """A process of low priority, which ends when it is long unused."""
+    return Lane(partial(_processes, 1, lower_priority, IDLE_SECONDS), limits.WAITING_JOBS)
 
-    Functions go by name, so that the server does not import what only they need.
-    """
 
-    def __init__(self) -> None:
-        super().__init__(_start_process)
-
-    async def call(self, name: str, *arguments: Any) -> Any:
-        """Run `module.function` of this package."""
-        return await self.run(_call, name, *arguments)
+def processes(count: int, prepare: Callable[[], None]) -> Lane:
+    return Lane(partial(_processes, count, prepare, None), limits.REQUESTS_AT_ONCE)
 
 
 def lower_priority() -> None:
@@ -63,16 +67,17 @@ def lower_priority() -> None:
         os.nice(NICENESS)
 
 
-def _start_process() -> Executor:
+def _processes(count: int, prepare: Callable[[], None], idle: float | None) -> Executor:
     from joblib.externals import loky
 
-    environment = {"OPENBLAS_NUM_THREADS": "1"}
-    return loky.ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_prepare, env=environment)
+    return loky.ProcessPoolExecutor(
+        count, timeout=idle, initializer=_begin, initargs=(prepare,), env={"OPENBLAS_NUM_THREADS": "1"}
+    )
 
 
-def _prepare() -> None:
+def _begin(prepare: Callable[[], None]) -> None:
     prepare_worker()
-    lower_priority()
+    prepare()
 
 
 def _call(name: str, *arguments: Any) -> Any:

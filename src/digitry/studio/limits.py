@@ -8,7 +8,7 @@ UPLOAD_SECONDS = 120
 BYTES_AT_ONCE = 512 * MEGABYTE
 REQUESTS_AT_ONCE = 256
 WAITING_JOBS = 16
-"""Of each slow kind: pages to review, font searches, and experiments."""
+"""Of each kind but reading: sketches, previews, pages to review, font searches, and experiments."""
 CROPS = 64
 
 RUNS = 200

@@ -4,7 +4,6 @@ A run is a folder. The server writes its `run.json` once. The training process w
 every round and `model.safetensors` at the end, and holds `alive.lock` for as long as it lives.
 """
 
-import functools
 import hashlib
 import json
 import logging
@@ -24,10 +23,11 @@ import filelock
 from digitry.errors import DigitryError
 from digitry.files import write_file
 from digitry.reading.classifier import Classifier
-from digitry.reading.models import load, resolve
+from digitry.reading.models import ModelName, resolve
 from digitry.reading.reader import NumberReader
 from digitry.store.model_file import model_path
 from digitry.studio import limits
+from digitry.studio.readers import opened
 from digitry.studio.refusals import Refusal
 
 logger = logging.getLogger("digitry")
@@ -36,7 +36,6 @@ Model = TypeVar("Model")
 RUN, PROGRESS, MODEL, ALIVE = "run.json", "progress.json", "model.safetensors", "alive.lock"
 SHIPPED: dict[type, str] = {NumberReader: "numbers", Classifier: "digits"}
 KINDS: dict[type, str] = {NumberReader: "reader", Classifier: "classifier"}
-MODELS_IN_MEMORY = 6
 SECONDS_TO_SAVE = 60
 
 
@@ -50,7 +49,6 @@ class Runs:
         folder.mkdir(exist_ok=True)
         self._lock = threading.RLock()
         self._training: tuple[str, subprocess.Popen[bytes]] | None = None
-        self._load = functools.lru_cache(MODELS_IN_MEMORY)(load)
 
     def all(self) -> list[dict[str, Any]]:
         """Every run, the newest first."""
@@ -148,10 +146,13 @@ class Runs:
             raise Refusal(409, f"model {name!r}: its run has not saved a model")
         return file
 
+    def source(self, name: str | None, kind: type) -> ModelName:
+        """What `digitry.load` takes for the model with this id, or else for the default one of a kind."""
+        name = name or self.defaults[kind]
+        return name if name in SHIPPED.values() else self.file(name)
+
     def model(self, name: str | None, *kinds: type[Model]) -> Model:
-        """The model with this id, or else the default one of the first kind."""
-        name = name or self.defaults[kinds[0]]
-        return resolve(name if name in SHIPPED.values() else self._load(self.file(name)), *kinds)
+        return resolve(opened(self.source(name, kinds[0])), *kinds)
 
     def close(self) -> None:
         """Stop the run that is training, and give it time to save."""

@@ -15,7 +15,6 @@ from digitry.errors import DigitryError
 from digitry.reading.models import ModelName
 from digitry.studio.app import create_app
 from digitry.studio.guard import is_loopback
-from digitry.studio.sketch import warm_up
 from digitry.studio.workspace import Workspace
 
 logger = logging.getLogger("digitry")
@@ -49,7 +48,7 @@ def serve(
             proxy_headers=False,
             timeout_graceful_shutdown=SECONDS_TO_FINISH,
         )
-        warm_up(workspace.runs)
+        workspace.warm_up()
         own = {"0.0.0.0": HOST, "::": "::1"}.get(address, address)
         url = f"http://{f'[{own}]' if ':' in own else own}:{port}/" + (f"#token={token}" if token else "")
         logger.info("The studio is at %s\nIts work is kept in %s. Ctrl-C stops it.", url, workspace.folder)

@@ -50,7 +50,7 @@ def carry_out(folder: Path, stop: threading.Event) -> None:
 
 def _tests(model: digitry.Classifier, options: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """The model's score on new generated samples and, if it knows the digits, on real handwriting."""
-    count, seed = min(TEST_SAMPLES, options["samples"]), options["seed"] + 1
+    count, seed = TEST_SAMPLES, options["seed"] + 1
     pixels, labels = digitry.font_samples(
         count, options["alphabet"], options.get("fonts"), options["plain"], seed
     )

@@ -12,7 +12,7 @@ from platformdirs import user_data_path
 from digitry.engine.threads import thread_count
 from digitry.errors import DigitryError
 from digitry.files import write_file
-from digitry.studio import lanes, limits
+from digitry.studio import lanes, readers
 from digitry.studio.review import Review
 from digitry.studio.runs import Runs
 
@@ -37,10 +37,15 @@ class Workspace:
                 f"{self.folder}: cannot hold the studio's work: {error.strerror}; choose another --folder"
             ) from error
         self.runs, self.review = Runs(self.folder / "runs"), Review(self.folder)
-        # At least two, so that a stroke on the pad is not held up by one large photo.
-        readers = max(thread_count(None, MOST_READERS), 2)
-        self.reading, self.pages = lanes.threads(readers, limits.REQUESTS_AT_ONCE), lanes.threads(1)
-        self.fonts, self.experiments = lanes.ProcessLane(), lanes.ProcessLane()
+        # At least two, so that a small picture is not held up by one large photo.
+        self.reading = lanes.processes(max(thread_count(None, MOST_READERS), 2), readers.warm_up)
+        self.sketches, self.previews, self.pages = (lanes.one_thread() for _ in range(3))
+        self.fonts, self.experiments = (lanes.one_slow_process() for _ in range(2))
+
+    def warm_up(self) -> None:
+        """Make the first stroke and the first request as quick as the next."""
+        self.sketches.submit(readers.warm_up).result()  # First, so that kernels are compiled only once.
+        self.reading.submit(readers.warm_up)
 
     def token(self) -> str:
         """The secret for callers beyond loopback. It is made on first use, and only its owner can read it."""
@@ -53,7 +58,7 @@ class Workspace:
 
     def close(self) -> None:
         self.runs.close()
-        for lane in self.reading, self.pages, self.fonts, self.experiments:
+        for lane in self.reading, self.sketches, self.previews, self.pages, self.fonts, self.experiments:
             lane.close()
         self._lock.release()
 

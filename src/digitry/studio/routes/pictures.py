@@ -36,7 +36,7 @@ async def sketch(body: Upload, work: Work, model: Identifier | None = None) -> J
     def read() -> JSONResponse:
         return JSONResponse(read_sketch(work.runs.model(model, NumberReader, Classifier), body))  # type: ignore[misc]
 
-    return await work.reading.run(read)
+    return await work.sketches.run(read)
 
 
 @router.get("/handwriting")
@@ -53,7 +53,7 @@ async def show(body: Upload, options: Annotated[queries.Page, Query()], work: Wo
         size = {"width": picture.width, "height": picture.height, "pages": count_pages(body) or 1}
         return {"url": data_url(preview(picture, PREVIEW_SIDE), "jpeg"), **size}
 
-    return await work.reading.run(draw)
+    return await work.previews.run(draw)
 
 
 @router.post("/sheet")

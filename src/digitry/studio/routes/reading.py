@@ -1,17 +1,10 @@
 """The public API."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, Query, Response
 
-import digitry
-from digitry.batch.stream import Outcome
-from digitry.errors import DigitryError
-from digitry.imaging.load import count_pages, load_image
-from digitry.reading.classifier import Classifier
-from digitry.reading.reader import NumberReader
+from digitry.studio.readers import JOBS
 from digitry.studio.routes import answers, queries
 from digitry.studio.routes.uploads import Upload, documented
 from digitry.studio.runs import KINDS, SHIPPED
@@ -26,23 +19,21 @@ PICTURE: dict[str, Any] = {
 
 
 @router.post("/read", response_model=answers.Reading, **PICTURE)
-async def read(body: Upload, options: Annotated[queries.Reading, Query()], work: Work) -> JSONResponse:
+async def read(body: Upload, options: Annotated[queries.Reading, Query()], work: Work) -> Response:
     """Every number in a crop, page or photo."""
-    return await work.reading.run(_answer, digitry.read, NumberReader, work, body, options)
+    return await _answer("read", work, body, options)
 
 
 @router.post("/classify", response_model=answers.Classification, **PICTURE)
-async def classify(
-    body: Upload, options: Annotated[queries.Classifying, Query()], work: Work
-) -> JSONResponse:
+async def classify(body: Upload, options: Annotated[queries.Classifying, Query()], work: Work) -> Response:
     """The picture is one glyph: its class, and a probability for every class."""
-    return await work.reading.run(_answer, digitry.classify, Classifier, work, body, options)
+    return await _answer("classify", work, body, options)
 
 
 @router.post("/table", response_model=answers.Table, **PICTURE)
-async def table(body: Upload, options: Annotated[queries.Tabulating, Query()], work: Work) -> JSONResponse:
+async def table(body: Upload, options: Annotated[queries.Tabulating, Query()], work: Work) -> Response:
     """A ruled table, or numbers that stand in rows and columns."""
-    return await work.reading.run(_answer, digitry.read_table, NumberReader, work, body, options)
+    return await _answer("table", work, body, options)
 
 
 @router.get("/models")
@@ -54,12 +45,7 @@ def models(work: Work) -> list[answers.Model]:
     return [answers.Model.model_validate(model | {"default": model["id"] in defaults}) for model in found]
 
 
-def _answer(
-    function: Callable[..., Any], kind: type, work: Workspace, body: bytes, options: queries.Classifying
-) -> JSONResponse:
-    model: Any = work.runs.model(options.model, kind)
-    pages = count_pages(body)
-    if pages and pages > 1 and not options.page:
-        raise DigitryError(f"the file has {pages} pages; ask for each in turn, from page=1")
-    result = function(load_image(body, page=options.page), model=model, **options.keywords())
-    return JSONResponse(Outcome("-", result, page=pages and (options.page or 1)).to_dict())
+async def _answer(job: str, work: Workspace, body: bytes, options: queries.Classifying) -> Response:
+    model = work.runs.source(options.model, JOBS[job][1])
+    answer = await work.reading.call("readers.answer", job, model, body, options.page, options.keywords())
+    return Response(answer, media_type="application/json")

@@ -1,8 +1,10 @@
 // Taking files: dropped, pasted, chosen or photographed.
 
+import { photograph } from "./camera.js";
 import { html, isShown } from "./dom.js";
 
-export const PICTURES = "image/*,.heic,.heif,.tif,.tiff,.pdf,.pgm,.ppm";
+const CAPTURES = "capture" in HTMLInputElement.prototype;
+const PICTURES = "image/*,.heic,.heif,.tif,.tiff,.pdf,.pgm,.ppm";
 
 export function pickFiles(attributes, take) {
   const input = html("input", { type: "file", ...attributes, onchange: () => input.files.length && take([...input.files]) });
@@ -26,11 +28,11 @@ export function takePictures(root, take, { multiple = false } = {}) {
 
   for (const button of root.querySelectorAll("[data-take]")) {
     const source = button.dataset.take;
-    // A desktop's browser has no camera to hand a file from.
-    button.hidden = source === "camera" && !("capture" in HTMLInputElement.prototype);
+    button.hidden = source === "camera" && !CAPTURES && !navigator.mediaDevices;
     button.addEventListener("click", async () => {
       if (source === "choose") pickFiles({ accept: PICTURES, multiple }, take);
-      else if (source === "camera") pickFiles({ accept: "image/*", capture: "environment" }, take);
+      else if (source === "camera" && CAPTURES) pickFiles({ accept: "image/*", capture: "environment" }, take);
+      else if (source === "camera") await photograph().then((photo) => photo && take([photo]));
       else take([new File([await (await fetch(`/static/examples/${source}`)).blob()], source, { type: "image/jpeg" })]);
     });
   }

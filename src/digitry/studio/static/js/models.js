@@ -6,8 +6,8 @@ import { html, isShown, latest, pause } from "./dom.js";
 const POLL = 600;
 const KINDS = { reader: "Whole numbers", classifier: "One character" };
 
-/** The model that each kind of menu last had. It is shared, so that one view can choose for another. */
-export const chosen = {};
+/** The model last chosen in each kind of menu. One view can choose for another, and a reload keeps the choice. */
+export const chosen = localStorage;
 
 export const fileName = (name) =>
   name.endsWith(".safetensors") ? name : `${name.toLowerCase().replaceAll(" ", "-")}.safetensors`;

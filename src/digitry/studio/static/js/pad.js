@@ -104,8 +104,8 @@ export class Pad {
   }
 
   #changed() {
+    this.onChange(); // First, so that the server reads while the page draws.
     this.#show();
-    this.onChange();
   }
 
   #show() {

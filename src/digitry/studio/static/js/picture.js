@@ -43,8 +43,11 @@ export class MarkedPicture {
   mark(marks) {
     const outlines = marks.map(({ box, kind, onclick }) => svg("polygon", { points: box.join(" "), class: kind, onclick }));
     const tag = ({ box, kind = "", tag }) => {
-      const [left, top] = [0, 1].map((axis) => Math.min(...box.map((corner) => corner[axis])));
-      return html("span", { class: `tag ${kind}`, style: { left: `${(100 * left) / this.width}%`, top: `${(100 * top) / this.height}%` } }, tag);
+      const [xs, ys] = [this.width, this.height].map((side, axis) => box.map((corner) => (100 * corner[axis]) / side));
+      const [left, right, middle] = [Math.min(...xs), Math.max(...xs), (Math.min(...ys) + Math.max(...ys)) / 2];
+      // Beside its box where there is room, since above it would hide the line before.
+      const [side, x, y] = right < 80 ? ["", right, middle] : left > 20 ? ["before", left, middle] : ["within", left, Math.min(...ys)];
+      return html("span", { class: `tag ${kind} ${side}`, style: { left: `${x}%`, top: `${y}%` } }, tag);
     };
     this.layer.replaceChildren(...outlines);
     this.#tags.replaceChildren(...marks.filter((mark) => mark.tag).map(tag));

@@ -60,10 +60,11 @@ export class ReadingDesk {
     const name = this.file?.name ?? example;
     const options = { ...given(this.options()), ...this.menu.byFile };
     const url = location.origin + address(this.route, { ...this.options(), ...this.#page, ...this.menu.byId });
+    const source = this.#page.page ? `digitry.load_image(${python(name)}, page=${this.#page.page})` : python(name);
     const token = hasToken() ? ' -H "Authorization: Bearer $TOKEN"' : "";
     return {
       Command: ["digitry", this.route, ...flags(options), shellFile(name), ...more].join(" "),
-      Python: `import digitry\n\nprint(digitry.${call}(${[python(name), ...keywords(options)].join(", ")}).${attribute})`,
+      Python: `import digitry\n\nprint(digitry.${call}(${[source, ...keywords(options)].join(", ")}).${attribute})`,
       curl: `curl${token} --data-binary ${shell(`@${name}`)} ${shell(url)}`,
     };
   }

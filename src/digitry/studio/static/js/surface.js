@@ -2,6 +2,8 @@
 
 import { clamp, html } from "./dom.js";
 
+// The usual event is held back until the next frame.
+const MOVE = "onpointerrawupdate" in window ? "pointerrawupdate" : "pointermove";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /** Where an event lies on an element, as shares of its width and height. */
@@ -25,7 +27,7 @@ export function surface(element, { press, move, release, pace = 12 }) {
     element.setPointerCapture((pointer = event.pointerId));
     press(placeOf(event, element));
   });
-  element.addEventListener("pointermove", (event) => event.pointerId === pointer && move?.(placeOf(event, element)));
+  element.addEventListener(MOVE, (event) => event.pointerId === pointer && move?.(placeOf(event, element)));
   element.addEventListener("lostpointercapture", () => {
     pointer = null;
     release?.();

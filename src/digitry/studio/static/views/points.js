@@ -65,7 +65,7 @@ export function start(root) {
     if (mine.losses.length > MOST_LOSSES) mine.losses = mine.losses.filter((_, n) => n % 2 === 0);
     draw();
     showStep(state.step, sent[state.step?.point]);
-    if (playing) nextFrame().then(advance);
+    if (playing) nextFrame().then(() => playing && advance());
   });
 
   function play(wanted) {

@@ -68,7 +68,7 @@ export function teaching(root, ui, menu) {
       ui.folder.textContent = summary.folder;
       showFigures(ui.kept, { "Samples from your answers": count(summary.samples) });
       ui.advice.textContent = enough
-        ? "Tuning takes a minute or two, and makes a new model. Some samples are kept aside to test it on."
+        ? "Tuning takes a few minutes, and makes a new model. Some samples are kept aside to test it on."
         : `Tuning needs ${summary.fewest} samples, and does best with a hundred or more.`;
     },
   };

@@ -15,7 +15,7 @@ const testOf = (run, name) => run.tests?.find((test) => test.name === name);
 
 export function scoresOf(run) {
   const last = run.records.at(-1);
-  return { seconds: last?.seconds, accuracy: last?.accuracy, handwriting: testOf(run, "handwriting")?.accuracy };
+  return { seconds: last?.seconds, accuracy: (testOf(run, "generated") ?? last)?.accuracy, handwriting: testOf(run, "handwriting")?.accuracy };
 }
 
 /** Rows are the true classes. Of a large alphabet, the classes with the most mistakes are shown. */
