@@ -159,7 +159,7 @@ def decode(
 
 
 def _other_side(text: str, frames: Sequence[int], rolls: np.ndarray) -> tuple[str, float]:
-    """The count if a last wheel that is about halfway is taken for its other digit, and the chance of that."""
+    """The count if a last wheel that is about halfway is taken for its other digit, and its share."""
     if not text or text[-1] not in DIGITS:
         return "", 0.0
     digit = int(text[-1])

@@ -154,5 +154,7 @@ def _search(grey: np.ndarray, first: Look) -> Generator[list[Window], list[Look]
         window.height > 0.8 * grey.shape[0] and window.right - window.left > grey.shape[1] / 2
     ):
         return first
+    if not first.digits and window.height > grey.shape[0] / 2:  # large enough to have been seen: a word
+        return first
     (look,) = yield [window]
     return look if look.digits or look.certainty > first.certainty or not first.digits else first

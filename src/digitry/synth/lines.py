@@ -92,11 +92,12 @@ _CLOSE: Scene = (
 _LIGHT: Scene = (*scenes.LIGHTING, (0.04, scenes.bezel), (0.04, _filled))
 
 KINDS: Mapping[str, Kind] = {
-    "handwriting": Kind(0.41, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=1.9),
-    "print": Kind(0.285, _TYPE, height=(18, 32), stretch=(0.5, 1.3), defocused=0.3),
-    "display": Kind(0.18, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
-    "counter": Kind(0.105, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
-    "nothing": Kind(0.02, (*_PAPER, *_GLASS)),
+    "handwriting": Kind(0.39, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=1.9),
+    "print": Kind(0.26, _TYPE, height=(18, 32), stretch=(0.5, 1.3), defocused=0.3),
+    "display": Kind(0.175, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
+    "counter": Kind(0.085, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
+    "words": Kind(0.075, _TYPE, height=(17, 27), stretch=(0.55, 1.15), softest=1.2),
+    "nothing": Kind(0.015, (*_PAPER, *_GLASS)),
 }
 _ALONE = 0.2
 """The share of lines that are one character."""
@@ -124,6 +125,8 @@ class LineMaker:
         if kind == "nothing":
             width = between(rng, 10, 150)
             return scrawl(rng) if rng.random() < 0.3 else Drawing(blank(width + 48), 24, width + 24)
+        if kind == "words":
+            return print_line(texts.look_alike(rng), font, rng)
         tokens = read_as_written(pick(rng, texts.digits))
         if kind == "handwriting":
             tokens = tokens if alone else self._written(rng)
@@ -168,7 +171,7 @@ class LineMaker:
             kind = pick(rng, self._kinds)
             drawing = self.draw(kind, rng)
             recent.appendleft((kind, drawing))
-            if kind == "print" and not drawing.marks:
+            if kind in ("print", "words") and not drawing.marks:
                 words.append(drawing)
             for age in range(0, len(recent), 400):
                 kind, drawing = recent[age]

@@ -22,6 +22,11 @@ _AFTER = """
     % % % % kWh kWh kWh kW KWH Wh m³ m³ m² kg kg g mg ml mL L km cm mm m °C °C °F ° V A mA W Hz h min s
     pcs lb oz € $ USD EUR am pm AM PM x X * ! ! ? ) ) ] = SR ZR T N F k K M psi bar rpm km/h th st
 """.split()  # noqa: SIM905
+_CLOSE_COMPANY = (
+    ("(", ")"), ("(", ")"), ("[", "]"), ("$", ""), ("$", ""), ("£", ""), ("#", ""), ("A", ""),
+    ("No", ""), ("", "%"), ("", "%"), ("", "°"), ("", "°C"), ("", "°C"), ("", "°F"), ("", "!"),
+    ("", "g"), ("", "lb"), ("", "oz"), ("", "ml"),
+)  # fmt: skip
 _BETWEEN = ["x", "X", "x", "to", "of", "@", "=", "*", "and", "kg", "h", "m", "by"]
 _SYMBOLS = "%%##$$%#$€£&?!*@=()<>~_\"'-+.:"
 _LETTERS = "eeeeetttaaaooiiinnnsssrrhhlllddccuummffppggwybbvkxjqz"
@@ -95,6 +100,25 @@ class Texts:
         word = "".join(pick(rng, letters) for _ in range(int(between(rng, 1, 7))))
         word = pick(rng, (word, word, word.upper(), word.upper(), word.title()))
         return self._without_digits(word + pick(rng, "aenmrEANR") if set(word) <= _DIGIT_LIKE else word)
+
+    def look_alike(self, rng: Generator) -> list[Token]:
+        """Letters and symbols that pass for digits when seen alone, in the company that gives them away."""
+        luck = rng.random()
+        if luck < 0.6:
+            letters = [
+                pick(rng, "oooooiilllssbgzdq" if rng.random() < 0.5 else _LETTERS)
+                for _ in range(int(between(rng, 2, 6)))
+            ]
+            letters.insert(int(rng.random() * (len(letters) + 1)), pick(rng, "aeeklmnnprrtuwhcf"))
+            word = "".join(letters)
+            return passed_over(
+                self._without_digits(pick(rng, (word, word.upper(), word.upper(), word.title())))
+            )
+        if luck < 0.66:
+            return passed_over(self._without_digits(pick(rng, "%%##$$&&£€?@")))
+        before, after = pick(rng, _CLOSE_COMPANY)
+        number = read_as_written(self.figures(pick(rng, (1, 2, 2, 3)), rng))
+        return passed_over(self._without_digits(before)) + number + passed_over(self._without_digits(after))
 
     def unit(self, rng: Generator) -> str:
         return self._without_digits(pick(rng, _AFTER))

@@ -1,11 +1,8 @@
 """The shape of the line network."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from digitry.engine import Columns, Conv, Dense, Layer, MaxPool, Network, ReLU, Residual
-from digitry.errors import DigitryError
 from digitry.imaging.lines import HEIGHT
 from digitry.reading.frames import Layout
 from digitry.reading.reader import NumberReader
@@ -40,16 +37,6 @@ def line_network(layout: Layout, rng: np.random.Generator) -> Network:
 
 def carried_over(reader: NumberReader, layout: Layout, rng: np.random.Generator) -> Network:
     """A copy of the reader's network with the outputs of `layout`. Those that it has already are kept."""
-    old = reader.network
-    if not isinstance(old.layers[-1], Dense):
-        raise DigitryError("from_model: only a network that ends in a dense layer can be trained further")
-    new = Network([*old.layers[:-1], replace(old.layers[-1], units=layout.outputs)], old.input_shape, rng=rng)
-    for name, tensor in new.tensors().items():
-        if not name.startswith(f"{len(old.layers) - 1}."):
-            tensor[...] = old.tensors()[name]
-            continue
-        tensor *= 0.2
-        for place, output in enumerate(layout.names):
-            if output in reader.layout.names:
-                tensor[..., place] = old.tensors()[name][..., reader.layout.names.index(output)]
-    return new
+    known = reader.layout.names
+    sources = [known.index(name) if name in known else None for name in layout.names]
+    return reader.network.with_outputs(sources, rng=rng)
