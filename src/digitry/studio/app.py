@@ -1,9 +1,6 @@
 """The ASGI application: the routes and the page, behind the guard."""
 
-import asyncio
 import mimetypes
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,17 +31,10 @@ Bad input gets a 4xx whose `error` names the cause.
 
 def create_app(workspace: Workspace, token: str | None = None) -> FastAPI:
     """With no `token`, the app answers only to loopback names. With one, every API call must bear it."""
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        await asyncio.to_thread(workspace.runs.close)
-
     app = FastAPIOffline(
         title="digitry",
         version=digitry.__version__,
         description=DESCRIPTION,
-        lifespan=lifespan,
         redoc_url=None,  # It fetches its logo from the web.
         favicon_url="/static/icon.svg",
         swagger_ui_parameters={"validatorUrl": None},

@@ -51,7 +51,8 @@ def kohonen(settings: MapSettings) -> dict[str, Any]:
     rng, size = np.random.default_rng(settings.seed), settings.size
     som = KohonenMap((size, size), init="samples", max_iter=len(MAP_LESSONS) + 1, random_state=settings.seed)
     # A first lesson too gentle to matter gives a picture of the map before it has learnt.
-    rate, frames, errors = som.learning_rate, [], []
+    frames: list[np.ndarray] = []
+    rate, errors = som.learning_rate, []
     for count in (len(x), *MAP_LESSONS):
         som.set_params(learning_rate=rate if frames else 1e-9).partial_fit(rng.permutation(x)[:count])
         frames.append(som.cluster_centers_.reshape(-1, 8, 8) / 16)

@@ -1,9 +1,11 @@
 """Where the work is done. Each kind has its own lane, so that reading never waits behind a slower job."""
 
 import asyncio
-import os
-from collections.abc import Callable
+import signal
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
@@ -11,9 +13,9 @@ from typing import Any, TypeVar
 from digitry.batch.workers import prepare_worker
 from digitry.studio import limits
 from digitry.studio.refusals import Refusal
+from digitry.studio.trainee import lower_priority
 
 Result = TypeVar("Result")
-NICENESS = 10
 IDLE_SECONDS = 900
 
 
@@ -25,8 +27,9 @@ class Lane:
         self._executor: Executor | None = None
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
-        self._executor = self._executor or self._start()
-        return self._executor.submit(function, *arguments)
+        with nullcontext() if self._executor else _deaf():
+            self._executor = self._executor or self._start()
+            return self._executor.submit(function, *arguments)
 
     async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
         if self._jobs >= self._most:
@@ -62,9 +65,17 @@ def processes(count: int, prepare: Callable[[], None]) -> Lane:
     return Lane(partial(_processes, count, prepare, None), limits.REQUESTS_AT_ONCE)
 
 
-def lower_priority() -> None:
-    if hasattr(os, "nice"):
-        os.nice(NICENESS)
+@contextmanager
+def _deaf() -> Iterator[None]:
+    """Processes that start meanwhile ignore Ctrl-C from the first. It is the server's to deal with."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 def _processes(count: int, prepare: Callable[[], None], idle: float | None) -> Executor:

@@ -3,6 +3,7 @@
 import functools
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
@@ -11,7 +12,7 @@ from digitry.batch.stream import Outcome
 from digitry.errors import DigitryError
 from digitry.imaging.load import count_pages, load_image
 from digitry.reading.classifier import Classifier
-from digitry.reading.models import ModelName, classify, load, resolve
+from digitry.reading.models import classify, load, resolve
 from digitry.reading.reader import NumberReader, read
 from digitry.reading.tables import read_table
 
@@ -26,7 +27,7 @@ opened = functools.lru_cache(MODELS_IN_MEMORY)(load)
 """The studio never writes over a model's file, so what has been loaded stays true."""
 
 
-def answer(job: str, model: ModelName, body: bytes, page: int | None, options: dict[str, Any]) -> str:
+def answer(job: str, model: str | Path, body: bytes, page: int | None, options: dict[str, Any]) -> str:
     """The `--json` object of a command."""
     function, kind = JOBS[job]
     pages = count_pages(body)

@@ -23,7 +23,7 @@ import filelock
 from digitry.errors import DigitryError
 from digitry.files import write_file
 from digitry.reading.classifier import Classifier
-from digitry.reading.models import ModelName, resolve
+from digitry.reading.models import resolve
 from digitry.reading.reader import NumberReader
 from digitry.store.model_file import model_path
 from digitry.studio import limits
@@ -37,6 +37,9 @@ RUN, PROGRESS, MODEL, ALIVE = "run.json", "progress.json", "model.safetensors", 
 SHIPPED: dict[type, str] = {NumberReader: "numbers", Classifier: "digits"}
 KINDS: dict[type, str] = {NumberReader: "reader", Classifier: "classifier"}
 SECONDS_TO_SAVE = 60
+WINDOWS_FLAGS = sum(
+    getattr(subprocess, name, 0) for name in ("BELOW_NORMAL_PRIORITY_CLASS", "CREATE_NEW_PROCESS_GROUP")
+)
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -91,7 +94,8 @@ class Runs:
                 # -P keeps files of the working folder from standing in for modules.
                 [sys.executable, "-P", "-m", "digitry.studio.trainee", folder],
                 stdin=subprocess.PIPE,
-                creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
+                process_group=0,  # Ctrl-C is for the server to deal with.
+                creationflags=WINDOWS_FLAGS,
             )
             self._training = folder.name, process
             return self.get(folder.name)
@@ -124,7 +128,7 @@ class Runs:
                 folder.mkdir(exist_ok=True)
                 try:
                     write_file(folder / MODEL, content)
-                    model = resolve(folder / MODEL, *KINDS)
+                    model: Classifier | NumberReader = resolve(folder / MODEL, *KINDS)
                 except DigitryError as error:
                     shutil.rmtree(folder)
                     raise DigitryError(str(error).replace(str(folder / MODEL), title)) from error
@@ -136,7 +140,7 @@ class Runs:
 
     def prefer(self, file: Path) -> None:
         """Use this model wherever a request names none."""
-        model = resolve(file, *KINDS)
+        model: Classifier | NumberReader = resolve(file, *KINDS)
         self.defaults[type(model)] = self.add(file.read_bytes(), file.name)["id"]
 
     def file(self, name: str) -> Path:
@@ -146,7 +150,7 @@ class Runs:
             raise Refusal(409, f"model {name!r}: its run has not saved a model")
         return file
 
-    def source(self, name: str | None, kind: type) -> ModelName:
+    def source(self, name: str | None, kind: type) -> str | Path:
         """What `digitry.load` takes for the model with this id, or else for the default one of a kind."""
         name = name or self.defaults[kind]
         return name if name in SHIPPED.values() else self.file(name)

@@ -44,6 +44,7 @@ def serve(
         config = uvicorn.Config(
             create_app(workspace, token),
             log_level="warning",
+            lifespan="off",
             ws="none",
             proxy_headers=False,
             timeout_graceful_shutdown=SECONDS_TO_FINISH,

@@ -1,6 +1,6 @@
 """What a request may ask of a training run: `digitry.train`'s options, within the studio's limits."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -47,9 +47,6 @@ class Training(Source):
         elif self.samples > limits.ROSENBLATT_SAMPLES:
             raise ValueError(f"samples: Rosenblatt's perceptron takes up to {limits.ROSENBLATT_SAMPLES:,}")
         return self
-
-    def options(self) -> dict[str, Any]:
-        return self.model_dump(exclude_none=True)
 
 
 class Tuning(Strict):

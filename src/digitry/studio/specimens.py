@@ -80,7 +80,8 @@ def samples(source: Source) -> dict[str, Any]:
 
 def training_options(training: Training) -> dict[str, Any]:
     """The keywords for `digitry.train`, checked as far as they can be before it starts."""
-    options = training.options() | {"alphabet": check_alphabet(training.alphabet)}
+    options = training.model_dump(exclude_none=True)
+    options["alphabet"] = check_alphabet(training.alphabet)
     if files := _files(training):
         options["fonts"] = list(map(str, files))
     if len(options["alphabet"]) < 2:

@@ -5,16 +5,19 @@ When its standard input closes, it finishes the round and saves. So a run outliv
 
 import logging
 import os
-import signal
 import sys
 import threading
 from pathlib import Path
 
-from digitry.studio.lanes import lower_priority
+NICENESS = 10
+
+
+def lower_priority() -> None:
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
 
 
 def main(folder: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server to deal with.
     lower_priority()  # Before the slow imports.
     stop = threading.Event()
 

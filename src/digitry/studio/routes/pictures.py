@@ -34,7 +34,8 @@ class Sheet(Strict):
 @router.post("/sketch")
 async def sketch(body: Upload, work: Work, model: Identifier | None = None) -> JSONResponse:
     def read() -> JSONResponse:
-        return JSONResponse(read_sketch(work.runs.model(model, NumberReader, Classifier), body))  # type: ignore[misc]
+        chosen: Any = work.runs.model(model, NumberReader, Classifier)
+        return JSONResponse(read_sketch(chosen, body))
 
     return await work.sketches.run(read)
 
