@@ -136,18 +136,21 @@ def race(contenders, data, hidden, batch, solver):
     x, y, x_test, y_test = data
     links = [a * b for a, b in itertools.pairwise((x.shape[1], *hidden, CLASSES))]
     steps = min(int(8e9 / sum(links) / (batch + 12)), 6000, len(x) // batch)
-    results = {}
+
+    def turn(fit, steps):
+        time.sleep(0.15)  # The last contender's threads stop spinning.
+        return fit(x[: steps * batch], y[: steps * batch], hidden, batch, solver)
+
+    best, results = {}, {}
     for name, settings in contenders.items():
-        short = [x[: (PROBE_STEPS + 40 // batch) * batch], y[: (PROBE_STEPS + 40 // batch) * batch]]
-        fit = min(settings, key=lambda fit, short=short: fit(*short, hidden, batch, solver)[0])
-        time.sleep(0.1)  # The last contender's threads stop spinning.
-        turns = [fit(x[: steps * batch], y[: steps * batch], hidden, batch, solver)]
-        if turns[0][0] < 1:
-            turns.append(fit(x[: steps * batch], y[: steps * batch], hidden, batch, solver))
-        results[name] = (
-            steps * batch / min(seconds for seconds, _ in turns),
-            np.mean(turns[0][1](x_test) == y_test),
-        )
+        # A short probe misjudges JAX, whose fixed costs differ between its settings.
+        probe = steps if name == "JAX" else PROBE_STEPS + 40 // batch
+        best[name] = min(settings, key=lambda fit, probe=probe: turn(fit, probe)[0])
+        seconds, predict = turn(best[name], steps)
+        results[name] = steps * batch / seconds, np.mean(predict(x_test) == y_test)
+    for name, (speed, accuracy) in results.items():
+        if steps * batch / speed < 1:
+            results[name] = max(speed, steps * batch / turn(best[name], steps)[0]), accuracy
     return results, 2 * (3 * sum(links) - links[0])
 
 

@@ -1,9 +1,7 @@
 """What every estimator promises: scikit-learn's conventions, saving, a history, and clear errors."""
 
 import copy
-import os
 import pickle
-import signal
 
 import numpy as np
 import pytest
@@ -172,11 +170,10 @@ def test_a_terminal_gets_a_bar(capsys, monkeypatch):
     assert "━" in capsys.readouterr().err
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_ctrl_c_keeps_what_was_learned():
     def interrupt(history):
         if len(history) == 30:
-            signal.raise_signal(signal.SIGINT)
+            raise KeyboardInterrupt
 
     with pytest.warns(UserWarning, match="interrupted after 30"):
         model, X, y = fitted(MLPClassifier(learning_rate_init=0.01), callbacks=[interrupt])

@@ -93,7 +93,8 @@ def test_from_the_same_weights_it_takes_scikit_learns_steps(name, classes, setti
 @pytest.mark.parametrize(
     "settings",
     [
-        *({"activation": name} for name in ("logistic", "tanh", "softmax")),
+        *({"activation": name} for name in ("tanh", "softmax")),
+        {"activation": "logistic", "steepness": 4},
         *({"loss": name} for name in ("squared_error", "mse", "root_mse", "arctan")),
         *({"solver": name} for name in ("lbfgs", "muon")),
         {"solver": "sgd", "learning_rate": "adaptive", "learning_rate_init": 0.3},

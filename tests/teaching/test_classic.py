@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 import digitry
 from digitry.synth.fonts import matplotlib_fonts
@@ -29,11 +30,15 @@ FONT = matplotlib_fonts() / "DejaVuSans.ttf"
     ],
     ids=["rosenblatt", "sigmoid mlp"],
 )
-def test_a_classic_network_learns_from_a_font_and_classify_uses_it(cli, class_folders, options):
+def test_a_classic_network_learns_from_a_font_and_classify_uses_it(cli, tmp_path, options):
+    for digit in "0123456789":
+        picture = Image.new("L", (90, 70), 255)
+        ImageDraw.Draw(picture).text((10, 5), digit, 0, ImageFont.truetype(FONT, 44))
+        picture.save(tmp_path / f"{digit}.png")
     assert cli("train", "-o", "model.safetensors", "--fonts", FONT, *options).status == 0
-    ran = cli("classify", class_folders, "--model", "model.safetensors", "--json")
+    ran = cli("classify", tmp_path, "--model", "model.safetensors", "--json")
     texts = [json.loads(line)["text"] for line in ran.out.splitlines()]
-    assert sum(text == digit for text, digit in zip(texts, "0123456789", strict=True)) >= 8
+    assert texts == list("0123456789")
 
 
 def test_a_perceptron_of_two_glyphs_is_saved_whole_and_doubts_noise(printed, tmp_path):

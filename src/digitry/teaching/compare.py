@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from digitry.engine import History
+from digitry.engine.threads import thread_count
 from digitry.errors import DigitryError, DivergenceError
 from digitry.reading.classifier import Classifier
 from digitry.reading.models import resolve
@@ -140,8 +141,7 @@ def compare(
     grid = configurations(
         options if options.keys() - {"samples", "epochs", "seed"} or start else {"net": NETS, **options}
     )
-    if threads is not None:
-        check_whole("threads", threads, 1, 1024)
+    threads = thread_count(threads, 1024)  # the same number for every run, so that their times compare
     exam = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, part="test")
     if data is not None and not isinstance(data, Dataset):
         data = load_dataset(data, part="train")
