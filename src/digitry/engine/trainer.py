@@ -25,7 +25,8 @@ from digitry.errors import DigitryError, DivergenceError
 from digitry.files import write_file
 
 SECONDS_BETWEEN_CHECKPOINTS = 10
-PLAN_BYTES = 256 << 20
+PLAN_BYTES = 1 << 30
+"""Room for the plans of a dozen widths of line; a network with one shape of batch uses only what it needs."""
 
 
 @dataclass(frozen=True)
