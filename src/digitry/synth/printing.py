@@ -347,7 +347,22 @@ def counter_line(texts: Texts, font: Font, rng: Generator, alone: bool = False) 
     positions = np.array(wheel_positions(count + roll, wheels)) + rng.normal(0, between(rng, 0, 0.05), wheels)
     if not alone and rng.random() < 0.25:  # worn gears; also more wheels to learn from that are halfway
         positions += (rng.random(wheels) < 0.4) * rng.uniform(-0.5, 0.5, wheels)
-    return counter(positions.tolist(), font, rng, pick(rng, (0, 0, 0, 0, 0, 1, 2, 3)) % wheels)
+    drawing = counter(positions.tolist(), font, rng, pick(rng, (0, 0, 0, 0, 0, 1, 2, 3)) % wheels)
+    if not alone and rng.random() < 0.3:
+        _label_dial(drawing, font, rng)
+    return drawing
+
+
+def _label_dial(drawing: Drawing, font: Font, rng: Generator) -> None:
+    """The class mark before a counter's window and the unit after it."""
+    for before, text in ((True, pick(rng, "VHABR")), (False, pick(rng, ("m³", "m³", "kWh", "x")))):
+        word = _caption(text, font, between(rng, 0.3, 0.6), rng)[:, : MARGIN - 2]
+        left = MARGIN - word.shape[1] if before else drawing.ink.shape[1] - MARGIN + 1
+        top = int(between(rng, TOP, BASELINE - len(word)))
+        under = drawing.ink[top : top + len(word), left : left + word.shape[1]]
+        under += word * (-1 if under.mean() > 0.5 else 1)
+        if rng.random() < 0.7:
+            drawing.left, drawing.right = min(drawing.left, left), max(drawing.right, left + word.shape[1])
 
 
 def counter(positions: Sequence[float], font: Font, rng: Generator, decimals: int = 0) -> Drawing:

@@ -22,7 +22,7 @@ from digitry.reading.models import ModelName, resolve
 from digitry.reading.reader import NumberReader
 from digitry.reading.voting import Calibration, logit
 from digitry.store.datasets import Dataset, load_dataset
-from digitry.synth.fonts import FontSources
+from digitry.synth.fonts import Font, FontSources
 from digitry.synth.glyphs import check_whole
 from digitry.synth.lines import Line, LineMaker
 from digitry.synth.vetting import check_alphabet, find_fonts
@@ -40,6 +40,9 @@ COLUMNS = 5120
 """Of all the views of a batch together."""
 VIEWS = 3
 """How often each drawing is photographed."""
+LINES_A_FONT = 1500
+RIGHT_WHEN_SURE = 0.97
+SURE_LINES = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 REAL_SHARE = 0.4
 MOST_VIEWS_OF_A_PICTURE = 150
 STEPS_AN_EPOCH, MOST_EPOCHS = 80, 100
@@ -85,9 +88,9 @@ def train_numbers(
         pictures, aside = keep_aside(dataset, rng)
     real = real_lines(pictures, start, threads) if pictures else []
     share = min(REAL_SHARE, MOST_VIEWS_OF_A_PICTURE * len(real) / samples)
-    maker = LineMaker(
-        layout.alphabet, find_fonts(figures, fonts), find_fonts(figures, hand_fonts) if hand_fonts else ()
-    )
+    printed = _enough(find_fonts(figures, fonts), samples, rng)
+    written = _enough(find_fonts(figures, hand_fonts), samples, rng) if hand_fonts else []
+    maker = LineMaker(layout.alphabet, printed, written)
     recipe = describe_lessons(maker, samples, seed, optimizer.learning_rate)
     recipe |= {"pictures": len(real)} if real else {}
     recipe |= {"from": start.recipe} if start else {}
@@ -125,6 +128,11 @@ def train_numbers(
     return reader
 
 
+def _enough(fonts: list[Font], samples: int, rng: np.random.Generator) -> list[Font]:
+    """Drawing a font's glyphs costs as much as a few hundred lines, so a short run takes only some fonts."""
+    return [fonts[place] for place in sorted(rng.permutation(len(fonts))[: 10 + samples // LINES_A_FONT])]
+
+
 def describe_lessons(maker: LineMaker, samples: int, seed: int, learning_rate: float) -> dict[str, Any]:
     """The recipe that a model stores."""
     names = sorted({font.name for font in (*maker.fonts, *maker.hand_fonts)})
@@ -134,6 +142,7 @@ def describe_lessons(maker: LineMaker, samples: int, seed: int, learning_rate: f
 def calibrate(reader: NumberReader, maker: LineMaker, count: int, threads: int | None = None) -> None:
     """Fit the reader's confidence to how often it is right on `count` new generated pictures.
 
+    Its line for "sure" becomes the lowest above which `RIGHT_WHEN_SURE` of those readings are right.
     As in Platt's method, the outcomes are not quite trusted, so that a few do not breed certainty.
     """
     reader.calibration = Calibration()
@@ -147,6 +156,9 @@ def calibrate(reader: NumberReader, maker: LineMaker, count: int, threads: int |
 
     slope, shift = minimize(surprise, [1.0, 0.0], bounds=[(0.2, 3), (-8, 3)]).x
     reader.calibration = Calibration(round(float(slope), 3), round(float(shift), 3))
+    confidences = np.array([reader.calibration(chance) for chance in chances[chances > 0]])
+    enough = (line for line in SURE_LINES if np.sum(confidences[confidences >= line] - RIGHT_WHEN_SURE) > 0)
+    reader.min_confidence = next(enough, SURE_LINES[-1])
 
 
 def _supply(maker: LineMaker, seed: list[int], count: int) -> list[Line]:
