@@ -1,7 +1,6 @@
 """The commands, in the order of the help page. Each imports what it needs only when it runs."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -47,5 +46,4 @@ for name in [
     "export",
     "studio",
 ]:
-    if find_spec(f"digitry.cli.{name}"):
-        app.command()(getattr(import_module(f"digitry.cli.{name}"), name))
+    app.command()(getattr(import_module(f"digitry.cli.{name}"), name))
