@@ -1,33 +1,32 @@
 """Draw examples/meter.jpg and examples/logbook.jpg, then read them for the pictures in docs/images/."""
 
 import math
+import shutil
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 
 import digitry
 from digitry.plots import annotate
-from digitry.synth.drawing import MIDDLE, press
-from digitry.synth.fonts import Font, matplotlib_fonts
+from digitry.synth import strokes
+from digitry.synth.fonts import matplotlib_fonts
 from digitry.synth.handheld import snapshot
-from digitry.synth.handwriting import handwrite
-from digitry.synth.texts import read_as_written
+from digitry.synth.pen import Pen, bounds
 
 ROOT = Path(__file__).parents[1]
-WRITER = 1
-"""The seed of every cell, so that one hand fills in the page."""
-HEADINGS = ["Day", "Rain, mm", "Low, °C", "Gauge", "Pump"]
+STUDIO_EXAMPLES = ROOT / "src" / "digitry" / "studio" / "static" / "examples"
+HEADINGS = ["Day", "Rain, mm", "Minimum", "Gauge", "Pump"]
 LOG = [
     ["1", "12.5", "-7.2", "1480", "007"],
     ["2", "0", "-3.5", "1492", "007"],
     ["3", "3.8", "", "1506", "012"],
     ["4", "26", "4.1", "1573", "012"],
-    ["5", "~", "6.0", "1598", "009"],
+    ["5", "x", "6.0", "1598", "009"],
     ["6", "1/2", "2.4", "1604", "009"],
 ]
+CROSS = np.array([(0, 0), (1.6, 1), (np.nan, np.nan), (1.5, 0), (0.1, 1), (np.nan, np.nan)])
 
 
 def face(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
@@ -76,19 +75,15 @@ def logbook(rng: Generator) -> np.ndarray:
         draw.line((xs[0], y, xs[-1], y), "#6f7f95", 3)
     for left, right, heading in zip(xs, xs[1:], HEADINGS, strict=False):
         draw.text(((left + right) / 2, ys[0] + 58), heading, "#333333", face(42), "mm")
-    ink, font = np.zeros(picture.size[::-1], np.float32), Font(matplotlib_fonts() / "DejaVuSans.ttf")
+    ink, pen = np.zeros(picture.size[::-1], np.float32), Pen(4.5, swell=0.2, fade=0.15)
     for top, row in zip(ys[1:], LOG, strict=False):
         for left, text in zip(xs, row, strict=False):
-            if text == "~":
-                turns = np.linspace(0, 30, 120)
-                crossed = np.column_stack(
-                    [left + 60 + 5 * turns + 14 * np.cos(turns), top + 56 + 22 * np.sin(turns)]
-                )
-                cv2.polylines(ink, [crossed.astype(np.int32)], False, 1, 4)
-            elif text:
-                written = handwrite(read_as_written(text), font, np.random.default_rng(WRITER))
-                large = cv2.resize(written.ink, None, fx=1.6, fy=1.6)
-                press(ink, large, left + rng.uniform(0, 25), top + 56 - 1.6 * MIDDLE + rng.uniform(-7, 7))
+            x, y = left + rng.uniform(75, 95), top + rng.uniform(26, 36)
+            for character in text:
+                path = CROSS if character == "x" else strokes.write(character, rng, form=0, care=0.8)
+                (start, _), (end, _) = bounds(path)
+                pen.draw(ink, (path - (start, 0)) * 52 + (x, y + rng.uniform(-2, 2)), rng)
+                x += 52 * (end - start) + rng.uniform(11, 15)
     colours = np.asarray(picture) * (1 - ink[..., None].clip(0, 1) * (0.9, 0.82, 0.45))
     return np.asarray(Image.fromarray(colours.astype(np.uint8)).reduce(2))
 
@@ -107,6 +102,7 @@ def main() -> None:
     for name, pixels, read in photos:
         path = ROOT / "examples" / f"{name}.jpg"
         Image.fromarray(pixels).save(path, quality=80)
+        shutil.copy(path, STUDIO_EXAMPLES)
         result = read(path)
         annotate(path, result).save(images / f"{name}-annotated.jpg", quality=82, subsampling=0)
         print(result.text)

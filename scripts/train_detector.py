@@ -3,7 +3,7 @@
     python scripts/install_fonts.py FONTS
     python scripts/train_detector.py FONTS
 
-It takes about 25 minutes of one core. Run it again after an interruption, and it goes on from its checkpoint.
+It takes about 20 minutes of one core. Run it again after an interruption, and it goes on from its checkpoint.
 """
 
 import argparse

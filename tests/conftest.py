@@ -103,7 +103,7 @@ def cli(capsys, monkeypatch, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def typeset():
+def sheet():
     """Draws a page from (text, x, y, size), with the middle of each text's left end at x and y."""
 
     def draw(items, size=(640, 480)):
@@ -116,13 +116,13 @@ def typeset():
 
 
 @pytest.fixture(scope="session")
-def tabulate(typeset):
+def tabulate(sheet):
     """Draws rows of texts as a table with cells of 110 by 48 pixels, whose top left corner is at (50, 70)."""
 
     def draw(rows, level=True, upright=True, tone=60):
         xs, ys = range(50, 51 + 110 * len(rows[0]), 110), range(70, 71 + 48 * len(rows), 48)
         cells = [(text, x + 14, y + 24, 26) for y, row in zip(ys, rows) for x, text in zip(xs, row)]  # noqa: B905
-        page = typeset([("Daily readings", 50, 35, 22), *cells], (xs[-1] + 50, ys[-1] + 50))
+        page = sheet([("Daily readings", 50, 35, 22), *cells], (xs[-1] + 50, ys[-1] + 50))
         for line in [(xs[0], y, xs[-1], y) for y in ys] * level + [
             (x, ys[0], x, ys[-1]) for x in xs
         ] * upright:

@@ -45,6 +45,24 @@ class Grid:
         sides = ((self.rows, other.rows), (self.columns, other.columns))
         return all(min(own[-1], its[-1]) - max(own[0], its[0]) > NARROWEST for own, its in sides)
 
+    def cell_numbers(self, points: np.ndarray) -> np.ndarray:
+        """The cell that each point x + iy lies in, counted along the rows; -1 outside the grid."""
+        row, column = self.rows.searchsorted(points.imag) - 1, self.columns.searchsorted(points.real) - 1
+        inside = (row >= 0) & (row < len(self.rows) - 1) & (column >= 0) & (column < len(self.columns) - 1)
+        return np.where(inside, row * (len(self.columns) - 1) + column, -1)
+
+    def sparing(self, boxes: np.ndarray) -> "Grid":
+        """The grid without the lines that strike through these boxes of writing, as a fold may."""
+        boxes = boxes[self.cell_numbers(boxes.mean(axis=1)) >= 0]
+        return Grid(_sparing(self.rows, boxes.imag), _sparing(self.columns, boxes.real), self.support)
+
+
+def _sparing(lines: np.ndarray, places: np.ndarray) -> np.ndarray:
+    starts, ends = places.min(axis=1, keepdims=True), places.max(axis=1, keepdims=True)
+    struck = ((starts < lines[1:-1]) & (ends > lines[1:-1])).sum(axis=0)
+    held = ((starts > lines[:-1]) & (ends < lines[1:])).sum(axis=0)
+    return lines[[True, *((struck < 2) | (struck <= held[:-1] + held[1:])), True]]
+
 
 def find_grids(page: FlatPage) -> list[Grid]:
     """The separate grids of a page, the most prominent first."""
@@ -80,7 +98,7 @@ def _grow(page: FlatPage, rows: np.ndarray, columns: np.ndarray) -> Grid | None:
     if min(np.ptp(rows), np.ptp(columns)) < NARROWEST:
         return None
     places, coverage, _ = _candidates(page.upright, rows[0], rows[-1])
-    columns = places[(coverage > 0.75) & (places >= columns[0] - 4) & (places <= columns[-1] + 4)]
+    columns = places[(coverage > 0.65) & (places >= columns[0] - 4) & (places <= columns[-1] + 4)]
     for _ in range(ROUNDS):
         before = rows, columns
         if len(columns) < 2 or len(rows := _lines(page.level, page.upright, columns, rows)) < 2:

@@ -52,8 +52,9 @@ class Ridges:
         return (self.near > self.least).view(np.uint8)
 
     def long(self, length: int) -> np.ndarray:
-        """A mask of the lines that are at least this long."""
-        return cv2.morphologyEx(self.present, cv2.MORPH_OPEN, _line(length))
+        """A mask of the lines that are at least this long, with their shorter breaks mended."""
+        long = cv2.morphologyEx(self.present, cv2.MORPH_OPEN, _line(length))
+        return cv2.dilate(long, _line(length // 2 | 1))
 
     def links(self) -> Links:
         """Short pieces along the crest of each long line."""

@@ -4,6 +4,7 @@ import math
 import unicodedata
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -50,14 +51,51 @@ def annotate(image: Picture, result: Reading | Table, *, rotate: float = 0) -> I
         text = text if item.sure else f"{DOUBT}{text} {math.floor(100 * item.confidence)}%" if text else DOUBT
         text = f"{name}: {text}" if (name := getattr(item, "name", None)) else text
         tall = math.dist(corners[0], corners[3])
-        size = round(max(min(tall * (0.3 if in_cells else 0.55), 30 * unit), 10))
+        size = round(max(min(tall * (0.27 if in_cells else 0.55), 30 * unit), 10))
         labels += [(text, corners, size, colour)] if text else []
+    room = _Room(picture, [] if in_cells else [corners for _, corners, _, _ in labels])
     for text, corners, size, colour in labels:
-        width, height, (x, y) = _font(size).getlength(text) + 4, size + 1, min(corners, key=sum)
-        x, y = max(min(x, picture.width - width), 0), max(y - (0.35 if in_cells else 1) * height, 0)
+        width, height = _font(size).getlength(text) + 4, size + 1
+        (left, top), (right, bottom), (x, y) = np.min(corners, 0), np.max(corners, 0), min(corners, key=sum)
+        middle = (top + bottom - height) / 2
+        spots = [(x, y - height), (right, middle), (left - width, middle), (x, bottom)]
+        if in_cells:
+            spots = [
+                (x, y),
+                (right - width, max(corners, key=lambda at: at[0] - at[1])[1]),
+                (right - width, bottom - height),
+            ]
+        x, y = room.take(spots, width, height)
         draw.rectangle((x, y, x + width, y + height), colour)
         draw.text((x + 2, y + height / 2), text, "white", _font(size), "lm")
     return picture
+
+
+class _Room:
+    """Where labels can go: over paper, or else other writing, and last over a number or a label."""
+
+    def __init__(self, picture: Image.Image, boxes: list[list[tuple[float, float]]]) -> None:
+        self.size, self.step = picture.size, max(1, max(picture.size) // 600)
+        grey = np.asarray(picture.reduce(self.step).convert("L"))
+        self.costs = (cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 40).astype(
+            np.uint8
+        )
+        for corners in boxes:
+            cv2.fillConvexPoly(self.costs, (np.array(corners) / self.step).astype(np.int32), (8,))
+
+    def _under(self, x: float, y: float, width: float, height: float) -> np.ndarray:
+        left, top = int(x / self.step) + 1, int(y / self.step) + 1
+        return self.costs[top : int((y + height) / self.step), left : int((x + width) / self.step)]
+
+    def take(self, spots: list[tuple[float, float]], width: float, height: float) -> tuple[float, float]:
+        """The best of these top left corners for a label, moved into the picture. Earlier is better."""
+        spots = [
+            (max(min(x, self.size[0] - width), 0), max(min(y, self.size[1] - height), 0)) for x, y in spots
+        ]
+        costs = [self._under(x, y, width, height).sum() * self.step**2 / (width * height) for x, y in spots]
+        x, y = spots[int(np.argmin(costs + 0.03 * np.arange(len(spots))))]
+        self._under(x, y, width, height)[...] = 8
+        return x, y
 
 
 @lru_cache(maxsize=64)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -14,7 +15,9 @@ LEAST_ROWS, MOST_ROWS, MOST_COLUMNS = 32, 72, 1500
 LEAST_INK = 0.018
 """Ink takes at least this share of the paper's light."""
 CLEAR, FAINT = 0.33, 0.08
-"""Shares of the table's usual ink. Below the second a mark is dirt; up to the first, it may show through."""
+"""Shares of the table's usual ink. Below the first a mark may show through; below the second, be dirt."""
+BLUR = 0.045
+"""The blur that `refocused` takes out, in heights of the cell."""
 
 
 def cut_cell(levels: Sequence[np.ndarray], corners: np.ndarray) -> np.ndarray:
@@ -62,6 +65,19 @@ def ink_of(cell: np.ndarray) -> float:
     return strongest
 
 
+def refocused(cell: np.ndarray) -> np.ndarray:
+    """A cell of dark ink with some blur taken out, by Richardson's and Lucy's deconvolution."""
+    rows, picture = len(cell), cell.astype(np.float32) + 1
+    paper = cv2.blur(
+        cv2.morphologyEx(picture, cv2.MORPH_CLOSE, np.ones((rows // 2 | 1,) * 2, np.uint8)), (5, 5)
+    )
+    seen = (1 - picture / paper).clip(0)
+    ink = seen = seen / (seen.max() + 1e-6) + 0.02
+    for _ in range(10):
+        ink = ink * cv2.GaussianBlur(seen / cv2.GaussianBlur(ink, (0, 0), BLUR * rows), (0, 0), BLUR * rows)
+    return (220 - 200 * (ink / ink.max()) ** 1.5).astype(np.uint8)
+
+
 def cell_of(numbers: Sequence[Number], corners: np.ndarray, trust: float = 1.0) -> Cell:
     """A cell with ink. It is sure only if it holds one number, and `trust` is whole."""
     if not numbers:
@@ -81,19 +97,42 @@ def ink_shares(levels: Sequence[np.ndarray], corners: np.ndarray, inverted: bool
 
 
 def read_cells(
-    read_lines: ReadLines, levels: Sequence[np.ndarray], corners: np.ndarray, shares: np.ndarray
+    read_lines: ReadLines,
+    levels: Sequence[np.ndarray],
+    corners: np.ndarray,
+    shares: np.ndarray,
+    inverted: bool,
 ) -> list[Cell]:
-    """Cells, from the corners and the `ink_shares` of each. Faint ink counts if it reads as a number."""
+    """Cells, from the corners and the `ink_shares` of each.
+
+    Faint ink counts if it reads as a number. The fainter it is, and the shorter, the more it takes.
+    """
     cells = [Cell("", None, 1.0, True, False, as_box(own)) for own in corners]
     for effort, chosen in (
         (Effort.FULL, shares >= CLEAR),
-        (Effort.TENTATIVE, (shares > FAINT) & (shares < CLEAR)),
+        (Effort.TENTATIVE, shares < CLEAR),
     ):
         readings = read_lines([cut_cell(levels, own) for own in corners[chosen]], effort=effort)
         for place, numbers in zip(np.flatnonzero(chosen).tolist(), readings, strict=True):
             cell = cell_of(numbers, corners[place])
-            if effort is Effort.FULL or (len(cell.text) > 1 and cell.confidence > 0.1):
+            share, long = shares[place], len(cell.text) > 1
+            if share >= CLEAR or (share > FAINT and long and cell.confidence > 0.1):
                 cells[place] = cell
-            elif cell.confidence > 0.5:
+            elif cell.confidence > (
+                0.3 if long else 0.5 if share > 0.6 * CLEAR else 0.8 if share > FAINT else 1
+            ):
                 cells[place] = cell_of(numbers, corners[place], 0.7)
+    # Out of focus, the holes of a 6, an 8 or a 9 close up. A sharper look mends only the guess.
+    doubted = [place for place, cell in enumerate(cells) if len(cell.text) == 1 and not cell.sure]
+    pictures = [cut_cell(levels, corners[place]) for place in doubted]
+    readings = read_lines([refocused(255 - picture if inverted else picture) for picture in pictures])
+    for place, numbers in zip(doubted, readings, strict=True):
+        first, second = cells[place], cell_of(numbers, corners[place])
+        if len(second.text) == 1 and second.text != first.text and second.confidence > 0.7 * first.confidence:
+            cells[place] = replace(
+                first,
+                text=second.text,
+                value=second.value,
+                confidence=min(first.confidence, second.confidence, 0.5),
+            )
     return cells

@@ -97,6 +97,8 @@ def _is_crop(line: Sequence[Number], grey: np.ndarray, page: Page, found: Sequen
     share, confidence = _share(line, grey), min(number.confidence for number in line)
     if not found:
         return share >= LARGE and (len(grey) <= SMALL or (confidence >= 0.5 and len(page.phrases) <= 2))
+    if len(grey) > SMALL and max(phrase.height for phrase in page.phrases) < 0.5 * share * len(grey):
+        return False  # The detector saw numbers, and nothing of this size.
     numbers = [page.restored(item.number) for item in found]
     tall, middle = share * len(grey), np.mean([points(number.box).imag.mean() for number in line])
     # Beside digits that fill a picture, much smaller ones are captions.

@@ -53,12 +53,22 @@ def lay_out(numbers: Marks, words: Marks, turning: Straightening, ruling: Links)
     A row of `words` between two rows of numbers is kept, since it may be numbers that could not be read.
     """
     tall, straightening = float(np.median(numbers.heights)), turning
+    # Only lines among the numbers are the paper's. Others may be the grain of the desk.
+    spots, among = turning.forward(ruling[0]), turning.forward(numbers.centres)
+    kept = np.ones(len(spots), bool)
+    for own, theirs in ((spots.real, among.real), (spots.imag, among.imag)):
+        kept &= (own > theirs.min() - tall) & (own < theirs.max() + tall)
+    starts, ends = (
+        np.concatenate([ruling[0][kept], numbers.starts]),
+        np.concatenate([ruling[1][kept], numbers.ends]),
+    )
+    steadiness = np.repeat([0.03 * tall, 0.15 * tall], [kept.sum(), len(numbers.starts)])
     for slack in (0.2, 0.08, 0.03):
         flat, centres = numbers.on(straightening).centres, numbers.centres
         left, right = _neighbours(flat, tall * 0.6, slack)
         upper, lower = _neighbours(1j * flat.conjugate(), tall * 1.5, 1.5 * slack)
-        level = (np.concatenate([centres[left], ruling[0]]), np.concatenate([centres[right], ruling[1]]))
-        errors = np.concatenate([np.full(len(left), 0.15 * tall), np.full(len(ruling[0]), 0.03 * tall)])
+        level = (np.concatenate([centres[left], starts]), np.concatenate([centres[right], ends]))
+        errors = np.concatenate([np.full(len(left), 0.15 * tall), steadiness])
         straightening = straightening.fitted(
             level, (centres[upper], centres[lower]), (errors, 0.5 * tall), 0.01
         )

@@ -10,8 +10,18 @@ import numpy as np
 
 from digitry.engine import Network
 from digitry.errors import DigitryError
-from digitry.reading.survey import CELL, FOLD, OUTPUTS, PREPROCESSING, WORD, folded, levelled
-from digitry.reading.words import CANDIDATE, Word, gather, pairs
+from digitry.reading.survey import (
+    CELL,
+    FOLD,
+    HEIGHT,
+    OUTPUTS,
+    PREPROCESSING,
+    USUAL_HEIGHT,
+    WORD,
+    folded,
+    levelled,
+)
+from digitry.reading.words import Word, credible, gather, pairs
 from digitry.store.model_file import StoredModel, model_path, read_model, write_model
 
 SHIPPED_PATH = model_path("numbers").with_name("detector.safetensors")
@@ -19,9 +29,11 @@ SMALLEST, LARGEST = 9.3, 23.5
 """The heights of the words that each copy answers for. The picture itself also answers for smaller ones."""
 LEGIBLE = 5.0
 SEARCHED_PIXELS = 3_300_000
-"""A copy that is larger than this is searched only where the next smaller one shows small writing."""
+"""A larger copy, and the picture itself, are searched only where the next copy hints at small writing."""
+CANDIDATE, HINT = -0.6, -1.6
+"""The logits from which a cell is part of a word, and is such a hint."""
 # Tiles come in few shapes, since the engine makes a plan for each. Their rims overlap and are thrown away.
-SIDES, RIM = (64, 128, 256, 384), 16
+SIDES, RIM = (64, 128, 256), 16
 FLAT = 6
 """A tile whose greys differ by less than this is blank."""
 
@@ -52,20 +64,18 @@ class Detector:
     def words(self, levels: Sequence[np.ndarray]) -> list[Word]:
         """The words in a `pyramid`, in pixels of its first picture."""
         found: list[Word] = []
-        hints: list[Word] = []
+        hints = np.zeros(0, complex)
         for number, grey in reversed(list(enumerate(levels))):
             scale, tiles = 2**number, list(_tiles(grey.shape))
-            if grey.size > SEARCHED_PIXELS and (hints or found):
-                points = (
-                    np.array([point for word in hints for point in (word.centre, *word.corners(1, 1))])
-                    / scale
-                )
-                tiles = [tile for tile in tiles if _holds(tile, points)]
-            words = gather(*self._survey(grey, tiles), scale)
-            least = SMALLEST if number else LEGIBLE
-            hints = [word for word in words if word.height < (SMALLEST + 1.5) * scale]
+            if (grey.size > SEARCHED_PIXELS or not number) and len(tiles) > 1 and (found or len(hints)):
+                tiles = [tile for tile in tiles if _holds(tile, hints)]
+            places, outputs = self._survey(grey, tiles)
+            small = USUAL_HEIGHT * 2 ** outputs[:, HEIGHT].clip(-3, 3) < LARGEST / 2
+            hints = (places[small] + (0.5 + 0.5j)) * CELL * 2
+            likely = outputs[:, WORD] > CANDIDATE
+            words, least = gather(places[likely], outputs[likely], scale), SMALLEST if number else LEGIBLE
             found += [word for word in words if least <= word.height / scale <= LARGEST]
-        return _distinct(found)
+        return credible(_distinct(found))
 
     def _survey(self, grey: np.ndarray, tiles: Sequence["Tile"]) -> tuple[np.ndarray, np.ndarray]:
         """The cells that may be on a word: their columns and rows as complex numbers, and their outputs."""
@@ -78,7 +88,7 @@ class Detector:
             level = np.zeros((height, width), np.float32)
             level[: part.shape[0], : part.shape[1]] = levelled(part)
             cells = self.network.predict(folded(level)[None], threads=1)[0][rows, columns]
-            y, x = np.nonzero(cells[..., WORD] > CANDIDATE)
+            y, x = np.nonzero(cells[..., WORD] > HINT)
             places.append(x + (left // CELL + columns.start) + 1j * (y + (top // CELL + rows.start)))
             outputs.append(cells[y, x])
         return np.concatenate(places), np.concatenate(outputs)
@@ -119,9 +129,11 @@ def _tiles(shape: tuple[int, ...]) -> Iterator[Tile]:
 
 
 def _holds(tile: Tile, points: np.ndarray) -> bool:
-    (top, height, _), (left, width, _) = tile
-    x, y = points.real - left, points.imag - top
-    return bool(((x >= 0) & (x < width) & (y >= 0) & (y < height)).any())
+    """Whether any point is on the cells that count, or nearly so."""
+    inside = np.ones(len(points), bool)
+    for (start, _, cells), places in zip(tile, (points.imag, points.real), strict=True):
+        inside &= (places > start + CELL * (cells.start - 2)) & (places < start + CELL * (cells.stop + 2))
+    return bool(inside.any())
 
 
 def _distinct(words: list[Word]) -> list[Word]:
@@ -138,7 +150,15 @@ def _distinct(words: list[Word]) -> list[Word]:
         0, lengths[near.second]
     )
     same = (near.drop < 0.3) & (near.ratio > 0.68)
-    np.add.at(
-        covered, np.where(merit[near.first] > merit[near.second], near.second, near.first), overlap * same
-    )
-    return [word for word, share in zip(words, covered / lengths, strict=True) if share < 0.7]
+    better = merit[near.first] > merit[near.second]
+    winners, losers = np.where(better, near.first, near.second), np.where(better, near.second, near.first)
+    np.add.at(covered, losers, overlap * same)
+    dropped, words = covered >= 0.7 * lengths, list(words)
+    # The larger copy tells digits from letters better, so what it saw is kept either way.
+    merged = same & dropped[losers] & (overlap > 0)
+    for winner, loser in zip(winners[merged].tolist(), losers[merged].tolist(), strict=True):
+        kept, other = words[winner], words[loser]
+        words[winner] = kept._replace(
+            cells=np.append(kept.cells, other.cells), digits=np.append(kept.digits, other.digits)
+        )
+    return [word for word, gone in zip(words, dropped.tolist(), strict=True) if not gone]

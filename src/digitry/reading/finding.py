@@ -1,5 +1,6 @@
 """Every number in a photo or a page: find the words, turn the page upright, straighten each and read it."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,22 +10,28 @@ from typing import NamedTuple, Protocol
 import cv2
 import numpy as np
 
+from digitry.reading.crops import turn
 from digitry.reading.detector import pyramid, shipped_detector
 from digitry.reading.patterns import Expectation
 from digitry.reading.results import Box, Number
-from digitry.reading.words import Word, groups, joined, pairs
+from digitry.reading.words import BELIEVED, Word, groups, joined, pairs
 
-PATCH_ROWS, PATCH_HEIGHT, PATCH_MARGIN = 40, 1.5, 0.45
+PATCH_ROWS, PATCH_HEIGHT, PATCH_MARGIN = 40, 1.35, 0.45
 """A patch has this many rows for this many heights of its word, and this margin at each end."""
 SPACE = 0.55
 """Words that are less than this many heights apart are read together."""
 WORTH_READING, NUMERIC = 0.15, 0.5
 """How much a word must look like a number to be read, and for the reader's confidence to stand unchanged."""
-LEAST_CONFIDENCE = 0.15
+LEAST_CONFIDENCE = 0.4
+"""A lone digit that is less likely than this is no number."""
+PROMINENT = 2
+"""This many of the largest phrases are read with full effort, however the first look goes."""
 LEVEL = math.cos(math.radians(55))
-"""The cosine of the greatest tilt that needs no quarter turn."""
-SAMPLE = 8
-"""The words that are read both ways to tell which way is up."""
+"""The cosine of the greatest tilt at which writing is presumed to be the right way up."""
+SLIGHT_TILT, LARGEST_TURNED = 28, 12_000
+"""A tilt of fewer degrees is left as it is, as is one of a picture whose sides add up to more pixels."""
+SAMPLE, SAMPLES = 3, 4
+"""To tell which way is up, this many phrases are read both ways, in up to this many rounds."""
 
 
 class Effort(Enum):
@@ -70,6 +77,10 @@ class Page:
         """Where points of the original lie on this page."""
         return (points - self.origin) / self.turn
 
+    def source(self, points: np.ndarray) -> np.ndarray:
+        """Where points of this page lie in the original."""
+        return self.origin + points * self.turn
+
     def restored(self, number: Number) -> Number:
         return moved(number, self.origin, self.turn) if self.turn != 1 else number
 
@@ -114,15 +125,17 @@ class Finder:
     latin: bool = True
 
     def survey(self, grey: np.ndarray) -> Page:
-        """Find the phrases of a picture, after the quarter turns that put most of them upright."""
+        """Find the phrases of a picture. One that is far from upright is turned, and searched again."""
         page = self._page(pyramid(grey))
-        quarters, doubtful = self._quarter_turns(page)
-        if not quarters:
+        direction, doubtful = self._way_of_reading(page)
+        degrees = math.degrees(cmath.phase(direction))
+        if abs(degrees - 90 * round(degrees / 90)) < SLIGHT_TILT or sum(grey.shape) > LARGEST_TURNED:
+            degrees = 90 * round(degrees / 90)
+        if not degrees:
             return page
-        rows, columns = grey.shape
-        turned = self._page([np.ascontiguousarray(np.rot90(level, quarters)) for level in page.levels])
-        origin = (0, columns, columns + 1j * rows, 1j * rows)[quarters]
-        return replace(turned, turn=1j**quarters, origin=origin, doubtful=doubtful)
+        upright, step = turn(grey, -degrees % 360), cmath.rect(1, math.radians(degrees))
+        origin = (complex(*grey.shape[::-1]) - complex(*upright.shape[::-1]) * step) / 2
+        return replace(self._page(pyramid(upright)), turn=step, origin=origin, doubtful=doubtful)
 
     def _page(self, levels: list[np.ndarray]) -> Page:
         words = shipped_detector().words(levels)
@@ -131,56 +144,77 @@ class Finder:
         direction = _main_direction(words)
         return Page(levels, _phrases([_aligned(word, direction) for word in words]), direction)
 
-    def _quarter_turns(self, page: Page) -> tuple[int, bool]:
-        """How often to turn the page anticlockwise, and whether the opposite would do as well."""
+    def _way_of_reading(self, page: Page) -> tuple[complex, bool]:
+        """The page's direction or the opposite, whichever reads better, and whether both read alike."""
         phrases = [phrase for phrase in page.phrases if (phrase.direction / page.direction).real > LEVEL]
-        if not phrases:
-            return 0, False
-        weights = np.array([phrase.length * phrase.height for phrase in phrases])
-        vote = float(
-            (np.array([phrase.heading for phrase in phrases]) / page.direction).real @ weights / weights.sum()
-        )
         level = page.direction.real > LEVEL
-        if level and vote > 0.55:
-            return 0, False
-        sample = sorted(phrases, key=lambda phrase: -phrase.digits.sum() / phrase.height**0.5)[:SAMPLE]
-        both = self._read(
-            page, [*sample, *(phrase.facing(-phrase.direction) for phrase in sample)], Effort.GLANCE
-        )
-        forward, backward = (sum(map(_evidence, half)) for half in (both[: len(sample)], both[len(sample) :]))
-        lead = (forward - backward) / (forward + backward + 1) + 0.4 * vote * self.latin + 0.25 * level
-        if level and lead > 0:
-            return 0, False
-        direction = page.direction if lead > 0 else -page.direction
-        return round(math.atan2(direction.imag, direction.real) / (math.pi / 2)) % 4, abs(lead) < 0.1
+        # Upside down, letters can read as digits, so a level page is turned only on the word of its numbers.
+        phrases = [
+            phrase for phrase in phrases if phrase.digits.mean() > NUMERIC or not (level and self.latin)
+        ]
+        phrases.sort(key=lambda phrase: -phrase.weight * phrase.digits.mean() ** 2)
+        forward = backward = 0.0
+        for first in range(0, min(len(phrases), SAMPLES * SAMPLE), SAMPLE):
+            sample = phrases[first : first + SAMPLE]
+            forward += sum(map(_evidence, self._read(page, sample, Effort.GLANCE)))
+            opposites = [phrase.facing(-phrase.direction) for phrase in sample]
+            backward += sum(map(_evidence, self._read(page, opposites, Effort.GLANCE)))
+            if forward > 1.3 * backward + 2 or backward > 2 * forward + 6:
+                break
+        if not phrases or (level and backward < 1.4 * forward + 1.5):
+            return page.direction, False
+        direction = page.direction if forward >= backward else -page.direction
+        doubtful = max(forward, backward) < 1.15 * min(forward, backward)
+        return direction, doubtful
 
     def numbers(self, page: Page) -> list[Found]:
         """All the numbers of a page, in its own pixels and in no order."""
         phrases = [phrase for phrase in page.phrases if phrase.numeric >= WORTH_READING or not self.latin]
-        # A phrase that runs across the others may read either way.
-        strays = [phrase for phrase in phrases if (phrase.direction / page.direction).real < LEVEL]
-        phrases = [phrase for phrase in phrases if (phrase.direction / page.direction).real >= LEVEL]
-        strays = [
-            phrase.facing(phrase.heading or 1) for phrase in strays if phrase.length > 2 * phrase.height
-        ]
-        readings = self._read(
-            page, phrases + strays + [phrase.facing(-phrase.direction) for phrase in strays], Effort.TENTATIVE
+        along = [phrase for phrase in phrases if (phrase.direction / page.direction).real >= LEVEL]
+        across = [phrase for phrase in phrases if (phrase.direction / page.direction).real < LEVEL]
+        likely = [phrase for phrase in along if phrase.numeric >= NUMERIC or not self.latin]
+        likely.sort(
+            key=lambda phrase: -phrase.height * min(phrase.length / phrase.height, 3) * phrase.score**16
         )
-        for place, stray in enumerate(strays, len(phrases)):
-            likelier, other = readings[place], readings[place + len(strays)]
-            best = other if _evidence(other) > 1.2 * _evidence(likelier) else likelier
-            readings[place] = [number for number in best if number.sure and len(number.text) > 2]
-            phrases.append(stray if best is likelier else stray.facing(-stray.direction))
+        doubtful = [phrase for phrase in along if phrase.numeric < NUMERIC and self.latin]
         found = [
-            Found(self._weighed(number, phrase, page), phrase)
-            for phrase, numbers in zip(phrases, readings, strict=False)
-            for number in numbers
+            *self._found(page, likely[:PROMINENT], Effort.FULL),
+            *self._found(page, likely[PROMINENT:], Effort.TENTATIVE),
+            *self._found(page, doubtful, Effort.GLANCE),
+            *self._strays(page, across),
         ]
-        return _once_each([item for item in found if item.number.confidence >= LEAST_CONFIDENCE])
+        # The longer a number, the likelier that one of its digits is in doubt, and the less that it is none.
+        return _once_each(
+            [
+                item
+                for item in found
+                if item.number.confidence >= max(LEAST_CONFIDENCE ** (len(item.number.text) ** 0.5), 0.03)
+            ]
+        )
+
+    def _strays(self, page: Page, phrases: Sequence[Word]) -> list[Found]:
+        """The sure numbers among phrases that run across the others, and so may read either way."""
+        phrases = [
+            phrase for phrase in phrases if phrase.length > 2 * phrase.height and phrase.numeric >= NUMERIC
+        ]
+        opposites = [phrase.facing(-phrase.direction) for phrase in phrases]
+        glances = [self._read(page, way, Effort.GLANCE) for way in (phrases, opposites)]
+        chosen = []
+        for phrase, opposite, forward, backward in zip(phrases, opposites, *glances, strict=True):
+            ahead, behind = _evidence(forward), _evidence(backward)
+            if max(ahead, behind) > max(1.3 * min(ahead, behind), 0.5):
+                chosen.append(phrase if ahead > behind else opposite)
+        found = self._found(page, chosen, Effort.TENTATIVE)
+        return [item for item in found if item.number.sure and len(item.number.text) > 2]
 
     def reread(self, page: Page, phrases: Sequence[Word], expectation: Expectation) -> list[Found]:
         """Read each phrase as one number, steered by what the user expects."""
-        readings = self._read(page, phrases, Effort.FULL, expectation)
+        return self._found(page, phrases, Effort.FULL, expectation)
+
+    def _found(
+        self, page: Page, phrases: Sequence[Word], effort: Effort, expectation: Expectation | None = None
+    ) -> list[Found]:
+        readings = self._read(page, phrases, effort, expectation)
         return [
             Found(self._weighed(number, phrase, page), phrase)
             for phrase, numbers in zip(phrases, readings, strict=True)
@@ -209,21 +243,21 @@ class Finder:
             phrase.numeric_between(corners[[0, 3]].mean(), corners[[1, 2]].mean()) if self.latin else 1.0
         )
         # Each further digit that the reader finds makes an accident less likely.
-        belief = min(1.0, phrase.score * numeric / NUMERIC) ** (1.5 / len(number.text))
+        belief = (min(1.0, phrase.score / BELIEVED) ** 2 * min(1.0, numeric / NUMERIC)) ** (
+            3 / len(number.text) ** 1.5
+        )
         confidence = round(number.confidence * belief * (0.5 if page.doubtful else 1), 4)
         return replace(number, confidence=confidence, sure=number.sure and confidence >= self.min_confidence)
 
 
 def _evidence(numbers: Sequence[Number]) -> float:
-    return sum(number.confidence**2 * len(number.text) for number in numbers)
+    return sum(number.confidence**3 * len(number.text) for number in numbers)
 
 
 def _main_direction(words: Sequence[Word]) -> complex:
     """The axis that most of the writing shares, pointing right rather than left."""
     axes = np.array([word.direction for word in words]) ** 2
-    weights = np.array(
-        [word.height * word.length * word.score * min(word.length / word.height, 3) for word in words]
-    )
+    weights = np.array([word.weight for word in words])
     trials = np.exp(2j * np.pi * np.arange(24) / 24)
     # A tie goes to the level one: a time stamp up the side does not turn a photo.
     support = ((axes / trials[:, None]).real.clip(0) ** 4) @ weights * (1 + 0.3 * trials.real)
@@ -245,7 +279,26 @@ def _phrases(words: list[Word]) -> list[Word]:
     numeric = np.array([word.numeric >= WORTH_READING for word in words])
     reach = np.where(numeric[near.first] & numeric[near.second], SPACE, 0.1)
     linked = (near.gap < reach) & (near.drop < 0.35) & (near.ratio > 0.6) & near.parallel
-    return [joined(group) for group in groups(words, near.first[linked], near.second[linked])]
+    # A small, raised character at the end of a word is a power or a footnote, as in m³.
+    power = (near.gap < 0.25) & (near.ratio < 0.72) & (near.drop < 0.7)
+    powers = {
+        id(words[small])
+        for large, small in zip(near.first[power].tolist(), near.second[power].tolist(), strict=True)
+        if _is_power(words[small], words[large])
+    }
+    phrases = (joined(group) for group in groups(words, near.first[linked], near.second[linked]))
+    return [phrase for phrase in phrases if id(phrase) not in powers]
+
+
+def _is_power(small: Word, large: Word) -> bool:
+    apart = (small.centre - large.centre) / large.direction
+    lone = small.length < 1.3 * small.height < large.height
+    return (
+        lone
+        and large.score > 0.9
+        and apart.real > large.length / 2 - small.height
+        and apart.imag < -0.15 * large.height
+    )
 
 
 def _patch(levels: Sequence[np.ndarray], word: Word) -> tuple[np.ndarray, complex, complex]:
@@ -288,5 +341,5 @@ def _once_each(found: list[Found]) -> list[Found]:
     near = pairs([as_word(item) for item in found], 0)
     merit = np.array([_evidence([item.number]) for item in found])
     losers = np.where(merit[near.first] >= merit[near.second], near.second, near.first)
-    dropped = set(losers[(near.gap < -0.25) & (near.drop < 0.45)].tolist())
+    dropped = set(losers[(near.gap < -0.25) & (near.drop < np.where(near.ratio > 0.7, 0.45, 0.8))].tolist())
     return [item for number, item in enumerate(found) if number not in dropped]

@@ -11,9 +11,9 @@ PREPROCESSING = {"version": 1, "cell": CELL, "fold": FOLD}
 
 # The outputs for a cell. WORD and DIGIT are logits: the cell is on a word's middle line, and on a number.
 # OFFSET leads to the nearest point of that line, in cells. HEIGHT is log₂ of the digits' height over
-# USUAL_HEIGHT. With θ the direction of reading, AXIS is (cos 2θ, sin 2θ), and HEADING is (cos θ, sin θ).
-WORD, DIGIT, OFFSET, HEIGHT, AXIS, HEADING = 0, 1, slice(2, 4), 4, slice(5, 7), slice(7, 9)
-OUTPUTS = 9
+# USUAL_HEIGHT. AXIS is (cos 2θ, sin 2θ) for a line at the angle θ, whichever way it reads.
+WORD, DIGIT, OFFSET, HEIGHT, AXIS = 0, 1, slice(2, 4), 4, slice(5, 7)
+OUTPUTS = 7
 USUAL_HEIGHT = 12.0
 INSET = 0.3
 """A word's middle line ends this many heights short of its ink, which widens the gaps between words."""

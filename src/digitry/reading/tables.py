@@ -15,12 +15,23 @@ from digitry.imaging.straightening import Straightening
 from digitry.reading.cells import CLEAR, cell_of, cut_cell, ink_shares, read_cells
 from digitry.reading.columns import Marks, lay_out
 from digitry.reading.crops import Crop, checked_angle, turn
-from digitry.reading.finding import Effort, Finder, Page, as_box, height_of, placed_box, points
+from digitry.reading.finding import (
+    NUMERIC,
+    WORTH_READING,
+    Effort,
+    Finder,
+    Page,
+    as_box,
+    height_of,
+    placed_box,
+    points,
+)
 from digitry.reading.models import ModelName, resolve
 from digitry.reading.patterns import Expectation
 from digitry.reading.reader import NumberReader
 from digitry.reading.results import Number
 from digitry.reading.table_results import Cell, Table
+from digitry.reading.words import BELIEVED
 
 SAMPLE, CONVINCING = 12, 0.75
 """A glance at this many cells tells which way is up. With this mean confidence, the first way is taken."""
@@ -69,39 +80,43 @@ def _table(finder: Finder, grey: np.ndarray) -> Table:
         grids = find_grids(smaller)
         flat = smaller if grids else flat
     page = finder.survey(grey)
-    if grids and _is_the_table(grids[0], flat, page):
+    cores = _cores(page, flat)
+    if grids and _is_the_table(grids[0], cores):
         others = [grid for grid in grids[1:] if grid.cells >= 4 and grid.support > 0.8]
         rivals = sum(grid.merit > 0.02 * grids[0].merit for grid in others)
-        return Table(_ruled(finder, page, flat, grids[0]), ruled=True, other_grids=rivals)
-    return _unruled(finder, page, flat)
+        return Table(_ruled(finder, page, flat, grids[0].sparing(cores)), ruled=True, other_grids=rivals)
+    return _unruled(finder, page, flat, grey.shape)
 
 
-def _is_the_table(grid: Grid, flat: FlatPage, page: Page) -> bool:
+def _cores(page: Page, flat: FlatPage) -> np.ndarray:
+    """(numbers, 4): on the flat page, the corners of each number's middle, which no line should cross."""
+    numbers = [phrase for phrase in page.phrases if phrase.numeric > NUMERIC and phrase.score > 0.9]
+    corners = [phrase.corners(-min(0.4, 0.35 * phrase.length / phrase.height), -0.3) for phrase in numbers]
+    return flat.place(page.source(np.array(corners, complex).reshape(-1, 4)))
+
+
+def _is_the_table(grid: Grid, cores: np.ndarray) -> bool:
     """Squared paper cuts numbers up, a frame or a margin lumps them together, and a stray box misses them."""
-    numbers = [phrase for phrase in page.phrases if phrase.numeric > 0.5 and phrase.score > 0.85]
-    if len(numbers) < 4:
+    if len(cores) < 4:
         return True
-    # Of each number: a point near each end, and its centre.
-    spots = np.array(
-        [
-            phrase.centre
-            + phrase.direction * max(phrase.length / 2 - 0.4 * phrase.height, 0) * np.array([-1, 1, 0])
-            for phrase in numbers
-        ]
-    )
-    spots = flat.place(spots * page.turn + page.origin)
-    rows, columns = grid.rows.searchsorted(spots.imag), grid.columns.searchsorted(spots.real)
-    inside = ((rows > 0) & (rows < len(grid.rows)) & (columns > 0) & (columns < len(grid.columns)))[:, 2]
-    if inside.sum() < 0.25 * len(numbers) and len(numbers) > grid.cells:
+    cells = grid.cell_numbers(cores.mean(axis=1))
+    inside = cells >= 0
+    if inside.sum() < 0.25 * len(cores) and len(cores) > grid.cells:
         return False
-    cells = (rows * (len(grid.columns) + 1) + columns)[inside]
-    cut, lumped = (cells[:, 0] != cells[:, 1]).sum(), len(cells) - len(set(cells[:, 2].tolist()))
-    return bool(max(cut, lumped) <= 0.4 * len(cells))
+    cut = (np.ptp(grid.cell_numbers(cores[inside]), axis=1) > 0).sum()
+    lumped = inside.sum() - len(np.unique(cells[inside]))
+    return bool(max(cut, lumped) <= 0.4 * inside.sum())
 
 
 def _ruled(finder: Finder, page: Page, flat: FlatPage, grid: Grid) -> tuple[tuple[Cell, ...], ...]:
     corners = flat.source(cell_corners(flat, grid))
     shares = ink_shares(page.levels, page.placed(corners), flat.inverted)
+    # However faint, what the detector takes for a word is ink.
+    words = [word for word in page.phrases if word.score > BELIEVED and word.length > 1.3 * word.height]
+    places = grid.cell_numbers(flat.place(page.source(np.array([word.centre for word in words], complex))))
+    numeric = np.full(shares.shape, np.nan)
+    np.fmax.at(numeric.ravel(), places[places >= 0], np.array([word.numeric for word in words])[places >= 0])
+    shares = np.where(np.isnan(numeric), shares, np.maximum(shares, CLEAR))
     written = corners[shares >= CLEAR]
     sample = page.placed(written[:: max(1, len(written) // SAMPLE)])
 
@@ -117,23 +132,34 @@ def _ruled(finder: Finder, page: Page, flat: FlatPage, grid: Grid) -> tuple[tupl
         qualities = [first + 0.08 if own == likeliest else quality(own) for own in range(4)]
         quarters = int(np.argmax(np.array(qualities) + np.array([0.08, 0, 0, 0])))
     corners = np.roll(np.rot90(corners, quarters), -quarters, axis=2)
-    return _cells(finder, page, corners, np.rot90(shares, quarters))
+    cells = _cells(finder, page, corners, np.rot90(shares, quarters), flat.inverted)
+    lettered = np.rot90(numeric < WORTH_READING, quarters) & finder.latin
+    return tuple(tuple(map(_unless_letters, row, own)) for row, own in zip(cells, lettered, strict=True))
+
+
+def _unless_letters(cell: Cell, lettered: bool) -> Cell:
+    """In a word of letters, a doubtful character or two are its g or its O."""
+    if lettered and not cell.sure and len(cell.text) < 3 and cell.confidence < 0.7:
+        return replace(cell, text="", value=None, confidence=0.0)
+    return cell
 
 
 def _cells(
-    finder: Finder, page: Page, corners: np.ndarray, shares: np.ndarray
+    finder: Finder, page: Page, corners: np.ndarray, shares: np.ndarray, inverted: bool
 ) -> tuple[tuple[Cell, ...], ...]:
     boxes, cells = corners.reshape(-1, 4), list[Cell]()
     for first in range(0, len(boxes), CELLS_AT_ONCE):
         part = slice(first, first + CELLS_AT_ONCE)
-        cells += read_cells(finder.read_lines, page.levels, page.placed(boxes[part]), shares.ravel()[part])
+        cells += read_cells(
+            finder.read_lines, page.levels, page.placed(boxes[part]), shares.ravel()[part], inverted
+        )
     cells = [replace(cell, box=as_box(box)) for cell, box in zip(cells, boxes, strict=True)]
     return tuple(
         tuple(cells[start : start + shares.shape[1]]) for start in range(0, len(cells), shares.shape[1])
     )
 
 
-def _unruled(finder: Finder, page: Page, flat: FlatPage) -> Table:
+def _unruled(finder: Finder, page: Page, flat: FlatPage, shape: tuple[int, ...]) -> Table:
     found = finder.numbers(page)
     numbers = [page.restored(item.number) for item in found]
     # A doubtful mark may stand in a row and a column, but it makes none.
@@ -141,17 +167,20 @@ def _unruled(finder: Finder, page: Page, flat: FlatPage) -> Table:
     if not firm:
         return Table()
     read = {id(item.phrase) for item in found}
-    words = [phrase.corners() * page.turn + page.origin for phrase in page.phrases if id(phrase) not in read]
-    turning = Straightening.turning(
-        np.rot90(page.levels[0], page.turn.real == 0).shape, page.direction * page.turn
-    )
+    tall = float(np.median([height_of(number) for number in firm]))
+    words = [
+        page.source(phrase.corners())
+        for phrase in page.phrases
+        if id(phrase) not in read and phrase.score > BELIEVED and 0.6 < phrase.height / tall < 1.5
+    ]
+    turning = Straightening.turning(shape, page.direction * page.turn)
     layout = lay_out(
         _marks([points(number.box) for number in firm]),
         _marks(words),
         turning,
         flat.ruling(turning.direction),
     )
-    corners, tall = layout.corners, np.median([height_of(number) for number in firm])
+    corners = layout.corners
 
     members: dict[tuple[int, int], list[Number]] = defaultdict(list)
     numbers.sort(key=lambda number: (points(number.box)[0] / turning.direction).real)
@@ -161,14 +190,23 @@ def _unruled(finder: Finder, page: Page, flat: FlatPage) -> Table:
         apart = (centre - own.mean()) / turning.direction
         if number in firm or (abs(apart.imag) < tall and abs(apart.real) < abs(own[1] - own[0]) / 2):
             members[row, column].append(number)
-    # The gaps are looked at too, so that ink which the detector missed is not taken for an empty cell.
+    # Each cell is read whole too, for the ink that the detector missed: an entry, or the end of one.
     shares = ink_shares(page.levels, page.placed(corners), flat.inverted)
-    for place in members:
-        shares[place] = 0
-    cells = [[replace(gap, sure=not gap.ink) for gap in row] for row in _cells(finder, page, corners, shares)]
+    cells = [
+        [replace(cell, sure=not cell.ink) for cell in row]
+        for row in _cells(finder, page, corners, shares, flat.inverted)
+    ]
     for (row, column), own in members.items():
-        cells[row][column] = cell_of(own, corners[row, column])
+        cells[row][column] = _reconciled(cell_of(own, corners[row, column]), cells[row][column])
     return Table(tuple(map(tuple, cells)))
+
+
+def _reconciled(found: Cell, whole: Cell) -> Cell:
+    """The better of two readings of a cell. It is unsure if the whole cell plausibly says something else."""
+    if whole.text == found.text or len(whole.text) < len(found.text) or whole.confidence < 0.2:
+        return found
+    better = max(found, whole, key=lambda cell: len(cell.text) * cell.confidence**0.5)
+    return replace(better, confidence=min(found.confidence, whole.confidence, 0.5), sure=False)
 
 
 def _marks(boxes: Sequence[np.ndarray]) -> Marks:

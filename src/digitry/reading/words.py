@@ -9,12 +9,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from digitry.reading.survey import AXIS, CELL, DIGIT, HEADING, HEIGHT, INSET, OFFSET, USUAL_HEIGHT, WORD
+from digitry.reading.survey import AXIS, CELL, DIGIT, HEIGHT, INSET, OFFSET, USUAL_HEIGHT, WORD
 
-CANDIDATE = -0.6
-"""The logit from which a cell counts as part of a word."""
-LEAST_PEAK = 0.7
-"""A word needs one cell as likely as this."""
+LEAST_PEAK = 0.5
+"""A candidate for a word has a cell as likely as this."""
+LEAST_WORD, LEAST_ALONE, BELIEVED = 0.8, 0.86, 0.96
+"""The scores that a word and a lone character need, and the one from which they are writing without doubt."""
+DOCUMENT = 25
+"""With this many plain words a picture is a document, where a doubtful mark is likelier to be writing."""
+CLUSTER = 4.5
+"""Characters within this many heights keep each other company."""
 
 
 class Word(NamedTuple):
@@ -22,13 +26,11 @@ class Word(NamedTuple):
 
     centre: complex
     direction: complex
-    """Along the line, of length 1. Which way it reads is for `heading` to say."""
+    """Along the line, of length 1. The detector cannot tell which way it reads."""
     length: float
     height: float
     score: float
     """How likely it is to be writing."""
-    heading: complex
-    """The detector's guess at the direction of reading. It is short where the detector is in doubt."""
     cells: np.ndarray
     digits: np.ndarray
     """For each point of `cells`, how likely it is to lie on a number."""
@@ -37,6 +39,11 @@ class Word(NamedTuple):
     def numeric(self) -> float:
         """How likely it is to hold a number."""
         return float(self.digits.max())
+
+    @property
+    def weight(self) -> float:
+        """Its say in which way the page runs: more if it is long or large, and little if doubtful."""
+        return float(min(max(self.length / self.height - 0.8, 0.1), 8) * self.height**0.5 * self.score**16)
 
     def numeric_between(self, start: complex, end: complex) -> float:
         """How much the part between two points looks like a number."""
@@ -86,12 +93,18 @@ def gather(places: np.ndarray, outputs: np.ndarray, scale: float) -> list[Word]:
     first, last = np.minimum.reduceat(along, starts), np.maximum.reduceat(along, starts)
     centres += directions * (first + last) / 2
     lengths, peaks = last - first + 2 * INSET * heights, np.maximum.reduceat(chances, starts)
-    columns = (centres * scale, directions, lengths * scale, heights * scale, peaks, mean(pair(HEADING)))
-    # A cell at the rim of a word has not been taught to tell digits from letters.
-    cells, digits, ends = votes * scale, _logistic(outputs[:, DIGIT]), [*starts[1:].tolist(), len(votes)]
-    core = chances >= 0.7 * peaks[owners]
+    columns = (centres * scale, directions, lengths * scale, heights * scale, peaks)
+    # One cell says little about digits, so each takes the mean of its stretch of the word.
+    counts = np.maximum((last - first) / heights, 1).round()
+    stretches = ((along - first[owners]) / (last - first + 1e-3)[owners] * counts[owners]).astype(int)
+    stretches += (np.cumsum(counts) - counts).astype(int)[owners]
+    digits = (
+        np.bincount(stretches, weights * _logistic(outputs[:, DIGIT]))[stretches]
+        / np.bincount(stretches, weights)[stretches]
+    )
+    cells, ends = votes * scale, [*starts[1:].tolist(), len(votes)]
     return [
-        Word(*values, cells[start:end][core[start:end]], digits[start:end][core[start:end]])
+        Word(*values, cells[start:end], digits[start:end])
         for start, end, *values in zip(
             starts.tolist(), ends, *(column.tolist() for column in columns), strict=True
         )
@@ -113,9 +126,7 @@ def joined(words: Sequence[Word]) -> Word:
     """One word that spans several."""
     if len(words) == 1:
         return words[0]
-    centres, directions, lengths, heights, scores, headings = map(
-        np.array, list(zip(*words, strict=True))[:6]
-    )
+    centres, directions, lengths, heights, scores = map(np.array, list(zip(*words, strict=True))[:5])
     weights = lengths * scores**2 / (lengths @ scores**2)
     ends = centres + directions * lengths * np.array([[-0.5], [0.5]])
     centre, height = centres @ weights, heights @ weights
@@ -128,7 +139,6 @@ def joined(words: Sequence[Word]) -> Word:
         float(np.ptp(along)),
         float(height),
         float(scores.max()),
-        complex(headings @ weights),
         np.concatenate([word.cells for word in words]),
         np.concatenate([word.digits for word in words]),
     ).facing(words[0].direction)
@@ -171,6 +181,34 @@ def pairs(words: Sequence[Word], reach: float) -> Pairs:
         np.minimum(heights[first], heights[second]) / tall,
         aligned | (lengths[second] < 1.5 * heights[second]),
     )
+
+
+def credible(words: Sequence[Word]) -> list[Word]:
+    """The words that are likely enough, but for those that their company gives away.
+
+    Outside a document, half-believed short words in a cluster are the scale of a dial, or texture. A word
+    with small ones inside it is a whole dial, a sign or a block of print, seen from afar.
+    """
+    if not words:
+        return []
+    lengths, heights, scores = (np.array(column) for column in list(zip(*words, strict=True))[2:5])
+    near, lone = pairs(words, CLUSTER), lengths < 1.5 * heights
+    first, second, count = near.first, near.second, len(words)
+    short, document = lengths < 2.6 * heights, (scores[~lone] > 0.99).sum() >= DOCUMENT
+    close = short[first] & short[second] & (near.ratio > 0.6) & (np.hypot(near.gap + 1, near.drop) < CLUSTER)
+    both = np.concatenate([first[close], second[close]]), np.concatenate([second[close], first[close]])
+    company, doubted = (
+        np.bincount(both[0], minlength=count),
+        np.bincount(both[0], scores[both[1]] < BELIEVED, count),
+    )
+    clustered = (doubted >= 2) & (doubted >= 0.5 * company) & (scores < 0.995) & (not document)
+
+    inside = (near.ratio < 0.4) & (near.gap < 0) & (near.drop < 0.55) & (heights[first] > heights[second])
+    plain = (scores[second] > 0.99) & ~lone[second]
+    contents = np.bincount(first[inside], 1 + 3 * plain[inside], count)
+    hollow = contents >= np.where(scores < 0.98, 3, 8)
+    kept = (scores >= np.where(lone, LEAST_ALONE, LEAST_WORD) - 0.25 * document) & ~clustered & ~hollow
+    return [word for word, keep in zip(words, kept.tolist(), strict=True) if keep]
 
 
 def groups(words: Sequence[Word], first: np.ndarray, second: np.ndarray) -> list[list[Word]]:

@@ -22,7 +22,7 @@ def dial(font: Font, rng: Generator) -> np.ndarray:
     radius = int(DIGIT_HEIGHT * between(rng, 2.2, 4.4))
     centre = radius + 12
     ink = np.zeros((2 * centre, 2 * centre), np.float32)
-    if rng.random() < 0.8:
+    if rng.random() < 0.9:
         cv2.circle(ink, (centre, centre), radius, 1, int(between(rng, 2, 6)))
     ticks, tick = pick(rng, (0, 10, 10, 20, 50)), between(rng, 5, 14)
     for angle in np.linspace(0, math.tau, ticks, endpoint=False).tolist():

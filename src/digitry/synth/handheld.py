@@ -48,7 +48,9 @@ def snapshot(
         [1.15, 0.95, 0.75][: picture.shape[2]]
     )
 
-    light = scenes.shadow(1 + 0.05 * scenes.clouds(shape, rng, max(shape) / 3), rng) * (1 - 0.1 * abs(spine))
+    shade = scenes.shadow(np.ones(shape, np.float32), rng)
+    shade = cv2.blur(1 - 0.7 * (1 - shade), (int(between(rng, 5, 60)),) * 2)
+    light = shade * (1 + 0.05 * scenes.clouds(shape, rng, max(shape) / 3)) * (1 - 0.1 * abs(spine))
     picture = (
         picture * np.minimum(light, 1.03)[..., None]
         + between(rng, 0.002, 0.008) * scenes.grain(shape, rng)[..., None]

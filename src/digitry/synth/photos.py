@@ -63,8 +63,8 @@ def photos(maker: SheetMaker, rng: Generator, cell: int, views: int = 40) -> Ite
 
 def _camera(scale: float, rng: Generator) -> np.ndarray:
     """The homography from a sheet to a photo. Most photos are about upright."""
-    angle = pick(rng, (0.02, 0.02, 0.1, 0.35, 0.85, 0.85)) * between(rng, -1, 1)
-    angle += math.pi / 2 * pick(rng, (1, 2, 3)) * (rng.random() < 0.2)
+    angle = pick(rng, (0.02, 0.02, 0.1, 0.35, 0.85, 0.9)) * between(rng, -1, 1)
+    angle += math.pi / 2 * pick(rng, (1, 1, 2, 3, 3)) * (rng.random() < 0.14)
     cos, sin = math.cos(angle), math.sin(angle)
     slant = pick(rng, (0, 0.3, 1))
     shear, squeeze, x_away, y_away = (slant * (rng.random(4) - rng.random(4))).tolist()

@@ -142,8 +142,8 @@ class SheetMaker:
 
     def draw(self, rng: Generator) -> Sheet:
         sheet = Sheet()
-        kinds = (self._page,) * 6 + (self._notebook,) * 2 + (self._table,) * 4 + (self._panel,) * 7
-        pick(rng, kinds + (self._things,) * 4)(sheet, rng)
+        kinds = (self._page,) * 8 + (self._notebook,) * 2 + (self._table,) * 4 + (self._panel,) * 7
+        pick(rng, kinds + (self._things,) * 3 + (self._notice,) * 3)(sheet, rng)
         if rng.random() < 0.4:
             clutter.dirt(sheet.ink, rng, int(between(rng, 10, 100)))
         return sheet
@@ -158,7 +158,7 @@ class SheetMaker:
         y, numbers = between(rng, 0, 30), pick(rng, (0.05, 0.25, 0.4))
         while y < SIDE:
             write, height = self._writer(rng), USUAL_HEIGHT * 2 ** between(rng, -0.3, 0.3)
-            stretch = pick(rng, (1, 1, 1, 0.8, 0.65, 0.55, 1.4)) * between(rng, 0.85, 1.15)
+            stretch = pick(rng, (1, 1, 1, 0.8, 0.65, 0.55, 1.4, 1.9)) * between(rng, 0.85, 1.15)
             pitch, tone = height * (1.22 + 1.1 * rng.random() ** 1.5), pick(rng, (1, 1, 1, 0.6))
             gaps, start = pick(rng, (0.7, 2, 4, 7)), pick(rng, (-20, between(rng, 0, 150)))
             for _ in range(int(between(rng, 2, 9))):
@@ -222,6 +222,17 @@ class SheetMaker:
         for y in ys:
             _rule(sheet, (xs[0], y), (xs[-1], y), rng, tone)
 
+    def _notice(self, sheet: Sheet, rng: Generator) -> None:
+        """Digits, short numbers and words, each with much room around it."""
+        step = USUAL_HEIGHT * between(rng, 3, 5.5)
+        for y in np.arange(step / 2, SIDE, step).tolist():
+            write, x = self._writer(rng, by_hand=rng.random() < 0.25), between(rng, 0, step)
+            while x < SIDE - 20:
+                text = pick(rng, DIGITS + "11") if rng.random() < 0.55 else _phrase(rng, 1, 0.6)
+                height = USUAL_HEIGHT * 2 ** between(rng, -0.3, 0.3)
+                x = sheet.write(write(text), x, y + between(rng, -0.2, 0.2) * step, height)
+                x += step * between(rng, 0.7, 1.5)
+
     def _things(self, sheet: Sheet, rng: Generator) -> None:
         """No writing at all."""
         luck = rng.random()
@@ -245,7 +256,7 @@ class SheetMaker:
         y = between(rng, 0, 40)
         while y < SIDE:
             x, luck = between(rng, 0, 160), rng.random()
-            fill = self._meter if luck < 0.42 else self._label if luck < 0.78 else self._ornament
+            fill = self._meter if luck < 0.42 else self._label if luck < 0.72 else self._ornament
             height = USUAL_HEIGHT * 2 ** (between(rng, -0.2, 0.5) if luck < 0.42 else between(rng, -0.8, 0.4))
             half = 0.0
             while x < SIDE - 120:
@@ -284,11 +295,13 @@ class SheetMaker:
     ) -> tuple[float, float]:
         is_dial = rng.random() < 0.75
         scale = min(height, USUAL_HEIGHT) / DIGIT_HEIGHT * (1 if is_dial else between(rng, 0.4, 1.6))
+        # From further off a whole dial, a screw or a logo is as small as a digit, and round like a 0.
+        scale *= between(rng, 0.14, 0.4) * (1 if is_dial else 1.5) if rng.random() < 0.55 else 1
         ink = _scaled(
             clutter.dial(pick(rng, self.fonts), rng) if is_dial else clutter.emblem(rng), scale, scale
         )
         press(sheet.ink, ink, x, top)
-        return x + ink.shape[1] - 30, len(ink)
+        return x + ink.shape[1] - 25, len(ink)
 
 
 def _rule(

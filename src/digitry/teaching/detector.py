@@ -29,7 +29,7 @@ from digitry.synth.sheets import SheetMaker
 from digitry.synth.vetting import find_fonts
 from digitry.teaching.word_lessons import WordLoss, batches
 
-PHOTOS, BATCH, STEPS_AN_EPOCH = 280_000, 6, 2_000
+PHOTOS, BATCH, STEPS_AN_EPOCH = 192_000, 6, 2_000
 RATE, WEIGHT_DECAY = 0.004, 0.03
 CHANNELS, DILATIONS = 32, (2, 4, 1)
 

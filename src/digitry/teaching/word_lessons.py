@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from digitry.engine import Batch, Loss
 from digitry.reading import survey
-from digitry.reading.survey import AXIS, CELL, DIGIT, HEADING, HEIGHT, INSET, OFFSET, OUTPUTS, WORD
+from digitry.reading.survey import AXIS, CELL, DIGIT, HEIGHT, INSET, OFFSET, OUTPUTS, WORD
 from digitry.synth.photos import Photo
 
 TALLEST, FAR_TOO_TALL = 25.0, 32.0
@@ -67,13 +67,13 @@ def cell_targets(photo: Photo) -> np.ndarray:
 
     ideal, weights = np.zeros((2, len(rows), OUTPUTS), np.float32)
     ideal[:, WORD], ideal[:, DIGIT], ideal[:, HEIGHT] = on, digit, np.log2(height / survey.USUAL_HEIGHT)
-    for pair, value in ((OFFSET, offset / CELL), (AXIS, heading**2), (HEADING, heading)):
+    for pair, value in ((OFFSET, offset / CELL), (AXIS, heading**2)):
         ideal[:, pair] = np.column_stack([value.real, value.imag])
     ideal[~sized, WORD] = 0
     # A lone digit has few cells, and is as much a number as a long one.
-    worth = (1 + digit * (0.3 + 1.2 * (length < 1.3 * height))) * np.where(height < 6, 0.25, 1)
-    weights[:] = (worth * near * sized)[:, None] * np.array([0, 0.9, 0.3, 0.3, 0.6, 0.3, 0.5, 0.15, 0.15])
-    weights[:, DIGIT] *= np.where(heading.real > 0.6, 1, 0.4) * (height > 5) / (1 + 0.5 * digit)
+    worth = (1 + digit * (0.3 + 2.2 * (length < 1.3 * height))) * np.where(height < 6, 0.25, 1)
+    weights[:] = (worth * near * sized)[:, None] * np.array([0, 1.6, 0.3, 0.3, 0.6, 0.25, 0.45])
+    weights[:, DIGIT] *= np.where(heading.real > 0.6, 1, 0.25) * (height > 5) / np.maximum(worth, 1)
     weights[:, WORD] = np.where(near & (height < FAR_TOO_TALL), worth * (on & sized), 1)
     target[0, rows, columns], target[1, rows, columns] = ideal, weights
     return target

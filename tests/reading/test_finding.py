@@ -1,0 +1,160 @@
+"""Finding numbers in pages and photos, with the shipped models and a font that they never saw."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+import digitry
+from digitry.plots import annotate
+from digitry.reading import detector
+from digitry.synth import clutter, scenes
+
+METER = Path(__file__).parents[2] / "examples" / "meter.jpg"
+BILL = [
+    ("Garden supplies", 40, 40, 30),
+    ("Seeds", 40, 120, 26), ("3", 300, 120, 26), ("12.50", 460, 120, 26),
+    ("Compost", 40, 170, 26), ("24", 300, 170, 26), ("86.40", 460, 170, 26),
+    ("Order", 40, 300, 26), ("57392", 300, 300, 60),
+    ("Thank you for your visit", 40, 420, 22),
+]  # fmt: skip
+LINES = "3 12.50\n24 86.40\n57392"
+
+
+@pytest.fixture(scope="module")
+def bill(sheet):
+    return sheet(BILL)
+
+
+def test_a_page_gives_its_numbers_in_reading_order_and_no_words(bill):
+    reading = digitry.read(bill)
+    assert reading.text == LINES
+    assert [number.value for number in reading.numbers] == [3, 12.5, 24, 86.4, 57392]
+
+
+def test_a_box_goes_clockwise_round_its_ink(bill):
+    y, x = np.nonzero(np.asarray(bill)[260:340, 250:] < 128)
+    left, top, right, bottom = x.min() + 250, y.min() + 260, x.max() + 251, y.max() + 261
+    box = digitry.read(bill).numbers[-1].box
+    assert np.abs(np.array(box) - [(left, top), (right, top), (right, bottom), (left, bottom)]).max() < 10
+
+
+@pytest.mark.parametrize("degrees", [-44, -20, 12, 45, 90, 180, 270, 115])
+def test_a_turned_page_reads_the_same_and_its_boxes_turn_with_it(bill, degrees):
+    turned = bill.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=240)
+    reading = digitry.read(turned)
+    assert reading.text == LINES
+    corners = np.array(reading.numbers[-1].box) @ (1, 1j)
+    upright = (corners - complex(*turned.size) / 2) * np.exp(1j * np.radians(degrees)) + complex(
+        *bill.size
+    ) / 2
+    assert abs(upright[0] - (302 + 280j)) < 14
+
+
+def test_a_page_in_perspective_reads_the_same(bill):
+    leaning = bill.transform(
+        (640, 480),
+        Image.Transform.PERSPECTIVE,
+        (1.3, 0.25, -60, 0, 1.45, -10, 0.0001, 0.0007),
+        Image.Resampling.BICUBIC,
+        fillcolor=90,
+    )
+    assert digitry.read(leaning).text.split() == LINES.split()
+
+
+@pytest.mark.parametrize("size", [13, 24, 50, 110, 260])
+def test_a_number_is_found_at_any_size(sheet, size):
+    assert digitry.read(sheet([("4728", 90, 420, size), ("Platform", 60, 80, 30)], (900, 700))).text == "4728"
+
+
+def test_small_print_is_found_in_a_picture_too_large_to_search_whole(sheet, monkeypatch):
+    monkeypatch.setattr(detector, "SEARCHED_PIXELS", 400_000)
+    page = sheet([("8163", 100, 200, 120), ("40275", 1100, 900, 15)], (1300, 1000))
+    assert digitry.read(page).text == "8163\n40275"
+
+
+def test_a_stamp_up_the_side_is_read_and_does_not_turn_the_page(bill, sheet):
+    page = bill.copy()
+    page.paste(sheet([("20481736", 8, 20, 24)], (140, 40)).rotate(90, expand=True), (590, 250))
+    assert sorted(digitry.read(page).text.split()) == sorted([*LINES.split(), "20481736"])
+
+
+def test_two_lines_in_a_small_picture_are_not_taken_for_one(sheet):
+    assert digitry.read(sheet([("4728", 10, 24, 34), ("9153", 10, 66, 34)], (110, 90))).text == "4728\n9153"
+
+
+def test_a_tight_crop_needs_no_detector(printed, monkeypatch):
+    monkeypatch.setattr(detector.Detector, "words", None)
+    assert digitry.read(printed("4728")).text == "4728"
+
+
+@pytest.mark.parametrize(
+    ("wish", "text"),
+    [
+        ({"pattern": "#####"}, "57392"),
+        ({"pattern": "*.##"}, "12.50 86.40"),
+        ({"minimum": 20, "maximum": 30}, "24"),
+        ({"pattern": "#####", "decimals": 1}, "5739.2"),
+        ({"largest": True}, "57392"),
+        ({"largest": True, "pattern": "##"}, "24"),
+        ({"single": True}, "57392"),
+        ({"crop": (400, 80, 240, 130)}, "12.50 86.40"),
+    ],
+)
+def test_options_choose_among_the_numbers(bill, wish, text):
+    assert digitry.read(bill, **wish).text == text
+
+
+def test_where_no_number_fits_the_result_is_unsure(bill):
+    reading = digitry.read(bill, pattern="#########")
+    assert (reading.text, reading.sure) == ("57392", False)
+
+
+def test_the_example_meter_gives_its_numbers_and_not_its_dial():
+    assert digitry.read(METER).text == "04817\n73920561\n2019\n6.5"
+    chosen = digitry.read(METER, pattern="#####")
+    assert (chosen.text, chosen.sure) == ("04817", True)
+
+
+def test_words_alone_give_no_sure_number(sheet):
+    words = ["SOLID OIL IS SOLD BY THE BOX", "Bills go to Zoe, who is ill", "I look good in a silly blouse"]
+    reading = digitry.read(sheet([(words[row % 3], 30, 40 + 45 * row, 20 + 2 * row) for row in range(9)]))
+    assert not any(number.sure for number in reading.numbers)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_texture_and_things_give_no_sure_number(seed):
+    rng = np.random.default_rng(seed)
+    ink = clutter.lumps((400, 500), rng) + 0.08 * clutter.texture((400, 500), rng)
+    assert not any(number.sure for number in digitry.read(scenes.to_bytes(1 - ink)).numbers)
+
+
+@settings(max_examples=20)
+@given(st.integers(1, 450), st.integers(1, 450), st.integers(0, 255), st.booleans())
+def test_any_shape_of_noise_or_blank_gives_a_result_with_boxes_inside(rows, columns, tone, noisy):
+    grey = np.random.default_rng(tone).integers(tone * (not noisy), tone + 1, (rows, columns), np.uint8)
+    reading, table = digitry.read(grey), digitry.read_table(grey)
+    corners = np.array([item.box for item in (*reading.numbers, *sum(table.cells, ()))]).reshape(-1, 2)
+    assert (corners >= 0).all() and (corners <= (columns, rows)).all()
+    assert noisy or not (reading.text or table.cells)
+
+
+def test_annotation_keeps_the_colours_and_marks_doubt_in_another(bill):
+    picture = Image.merge("RGB", [bill, bill, bill.point(lambda tone: tone // 2)])
+    sure, unsure = (np.asarray(annotate(picture, digitry.read(bill, min_confidence=line))) for line in (0, 1))
+    blue, orange = (0x00, 0x72, 0xB2), (0xD5, 0x5E, 0x00)
+    assert sure.shape == (480, 640, 3) and tuple(sure[5, 5]) == (240, 240, 120)
+    assert (sure == blue).all(axis=2)[260:340, 280:500].any() and not (sure == orange).all(axis=2).any()
+    assert (unsure == orange).all(axis=2).any()
+
+
+def test_real_meters_give_their_readings(shared_data):
+    with zipfile.ZipFile(shared_data / "photo-water.zip") as archive:
+        labels = next(name for name in archive.namelist() if name.endswith("labels.tsv"))
+        rows = [line.split("\t") for line in archive.read(labels).decode().splitlines()[:10]]
+        readings = [digitry.read(archive.read(labels.replace("labels.tsv", file))) for file, _ in rows]
+    assert sum(text in reading.text.split() for reading, (_, text) in zip(readings, rows, strict=True)) >= 6

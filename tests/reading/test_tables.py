@@ -1,0 +1,126 @@
+"""Tables, with the shipped models and a font that they never saw."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageOps
+
+import digitry
+from digitry.synth.handheld import snapshot
+
+ROWS = [
+    ["14", "-7.2", "007", "3650"],
+    ["28", "", "1/2", "492"],
+    ["36", "48.5", "913", ""],
+    ["5", "62", "", "7284"],
+    ["79", "3.75", "256", "83"],
+]
+
+
+def test_a_ruled_table_gives_every_cell_with_its_box(tabulate):
+    table = digitry.read_table(tabulate(ROWS))
+    assert (table.rows, table.ruled, table.other_grids) == (ROWS, True, 0)
+    cell = table.cells[0][1]
+    assert cell.value == -7.2
+    assert np.abs(np.array(cell.box) - [(160, 70), (270, 70), (270, 118), (160, 118)]).max() <= 4
+    assert (table.cells[1][1].ink, table.cells[1][1].sure, table.cells[1][1].marked) == (False, True, "")
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("lines", ["grid", "level", "none"])
+def test_perspective_curl_and_shadow_change_nothing(tabulate, lines, seed):
+    page = tabulate(ROWS, level=lines != "none", upright=lines == "grid")
+    table = digitry.read_table(snapshot(np.asarray(page), np.random.default_rng(seed), tilt=10 * seed))
+    assert (table.rows, table.ruled) == (ROWS, lines == "grid")
+
+
+@pytest.mark.parametrize("upright", [True, False])
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_page_may_lie_on_any_side(tabulate, degrees, upright):
+    assert digitry.read_table(tabulate(ROWS, upright=upright).rotate(degrees, expand=True)).rows == ROWS
+
+
+def test_faint_and_broken_lines_are_enough(tabulate):
+    page, bare = np.array(tabulate(ROWS, tone=222)), np.asarray(tabulate(ROWS, False, False))
+    holes = np.kron(np.random.default_rng(0).random((60, 60)) < 0.15, np.ones((12, 12), bool))
+    table = digitry.read_table(np.where(holes[: len(page), : page.shape[1]], bare, page))
+    assert (table.rows, table.ruled) == (ROWS, True)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ImageOps.invert,
+        lambda page: page.crop((49, 69, 492, 312)),
+        lambda page: page.crop((56, 75, 484, 305)),
+        lambda page: page.resize((page.width * 6, page.height * 6), Image.Resampling.BICUBIC),
+        lambda page: ImageOps.expand(ImageOps.expand(page, 3, 0), 30, 240),
+    ],
+    ids=["light on dark", "cropped to its border", "with no border", "from close by", "in a frame"],
+)
+def test_the_same_table_in_another_form(tabulate, change):
+    assert digitry.read_table(change(tabulate(ROWS))).rows == ROWS
+
+
+@pytest.mark.parametrize("upright", [True, False])
+def test_ink_that_is_no_number_is_a_question_mark(tabulate, upright):
+    table = digitry.read_table(
+        tabulate([ROWS[0], ["28", "broken", "1/2", "492"], *ROWS[2:]], upright=upright)
+    )
+    assert (table.rows, table.marked_rows[1][1], table.sure) == (ROWS, "?", False)
+
+
+def test_an_unsure_cell_starts_with_a_question_mark(tabulate):
+    table = digitry.read_table(tabulate(ROWS), min_confidence=1)
+    assert table.marked_rows[1] == ["?28", "", "?1/2", "?492"]
+
+
+def test_a_pale_entry_among_dark_ones_is_not_lost(tabulate):
+    page = np.array(tabulate(ROWS))
+    page[75:113, 385:485] = 240 - (240 - page[75:113, 385:485]) // 7
+    assert digitry.read_table(page).rows == ROWS
+
+
+def test_a_heading_across_all_columns_does_not_end_the_table(tabulate):
+    page = tabulate(ROWS)
+    ImageDraw.Draw(page).rectangle((54, 168, 486, 212), 240)
+    assert digitry.read_table(page).rows == [*ROWS[:2], [""] * 4, *ROWS[3:]]
+
+
+def test_the_squares_of_squared_paper_are_not_cells(tabulate):
+    page = np.array(tabulate(ROWS, False, False))
+    page[10::24], page[:, 10::24] = np.minimum(page[10::24], 205), np.minimum(page[:, 10::24], 205)
+    table = digitry.read_table(page)
+    assert (table.rows, table.ruled) == (ROWS, False)
+
+
+def test_a_second_grid_is_reported_and_a_crop_picks_it(tabulate):
+    small, page = [["64", "25"], ["37", "98"], ["52", "46"]], Image.new("L", (880, 370), 240)
+    page.paste(tabulate(ROWS), (0, 0))
+    page.paste(tabulate(small), (540, 0))
+    table, other = digitry.read_table(page), digitry.read_table(page, crop="540,0,340,370")
+    assert (table.rows, table.other_grids) == (ROWS, 1)
+    assert other.rows == small and other.cells[0][0].box[0][0] == pytest.approx(591, abs=4)
+
+
+def test_an_empty_form_has_its_shape_and_words_alone_have_none(tabulate, sheet):
+    form, prose = (
+        digitry.read_table(tabulate([[""] * 3] * 4)),
+        digitry.read_table(sheet([("No table here", 40, 90, 30)])),
+    )
+    assert (form.marked_rows, form.text, form.sure) == ([[""] * 3] * 4, "", False)
+    assert (prose.rows, prose.sure) == ([], False)
+
+
+def test_the_example_logbook():
+    table = digitry.read_table(Path(__file__).parents[2] / "examples" / "logbook.jpg")
+    assert table.shape == (7, 5) and table.marked_rows[0] == ["?"] * 5
+    assert table.rows[1] == ["1", "12.5", "-7.2", "1480", "007"]
+
+
+def test_real_newspaper_grids(shared_data):
+    data = digitry.load_dataset(shared_data / "grid-sudoku.zip")
+    for number in (1, 3, 11):
+        rows = [[digit.strip("0") for digit in row] for row in data.labels[number].split()]
+        assert digitry.read_table(data.picture(number)).rows == rows
