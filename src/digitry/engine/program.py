@@ -54,7 +54,7 @@ def _compile(parameters: list[Any], cache: bool = False, **options: Any) -> Call
     """As `numba.cfunc`, with the quick cache."""
 
     def decorator(function: Callable[..., None]) -> Any:
-        compiled = CFunc(function, (parameters, types.void), locals={}, options=options)
+        compiled: Any = CFunc(function, (tuple(parameters), types.void), locals={}, options=options)
         if cache:
             compiled._cache = _QuickCache(function)
         compiled.compile()

@@ -60,7 +60,7 @@ def _mark_down(a_at: Viewed, marks: Longs, spill: Floats) -> None:
                     )
                 store(spill, part * LANES, found, LANES)
             for lane in range(min(LANES, a.height - top)):
-                mark = 0
+                mark = np.int64(0)
                 for part in range(4):
                     mark |= np.int64(spill[part * LANES + lane]) << 16 * part
                 marks[(top + lane) * words + word] = mark
