@@ -27,10 +27,10 @@ FACES = (
     "DejaVuSans-Bold", "STIXGeneralItalic", "cmss10", "cmtt10", "DejaVuSerif-Bold",
 )  # fmt: skip
 EXAMPLE = Path(__file__).parents[1] / "examples" / "meter.jpg"
-# A fresh process for each command, which prints the peak of its largest child in KiB.
+# A fresh process for each command, which prints the peak of its largest child in KiB, and fails if that does.
 PEAK = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    "import resource, subprocess, sys; ran = subprocess.run(sys.argv[1:], capture_output=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(ran.returncode not in (0, 1))"
 )
 
 

@@ -39,7 +39,8 @@ def find_inputs(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Input]:
 
     A file with pages gives an input for each.
     """
-    for path in map(os.fspath, paths):
+    for given in paths:
+        path = os.fspath(given)
         if path == STDIN:
             yield from _pages(path, _read_stdin())
         elif is_folder(path):

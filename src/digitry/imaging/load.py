@@ -110,7 +110,7 @@ def _opened(source: Picture, name: str | None) -> Iterator[IO[bytes] | Image.Ima
         elif isinstance(source, bytes | bytearray | memoryview):
             yield io.BytesIO(source)
         elif hasattr(source, "read"):
-            yield source if source.seekable() else io.BytesIO(source.read())  # type: ignore[misc, union-attr]
+            yield source if source.seekable() else io.BytesIO(source.read())  # type: ignore[union-attr]
         else:
             yield source if isinstance(source, Image.Image) else np.asarray(source)
     except (Image.DecompressionBombError, *DECODING_ERRORS) as error:

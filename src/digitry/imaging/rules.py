@@ -64,10 +64,10 @@ class Ridges:
         )
         long = stats[:, cv2.CC_STAT_WIDTH] >= 3.5 * _STEP
         y, x = np.divmod(np.flatnonzero(crest), crest.shape[1])
-        owners = labels[y, x]
+        owners = labels[y, x].astype(np.int64)
         x, y, owners = (part[long[owners]] for part in (x, y, owners))
         keys, pieces, counts = np.unique(
-            owners * np.int64(10_000) + x // _STEP, return_inverse=True, return_counts=True
+            owners * 10_000 + x // _STEP, return_inverse=True, return_counts=True
         )
         centres = (np.bincount(pieces, x) + 1j * np.bincount(pieces, y)) / counts + (0.5 + 0.5j)
         clean = (counts > 0.6 * _STEP) & (counts < 1.3 * _STEP)

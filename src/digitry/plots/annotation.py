@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from digitry.imaging.load import Picture, load_colours
 from digitry.reading.crops import checked_angle, turn
-from digitry.reading.results import Box, Reading
-from digitry.reading.table_results import DOUBT, Table
+from digitry.reading.results import Box, Number, Reading
+from digitry.reading.table_results import DOUBT, Cell, Table
 
 # Blue and orange, which every kind of colour vision tells apart.
 SURE, UNSURE, EMPTY = "#0072B2", "#D55E00", "#9DC3DB"
@@ -34,7 +34,7 @@ def annotate(image: Picture, result: Reading | Table, *, rotate: float = 0) -> I
         picture = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.BICUBIC)
     draw, unit = ImageDraw.Draw(picture), math.sqrt(picture.width * picture.height) / 700
     in_cells = isinstance(result, Table)
-    items = (
+    items: list[Cell | Number] = (
         [cell for row in result.cells for cell in row] if isinstance(result, Table) else list(result.numbers)
     )
     labels = []

@@ -64,9 +64,9 @@ def lay_out(numbers: Marks, words: Marks, turning: Straightening, ruling: Links)
     )
     steadiness = np.repeat([0.03 * tall, 0.15 * tall], [kept.sum(), len(numbers.starts)])
     for slack in (0.2, 0.08, 0.03):
-        flat, centres = numbers.on(straightening).centres, numbers.centres
-        left, right = _neighbours(flat, tall * 0.6, slack)
-        upper, lower = _neighbours(1j * flat.conjugate(), tall * 1.5, 1.5 * slack)
+        points, centres = numbers.on(straightening).centres, numbers.centres
+        left, right = _neighbours(points, tall * 0.6, slack)
+        upper, lower = _neighbours(1j * points.conjugate(), tall * 1.5, 1.5 * slack)
         level = (np.concatenate([centres[left], starts]), np.concatenate([centres[right], ends]))
         errors = np.concatenate([np.full(len(left), 0.15 * tall), steadiness])
         straightening = straightening.fitted(

@@ -30,7 +30,7 @@ SMALLEST, LARGEST = 9.3, 23.5
 LEGIBLE = 5.0
 SEARCHED_PIXELS = 3_300_000
 """A larger copy, and the picture itself, are searched only where the next copy hints at small writing."""
-CANDIDATE, HINT = -0.6, -1.6
+CANDIDATE, HINT = -0.6, -1.0
 """The logits from which a cell is part of a word, and is such a hint."""
 # Tiles come in few shapes, since the engine makes a plan for each. Their rims overlap and are thrown away.
 SIDES, RIM = (64, 128, 256), 16

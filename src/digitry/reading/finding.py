@@ -18,7 +18,7 @@ from digitry.reading.words import BELIEVED, Word, groups, joined, pairs
 
 PATCH_ROWS, PATCH_HEIGHT, PATCH_MARGIN = 40, 1.35, 0.45
 """A patch has this many rows for this many heights of its word, and this margin at each end."""
-SPACE = 0.55
+SPACE = 0.8
 """Words that are less than this many heights apart are read together."""
 WORTH_READING, NUMERIC = 0.15, 0.5
 """How much a word must look like a number to be read, and for the reader's confidence to stand unchanged."""
@@ -38,7 +38,7 @@ class Effort(Enum):
     """How many looks a picture is worth."""
 
     GLANCE = "one"
-    TENTATIVE = "more only if the first is promising"
+    TENTATIVE = "more only if the first is promising and may yet become sure"
     FULL = "as many as it takes"
 
 
@@ -280,7 +280,7 @@ def _phrases(words: list[Word]) -> list[Word]:
     reach = np.where(numeric[near.first] & numeric[near.second], SPACE, 0.1)
     linked = (near.gap < reach) & (near.drop < 0.35) & (near.ratio > 0.6) & near.parallel
     # A small, raised character at the end of a word is a power or a footnote, as in m³.
-    power = (near.gap < 0.25) & (near.ratio < 0.72) & (near.drop < 0.7)
+    power = (near.gap < 0.25) & (near.drop > 0.15) & (near.drop < 0.9)
     powers = {
         id(words[small])
         for large, small in zip(near.first[power].tolist(), near.second[power].tolist(), strict=True)
@@ -292,13 +292,11 @@ def _phrases(words: list[Word]) -> list[Word]:
 
 def _is_power(small: Word, large: Word) -> bool:
     apart = (small.centre - large.centre) / large.direction
-    lone = small.length < 1.3 * small.height < large.height
-    return (
-        lone
-        and large.score > 0.9
-        and apart.real > large.length / 2 - small.height
-        and apart.imag < -0.15 * large.height
+    smaller = small.height < 0.75 * large.height or (
+        large.length < 2.5 * large.height and large.numeric < NUMERIC
     )
+    raised = apart.real > large.length / 2 - small.height and apart.imag < 0
+    return smaller and raised and small.length < 1.3 * small.height
 
 
 def _patch(levels: Sequence[np.ndarray], word: Word) -> tuple[np.ndarray, complex, complex]:

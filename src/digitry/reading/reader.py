@@ -32,6 +32,8 @@ WIDEST = 2048
 """The most columns of a view."""
 # Pictures are read together, until there are this many or they have this many pixels.
 BATCH, BATCH_PIXELS = 64, 8_000_000
+HOPELESS = 0.3
+"""A tentative picture whose first look is less certain than this gets no other."""
 ANYTHING = Expectation()
 
 Crops = Crop | str | tuple[int, int, int, int] | Sequence[Crop | str | tuple[int, int, int, int]] | None
@@ -162,10 +164,11 @@ class NumberReader:
             looks, asked, wanted = iter(self._look(requests, threads)), wanted, {}
             for number, windows in asked.items():
                 own = [next(looks) for _ in windows]
-                if regions[number].effort is Effort.GLANCE:
-                    final[number] = own
+                effort = regions[number].effort if first else Effort.FULL
+                if effort is Effort.TENTATIVE and not _promising(own[0]):
                     continue
-                if first and regions[number].effort is Effort.TENTATIVE and not _promising(own[0]):
+                if effort is Effort.GLANCE or (effort is Effort.TENTATIVE and own[0].certainty < HOPELESS):
+                    final[number] = own
                     continue
                 try:
                     wanted[number] = courses[number].send(own)

@@ -23,9 +23,9 @@ _GROUND, _CONTRAST, _FLOOR = (17, 17), (25, 25), 4.0
 
 def levelled(grey: np.ndarray) -> np.ndarray:
     """Each pixel's difference from those around it, over the local contrast. Dark ink comes out positive."""
-    detail = cv2.subtract(cv2.boxFilter(grey, cv2.CV_32F, _GROUND), grey, dtype=cv2.CV_32F)
+    detail: np.ndarray = cv2.subtract(cv2.boxFilter(grey, cv2.CV_32F, _GROUND), grey, dtype=cv2.CV_32F)
     power = detail * detail
-    spread = cv2.scaleAdd(power, 1 / 16, cv2.blur(power, _CONTRAST))
+    spread: np.ndarray = cv2.scaleAdd(power, 1 / 16, cv2.blur(power, _CONTRAST))
     spread += _FLOOR**2
     detail /= np.sqrt(spread, out=spread)
     return detail

@@ -13,7 +13,7 @@ from digitry.reading.survey import AXIS, CELL, DIGIT, HEIGHT, INSET, OFFSET, USU
 
 LEAST_PEAK = 0.5
 """A candidate for a word has a cell as likely as this."""
-LEAST_WORD, LEAST_ALONE, BELIEVED = 0.8, 0.86, 0.96
+LEAST_WORD, LEAST_ALONE, BELIEVED = 0.9, 0.94, 0.96
 """The scores that a word and a lone character need, and the one from which they are writing without doubt."""
 DOCUMENT = 25
 """With this many plain words a picture is a document, where a doubtful mark is likelier to be writing."""
@@ -103,12 +103,11 @@ def gather(places: np.ndarray, outputs: np.ndarray, scale: float) -> list[Word]:
         / np.bincount(stretches, weights)[stretches]
     )
     cells, ends = votes * scale, [*starts[1:].tolist(), len(votes)]
+    rows = zip(starts.tolist(), ends, *(column.tolist() for column in columns), strict=True)
     return [
-        Word(*values, cells[start:end], digits[start:end])
-        for start, end, *values in zip(
-            starts.tolist(), ends, *(column.tolist() for column in columns), strict=True
-        )
-        if values[4] >= LEAST_PEAK
+        Word(centre, direction, length, height, score, cells[start:end], digits[start:end])
+        for start, end, centre, direction, length, height, score in rows
+        if score >= LEAST_PEAK
     ]
 
 
@@ -194,7 +193,7 @@ def credible(words: Sequence[Word]) -> list[Word]:
     lengths, heights, scores = (np.array(column) for column in list(zip(*words, strict=True))[2:5])
     near, lone = pairs(words, CLUSTER), lengths < 1.5 * heights
     first, second, count = near.first, near.second, len(words)
-    short, document = lengths < 2.6 * heights, (scores[~lone] > 0.99).sum() >= DOCUMENT
+    short, document = lengths < 3.5 * heights, (scores[~lone] > 0.99).sum() >= DOCUMENT
     close = short[first] & short[second] & (near.ratio > 0.6) & (np.hypot(near.gap + 1, near.drop) < CLUSTER)
     both = np.concatenate([first[close], second[close]]), np.concatenate([second[close], first[close]])
     company, doubted = (
@@ -207,7 +206,7 @@ def credible(words: Sequence[Word]) -> list[Word]:
     plain = (scores[second] > 0.99) & ~lone[second]
     contents = np.bincount(first[inside], 1 + 3 * plain[inside], count)
     hollow = contents >= np.where(scores < 0.98, 3, 8)
-    kept = (scores >= np.where(lone, LEAST_ALONE, LEAST_WORD) - 0.25 * document) & ~clustered & ~hollow
+    kept = (scores >= np.where(lone, LEAST_ALONE, LEAST_WORD) - 0.3 * document) & ~clustered & ~hollow
     return [word for word, keep in zip(words, kept.tolist(), strict=True) if keep]
 
 

@@ -30,7 +30,8 @@ def dial(font: Font, rng: Generator) -> np.ndarray:
     way, radial = pick(rng, (1, 1, -1)), rng.random() < 0.4
     for digit in range(10):
         if stamp := font_stamp(font, str(digit)):
-            angle, shape = way * digit * math.tau / 10, np.zeros((48, 48), np.float32)
+            angle = way * digit * math.tau / 10
+            shape: np.ndarray = np.zeros((48, 48), np.float32)
             press(shape, stamp.ink, 24 - stamp.ink.shape[1] / 2, 8)
             if radial:
                 shape = cv2.warpAffine(
@@ -61,8 +62,8 @@ def emblem(rng: Generator) -> np.ndarray:
         if luck < 0.35:
             cv2.circle(ink, (centre, centre), int(radius), tone, thickness)
         elif luck < 0.5 and layer:
-            ends = (_ray(centre, start + turn, 40) for turn in (0, between(rng, 2, 4)))
-            cv2.line(ink, *ends, tone, max(thickness, 4))
+            one, other = (_ray(centre, start + turn, 40) for turn in (0, between(rng, 2, 4)))
+            cv2.line(ink, one, other, tone, max(thickness, 4))
         else:
             points, dent, run = pick(rng, (3, 4, 5, 6, 8, 12)), pick(rng, (1, 0.7, 0.45)), pick(rng, (1, 2))
             steps = 2 * points * run

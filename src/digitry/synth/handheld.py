@@ -25,10 +25,9 @@ def snapshot(
     margin = 0.05 * max(rows, columns)
     seen += complex(margin - seen.real.min(), margin - seen.imag.min())
     shape = round(seen.imag.max() + margin), round(seen.real.max() + margin)
-    matrix = cv2.getPerspectiveTransform(
-        *(np.column_stack([z.real, z.imag]).astype(np.float32) for z in (seen, flat))
-    )
-    places = np.dstack(np.indices(shape, np.float32)[::-1])
+    source, target = (np.column_stack([z.real, z.imag]).astype(np.float32) for z in (seen, flat))
+    matrix = cv2.getPerspectiveTransform(source, target)
+    places = np.dstack(list(np.indices(shape, np.float32)[::-1]))
     x, y = cv2.split(cv2.perspectiveTransform(places, matrix))
 
     # A wave across the page, and the fall towards a book's spine. Both are deeper at one end.

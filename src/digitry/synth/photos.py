@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from digitry.synth import clutter, scenes
 from digitry.synth.scenes import Scene, between, pick
-from digitry.synth.sheets import SIDE, USUAL_HEIGHT, Sheet, SheetMaker
+from digitry.synth.sheets import SIDE, USUAL_HEIGHT, Sheet, SheetMaker, Word
 
 SHAPE = (128, 192)
 # How often the sheet's usual digits have each range of heights in a photo.
@@ -114,7 +114,7 @@ def _photograph(sheet: Sheet, levels: list[np.ndarray], rng: Generator, cell: in
     if rng.random() < 0.85:
         picture = scenes.apply(_SENSOR, picture, rng)
 
-    left, right, middle, tall = np.array(sheet.words or [(0, 1, 0, 1)]).T
+    left, right, middle, tall = np.array(sheet.words or [Word(0, 1, 0, 1)]).T
     centre = (left + right) / 2
     points = np.array(
         [(left, middle), (right, middle), (centre, middle - tall / 2), (centre, middle + tall / 2)]

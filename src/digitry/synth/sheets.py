@@ -142,8 +142,15 @@ class SheetMaker:
 
     def draw(self, rng: Generator) -> Sheet:
         sheet = Sheet()
-        kinds = (self._page,) * 8 + (self._notebook,) * 2 + (self._table,) * 4 + (self._panel,) * 7
-        pick(rng, kinds + (self._things,) * 3 + (self._notice,) * 3)(sheet, rng)
+        shares: dict[Callable[[Sheet, Generator], None], int] = {
+            self._page: 8,
+            self._notebook: 2,
+            self._table: 4,
+            self._panel: 7,
+            self._things: 3,
+            self._notice: 3,
+        }
+        pick(rng, [kind for kind, share in shares.items() for _ in range(share)])(sheet, rng)
         if rng.random() < 0.4:
             clutter.dirt(sheet.ink, rng, int(between(rng, 10, 100)))
         return sheet
