@@ -20,11 +20,12 @@ from benchmarks.common import PaddleOCR, load_set, percent, print_table
 from digitry.reading.classifier import Classifier
 from digitry.store.datasets import Dataset
 from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth.glyphs import GlyphSampler
 
 DIGIT_SETS = {"digit-mnist": 98.8, "digit-swiss": 98.5, "digit-meters": 98.0, "digit-street": 98.4}
 SCRIPT_SETS = {"script-devanagari": 80.0, "script-kannada": 92.0, "script-tamil": 90.0}
 REAL_SAMPLES = 20
-SCRIPT_SAMPLES, TUNING_SAMPLES = 40_000, 10_000
+SCRIPT_SAMPLES = 40_000
 PARTS = ("shipped", "default", "scripts")
 
 
@@ -57,6 +58,9 @@ def shipped() -> None:
         "Mean confidence",
     ]
     print_table(headings, rows)
+    junk, _ = GlyphSampler("", []).draw(2000, np.random.default_rng(99), junk=1)
+    sure = percent(result.sure for result in model.classify_glyphs(junk))
+    print(f"Sure of generated blanks, noise and scribbles: {sure:.1f}%\n")
 
 
 def default() -> None:
@@ -90,12 +94,10 @@ def scripts(fonts: Path | None) -> None:
         order = np.random.default_rng(0).permutation(len(dataset))
         chosen = np.concatenate([order[labels[order] == label][:REAL_SAMPLES] for label in alphabet])
         alone = digitry.train(alphabet=alphabet, fonts=fonts, samples=SCRIPT_SAMPLES, threads=1)
-        mixed = digitry.train(
-            from_model=alone, fonts=fonts, data=dataset.subset(chosen), samples=TUNING_SAMPLES, threads=1
-        )
+        tuned = digitry.train(from_model=alone, data=dataset.subset(chosen), threads=1)
         rest = dataset.subset(np.setdiff1d(order, chosen))
         rows.append(
-            [name, len(alone.recipe["fonts"]), target, scores(alone, dataset)[0], scores(mixed, rest)[0]]
+            [name, len(alone.recipe["fonts"]), target, scores(alone, dataset)[0], scores(tuned, rest)[0]]
         )
     print_table(
         ["Set", "Fonts", "Target", "Fonts alone", f"With {REAL_SAMPLES} real a class (target 96)"], rows

@@ -24,6 +24,8 @@ from digitry.teaching.lessons import DataSource, Lessons
 from digitry.teaching.method import LOSSES, NETS, Method, check_choice
 
 _ROSENBLATT_SAMPLES = 60_000
+# A sure answer to a scribble is worse than a doubt about a glyph, so "not a glyph" gets these extra odds.
+_JUNK_ODDS = 8
 
 
 def train(
@@ -124,6 +126,8 @@ def teach(
     rng, tuning = np.random.default_rng(seed), isinstance(start, Classifier)
     if isinstance(start, Classifier):
         scorer = _adapted(start, lessons, rng)
+        if lessons.junk:  # it is added again at the end
+            _shift_last_score(scorer, -start.recipe.get("junk_shift", 0))
     else:
         scorer = start or method.network(lessons.outputs, rng)
     # Every loss compares probabilities, but a classifier holds the scores from before the softmax.
@@ -167,6 +171,9 @@ def teach(
         x, y = lessons.validation
         temperature = fit_temperature(scorer.predict(x[..., None], threads), y)
     recipe["finished"] = len(history) == rounds
+    if lessons.junk:
+        recipe["junk_shift"] = temperature * math.log(_JUNK_ODDS)
+        _shift_last_score(scorer, recipe["junk_shift"])
     classifier = Classifier(scorer, lessons.classes, temperature=temperature, recipe=recipe)
     classifier.history = history
     return classifier
@@ -219,6 +226,11 @@ def _starting_point(model: ModelName | Any) -> Any:
     from digitry.reading.reader import NumberReader
 
     return resolve(model, Classifier, NumberReader)
+
+
+def _shift_last_score(network: Network, shift: float) -> None:
+    if (biases := network.tensors().get(f"{len(network.layers) - 1}.biases")) is not None:
+        biases[-1] += shift
 
 
 def _copy(source: Network, target: Network) -> Network:
