@@ -158,3 +158,8 @@ def test_real_meters_give_their_readings(shared_data):
         rows = [line.split("\t") for line in archive.read(labels).decode().splitlines()[:10]]
         readings = [digitry.read(archive.read(labels.replace("labels.tsv", file))) for file, _ in rows]
     assert sum(text in reading.text.split() for reading, (_, text) in zip(readings, rows, strict=True)) >= 6
+
+
+@pytest.mark.parametrize("digit", "0147")
+def test_a_lone_digit_on_a_blank_page_is_found(sheet, digit):
+    assert digitry.read(sheet([(digit, 400, 130, 28)])).text == digit

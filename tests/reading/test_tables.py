@@ -124,3 +124,14 @@ def test_real_newspaper_grids(shared_data):
     for number in (1, 3, 11):
         rows = [[digit.strip("0") for digit in row] for row in data.labels[number].split()]
         assert digitry.read_table(data.picture(number)).rows == rows
+
+
+def test_dense_print_between_pale_lines_makes_no_lines_of_its_own(sheet):
+    amounts = np.random.default_rng(0).uniform(1000, 9999, (12, 5))
+    rows = [[f"{amount:.2f}" for amount in row] for row in amounts]
+    rows[4] = [""] * 5
+    cells = [(rows[y][x], 26 + 64 * x, 31 + 21 * y, 14) for y, x in np.ndindex(12, 5)]
+    page = np.array(sheet(cells, (360, 292)))
+    page[20:273:21, 20:341] = page[20:273, 20:341:64] = 190
+    table = digitry.read_table(page)
+    assert (table.rows, table.ruled) == (rows, True)

@@ -130,12 +130,14 @@ def _lines(own: Ridges, other: Ridges, crossing: np.ndarray, before: np.ndarray)
     """The lines of `own` in the table that has the lines `crossing`, and that overlaps `before` most."""
     places, coverage, depths = _candidates(own, crossing[0], crossing[-1])
     # Writing that is lined up can pass for a broken line, but it stops short of the crossing lines.
-    gaps = np.diff(crossing)
-    inset = np.minimum(gaps // 4, 5)
-    beside = own.near[places[:, None], np.concatenate([crossing[:-1] + inset, crossing[1:] - inset])]
-    joints = np.percentile(beside, 60, axis=1) if len(places) else depths
-    joined = joints > np.maximum(0.55 * depths, 0.7 * own.least)
-    firm = joined & (coverage > COVERED)
+    inset = (np.diff(crossing) // 8).clip(2, 5)
+    ends = np.array([own.near[places[:, None], end] for end in (crossing[:-1] + inset, crossing[1:] - inset)])
+    joints, enough = (
+        np.percentile(ends, 60, axis=(0, 2)) if len(places) else depths,
+        np.maximum(0.55 * depths, 0.7 * own.least),
+    )
+    joined, spanning = joints > enough, (ends.min(axis=0) > enough[:, None]).mean(axis=1) >= 0.3
+    firm = joined & (coverage > COVERED) & spanning
     if firm.sum() < 1:
         return places[firm]
     start, end = _extent(other, crossing, places[firm], before)
@@ -218,7 +220,10 @@ def _with_hinted(lines: list[int], hinted: list[int]) -> list[int]:
     """Add the faint lines that stand just where the even spacing of the others has a hole."""
     if len(lines) < 4:
         return lines
-    usual, added = float(np.percentile(np.diff(lines), 35)), []
+    gaps, added = np.diff(lines), []
+    usual = float(np.percentile(gaps, 45, method="lower"))
+    if gaps[abs(gaps - usual) < 0.2 * usual].sum() < 0.4 * gaps.sum():
+        return lines
     for first, last in pairwise(lines):
         parts = round((last - first) / usual)
         if parts > 1 and abs((last - first) / parts - usual) < 0.2 * usual:

@@ -38,9 +38,9 @@ class Ridges:
         self.depth = np.maximum(np.maximum(thin, thick) - smooth, 0)
         """How much darker each pixel is than those above and below."""
         bends = abs(padded[1:-9:3, ::5] + padded[9:-1:3, ::5] - 2 * smooth[::3, ::5]) / 2
-        self.least = max(
-            FAINTEST, NOISES * 1.5 * float(np.median(np.append(bends[picture[::3, ::5] != BEYOND], 0)))
-        )
+        # Writing may cover most of a page, so the noise is judged by its quietest part.
+        noise = 4 * float(np.percentile(np.append(bends[picture[::3, ::5] != BEYOND], 0), 20))
+        self.least = max(FAINTEST, NOISES * noise)
 
     @cached_property
     def near(self) -> np.ndarray:

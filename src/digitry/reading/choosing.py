@@ -8,6 +8,7 @@ import numpy as np
 from digitry.reading.finding import Finder, Found, Page, as_word, height_of, points
 from digitry.reading.patterns import Expectation
 from digitry.reading.results import Number, Reading
+from digitry.reading.words import BARE
 
 ONE_LINE, SMALL = 40, 160
 """A picture of up to the first height in pixels is one line. Up to the second, that is tried first."""
@@ -96,7 +97,11 @@ def _is_crop(line: Sequence[Number], grey: np.ndarray, page: Page, found: Sequen
     """Whether the picture read as one line says more than the numbers found in it."""
     share, confidence = _share(line, grey), min(number.confidence for number in line)
     if not found:
-        return share >= LARGE and (len(grey) <= SMALL or (confidence >= 0.5 and len(page.phrases) <= 2))
+        # Alone on a page, a scrawl that the detector took for a letter is as much a number as in a crop.
+        centre = page.placed(points(line[0].box).mean())
+        seen = any(abs(phrase.centre - centre) < phrase.length for phrase in page.phrases)
+        alone = confidence >= 0.5 and len(page.phrases) <= BARE
+        return (share >= LARGE and len(grey) <= SMALL) or (alone and (share >= LARGE or seen))
     if len(grey) > SMALL and max(phrase.height for phrase in page.phrases) < 0.5 * share * len(grey):
         return False  # The detector saw numbers, and nothing of this size.
     numbers = [page.restored(item.number) for item in found]
@@ -113,7 +118,7 @@ def _is_crop(line: Sequence[Number], grey: np.ndarray, page: Page, found: Sequen
         and confidence < 0.98
     ):
         return False
-    tilted = page.turn != 1 or page.direction.real < 0.97
+    tilted = abs((page.turn * page.direction).real) < 0.97 or (page.turn != 1 and share < FILLING)
     handicap = 0.0 if tilted or share < LARGE else 0.4
     return confidence + handicap >= min((number.confidence for number in rivals), default=0.0)
 

@@ -18,6 +18,8 @@ from digitry.reading.words import BELIEVED, Word, groups, joined, pairs
 
 PATCH_ROWS, PATCH_HEIGHT, PATCH_MARGIN = 40, 1.35, 0.45
 """A patch has this many rows for this many heights of its word, and this margin at each end."""
+REACH = 0.7
+"""The most prominent phrases get up to this many heights more."""
 SPACE = 0.8
 """Words that are less than this many heights apart are read together."""
 WORTH_READING, NUMERIC = 0.15, 0.5
@@ -178,7 +180,9 @@ class Finder:
         )
         doubtful = [phrase for phrase in along if phrase.numeric < NUMERIC and self.latin]
         found = [
-            *self._found(page, likely[:PROMINENT], Effort.FULL),
+            *self._found(
+                page, [_lengthened(phrase, page.phrases) for phrase in likely[:PROMINENT]], Effort.FULL
+            ),
             *self._found(page, likely[PROMINENT:], Effort.TENTATIVE),
             *self._found(page, doubtful, Effort.GLANCE),
             *self._strays(page, across),
@@ -288,6 +292,24 @@ def _phrases(words: list[Word]) -> list[Word]:
     }
     phrases = (joined(group) for group in groups(words, near.first[linked], near.second[linked]))
     return [phrase for phrase in phrases if id(phrase) not in powers]
+
+
+def _lengthened(phrase: Word, others: Sequence[Word]) -> Word:
+    """Reach further at each end where no word stands, for a faint first digit or the lone 1 of a display."""
+    before = after = REACH * phrase.height
+    for other in others:
+        apart = (other.centre - phrase.centre) / phrase.direction
+        gap = abs(apart.real) - (phrase.length + other.length) / 2
+        if (
+            abs(apart.imag) < 0.7 * phrase.height
+            and gap > -0.5 * phrase.height
+            and other.height > 0.5 * phrase.height
+        ):
+            room = max(gap - (PATCH_MARGIN + 0.1) * phrase.height, 0)
+            before, after = (min(before, room), after) if apart.real < 0 else (before, min(after, room))
+    return phrase._replace(
+        centre=phrase.centre + phrase.direction * (after - before) / 2, length=phrase.length + before + after
+    )
 
 
 def _is_power(small: Word, large: Word) -> bool:

@@ -15,8 +15,8 @@ LEAST_PEAK = 0.5
 """A candidate for a word has a cell as likely as this."""
 LEAST_WORD, LEAST_ALONE, BELIEVED = 0.9, 0.94, 0.96
 """The scores that a word and a lone character need, and the one from which they are writing without doubt."""
-DOCUMENT = 25
-"""With this many plain words a picture is a document, where a doubtful mark is likelier to be writing."""
+DOCUMENT, BARE = 25, 3
+"""Among this many plain words, or with no more candidates than this, a doubtful mark is likely writing."""
 CLUSTER = 4.5
 """Characters within this many heights keep each other company."""
 
@@ -50,7 +50,7 @@ class Word(NamedTuple):
         along = ((self.cells - (start + end) / 2) / self.direction).real
         distance = abs(along) - abs(end - start) / 2
         nearest = distance.min()
-        return float(self.digits[distance <= max(nearest, 0)].mean()) if nearest < self.height else 0.0
+        return float(self.digits[distance <= max(nearest, 0)].mean()) if nearest < 1.5 * self.height else 0.0
 
     def corners(self, along: float = 0.0, across: float = 0.0) -> np.ndarray:
         """Clockwise from the top left, with margins given in heights."""
@@ -206,7 +206,11 @@ def credible(words: Sequence[Word]) -> list[Word]:
     plain = (scores[second] > 0.99) & ~lone[second]
     contents = np.bincount(first[inside], 1 + 3 * plain[inside], count)
     hollow = contents >= np.where(scores < 0.98, 3, 8)
-    kept = (scores >= np.where(lone, LEAST_ALONE, LEAST_WORD) - 0.3 * document) & ~clustered & ~hollow
+    kept = (
+        (scores >= np.where(lone, LEAST_ALONE, LEAST_WORD) - 0.3 * (document or count <= BARE))
+        & ~clustered
+        & ~hollow
+    )
     return [word for word, keep in zip(words, kept.tolist(), strict=True) if keep]
 
 
