@@ -68,6 +68,10 @@ def read_pictures(finder: Finder, greys: Sequence[np.ndarray], wish: Wish) -> li
         if line is None or not (len(grey) <= ONE_LINE or _fills(line, grey)):
             page = finder.survey(grey)
             found = finder.numbers(page)
+            if line == []:  # The reader has had a good look at whatever fills the picture.
+                found = [
+                    item for item in found if item.number.sure or item.phrase.height < FILLING * len(grey)
+                ]
             if line is None and not _crowded(page):
                 (line,) = as_lines([grey])
             if not line or not _is_crop(line, grey, page, found):

@@ -26,7 +26,7 @@ from digitry.reading.results import Number, Reading
 from digitry.reading.voting import Calibration, Voter
 from digitry.store.model_file import StoredModel, write_model
 
-MIN_CONFIDENCE = 0.9
+MIN_CONFIDENCE = 0.8
 PREPROCESSING = {"version": 1, "height": HEIGHT, "stride": STRIDE}
 WIDEST = 2048
 """The most columns of a view."""
