@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.common import print_table
 from digitry.engine import AdamW, Batch, Conv, CrossEntropy, Dense, Flatten, MaxPool, Network, ReLU, Trainer
 
-STEPS, TURNS, CLASSES = 8, 5, 10
+STEPS, TURNS, CLASSES = 6, 4, 10
 
 
 def pooled(channels, size=3):
