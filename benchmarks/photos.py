@@ -80,7 +80,7 @@ def photos(options: argparse.Namespace) -> None:
             print(f"With --pattern: {len(sure)} of {len(data)} are sure, and {sum(sure)} of those right.")
             rows.append([f"{name}, --pattern, the reading alone", percent(right), None, None, None, None])
     for row in (row for row in rows if peer and row[0] in SETS):
-        data = load_set(row[0], options.limit)
+        data = load_set(row[0], options.peer_limit or options.limit)
         peer(data.sources[0])
         start = time.perf_counter()
         results = [
@@ -151,6 +151,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--model", default="numbers")
     parser.add_argument("--limit", type=int, help="the most pictures to take from a set")
+    parser.add_argument("--peer-limit", type=int, help="the same for the peer alone, which is slow")
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):

@@ -17,6 +17,7 @@ _ALONG, _ACROSS = np.linspace(-1, 1, 8), np.linspace(-1, 1, 5)
 _POLYNOMIAL = ((1, 0), (1, 1), (2, 0), (2, 1), (1, 2))
 _TERMS = len(_POLYNOMIAL) + len(_ALONG) * len(_ACROSS)
 _MOST_LINKS = 1200
+_USUAL_SQUEEZE = 1.0
 
 
 def _terms(along: np.ndarray, across: np.ndarray) -> np.ndarray:
@@ -81,10 +82,15 @@ class Straightening:
             taken = slice(None, None, len(links[0]) // _MOST_LINKS + 1)
             error = np.broadcast_to(spread, len(links[0]))[taken]
             ends = [(end[taken] - self.centre) / self.direction for end in links]
-            scaled = [(end.real / self.reach.real, end.imag / self.reach.imag) for end in ends]
-            start, end = (_terms(y, x) if swap else _terms(x, y) for x, y in scaled)
+            beside = ends[0] + (1 if swap else 1j)
+            scaled = [(end.real / self.reach.real, end.imag / self.reach.imag) for end in (*ends, beside)]
+            start, end, aside = (_terms(y, x) if swap else _terms(x, y) for x, y in scaled)
+            # Squeezing the page flat would put every link right, so a change of scale has its price.
+            squeeze = (aside - start) * prior / _USUAL_SQUEEZE
             rise = (ends[0] - ends[1]).real if swap else (ends[0] - ends[1]).imag
-            weights.append(prior * _robust_fit((end - start) * prior / error[:, None], rise / error))
+            weights.append(
+                prior * _robust_fit((end - start) * prior / error[:, None], rise / error, squeeze.T @ squeeze)
+            )
         return replace(self, weights=np.array(weights))
 
     def flat(self, grey: np.ndarray, beyond: float) -> np.ndarray:
@@ -105,12 +111,12 @@ class Straightening:
         return cv2.remap(grey, across, down, cv2.INTER_LINEAR, borderValue=(beyond,))
 
 
-def _robust_fit(terms: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def _robust_fit(terms: np.ndarray, wanted: np.ndarray, penalty: np.ndarray) -> np.ndarray:
     """Ridge regression with Cauchy's loss, whose scale narrows as the fit improves."""
     trust, weights = np.ones(len(wanted)), np.zeros(terms.shape[1])
     for scale, stiffness in ((8.0, 300.0), (4.0, 30.0), (2.0, 3.0), (1.5, 1.0), (1.5, 1.0)):
         trusted = terms.T * trust
         ridge = np.where(np.arange(len(weights)) < 2, 1, stiffness)
-        weights = np.linalg.solve(trusted @ terms + np.diag(ridge), trusted @ wanted)
+        weights = np.linalg.solve(trusted @ terms + np.diag(ridge) + penalty, trusted @ wanted)
         trust = 1 / (1 + ((terms @ weights - wanted) / scale) ** 2)
     return weights

@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from digitry.reading.finding import Effort, ReadLines, as_box
+from digitry.reading.finding import Effort, ReadLines, as_box, height_of, points
 from digitry.reading.results import Number
 from digitry.reading.table_results import Cell
 
@@ -37,8 +37,8 @@ def cut_cell(levels: Sequence[np.ndarray], corners: np.ndarray) -> np.ndarray:
     return cv2.warpPerspective(part, matrix, (columns, rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def ink_of(cell: np.ndarray) -> float:
-    """The share of the light that a cell's marks take, but for lines, specks and tails from next door."""
+def _ink(cell: np.ndarray) -> np.ndarray:
+    """The share of the light that ink takes at each pixel, without the lines that run through the cell."""
     rows, columns = cell.shape
     smooth = cv2.GaussianBlur(cell.astype(np.float32), (5, 5), rows / 45)
     # A median is no paper where writing is dense, and a closing follows the edges of shadows and fills.
@@ -47,6 +47,28 @@ def ink_of(cell: np.ndarray) -> float:
     for shape in ((1, int(0.7 * columns) | 1), (int(1.2 * rows) | 1, 1)):
         thick = cv2.dilate(ink, np.ones((3, 1) if shape[0] == 1 else (1, 3), np.uint8))
         ink = np.maximum(ink - cv2.morphologyEx(thick, cv2.MORPH_OPEN, np.ones(shape, np.uint8)), 0)
+    return ink
+
+
+def has_neighbour(cell: np.ndarray, number: Number) -> bool:
+    """Whether about as much ink again stands right beside a lone digit. The reader may have missed one."""
+    corners, ink = points(number.box), _ink(cell)
+    tall, (left, right) = height_of(number), (corners.real.min(), corners.real.max())
+    band = ink[max(round(corners.imag.min()), 0) : max(round(corners.imag.max()), 1)]
+    if not band.size:
+        return False
+    strokes = (band > 0.35 * band.max()).sum(axis=0)
+    x = np.arange(len(strokes)) + 0.5
+    apart, inner = np.maximum(left - x, x - right), np.minimum(x, len(x) - x) > 0.12 * len(cell)
+    return bool(
+        strokes[(apart > 0.15 * tall) & (apart < 1.2 * tall) & inner].sum()
+        > 0.4 * strokes[apart <= 0.15 * tall].sum()
+    )
+
+
+def ink_of(cell: np.ndarray) -> float:
+    """The share of the light that a cell's marks take, but for lines, specks and tails from next door."""
+    (rows, columns), ink = cell.shape, _ink(cell)
     rim = round(0.08 * min(rows, columns))
     inner = ink[rim : rows - rim, rim : columns - rim]
     floor = 2.5 * float(np.median(inner))
@@ -112,9 +134,12 @@ def read_cells(
         (Effort.FULL, shares >= CLEAR),
         (Effort.TENTATIVE, shares < CLEAR),
     ):
-        readings = read_lines([cut_cell(levels, own) for own in corners[chosen]], effort=effort)
-        for place, numbers in zip(np.flatnonzero(chosen).tolist(), readings, strict=True):
-            cell = cell_of(numbers, corners[place])
+        pictures = [cut_cell(levels, own) for own in corners[chosen]]
+        readings = read_lines(pictures, effort=effort)
+        for place, picture, numbers in zip(np.flatnonzero(chosen).tolist(), pictures, readings, strict=True):
+            lone = len(numbers) == 1 and len(numbers[0].text) == 1
+            part = lone and has_neighbour(255 - picture if inverted else picture, numbers[0])
+            cell = cell_of(numbers, corners[place], 0.6 if part else 1)
             share, long = shares[place], len(cell.text) > 1
             if share >= CLEAR or (share > FAINT and long and cell.confidence > 0.1):
                 cells[place] = cell
