@@ -37,7 +37,7 @@ def handwritten(text: str, rng: np.random.Generator) -> np.ndarray:
 def main() -> None:
     save("number.jpg", handwritten("1,234.50", np.random.default_rng(8)), (246, 241, 226), (25, 40, 120))
     drums = counter(
-        wheel_positions(4199.3, 5), Font(matplotlib_fonts() / "DejaVuSans.ttf"), np.random.default_rng(4)
+        wheel_positions(4199.2, 5), Font(matplotlib_fonts() / "DejaVuSans.ttf"), np.random.default_rng(4)
     )
     ink = cv2.resize(drums.ink[8:-8, 14:-14], None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
     save("drums.jpg", ink, (238, 236, 228), (24, 24, 28))

@@ -3,7 +3,7 @@
     python scripts/install_fonts.py FONTS
     python scripts/train_numbers.py FONTS
 
-It takes about two hours of one core. Run it again after an interruption, and it goes on from its checkpoint.
+It takes about 75 minutes of one core. Run it again after an interruption, and it goes on from its checkpoint.
 """
 
 import argparse
@@ -13,7 +13,7 @@ from digitry.engine import History
 from digitry.store.model_file import model_path
 from digitry.teaching.numbers import train_numbers
 
-SAMPLES = 3_500_000
+SAMPLES = 2_600_000
 
 
 def show(history: History) -> None:

@@ -92,11 +92,12 @@ _CLOSE: Scene = (
 _LIGHT: Scene = (*scenes.LIGHTING, (0.04, scenes.bezel), (0.04, _filled))
 
 KINDS: Mapping[str, Kind] = {
-    "handwriting": Kind(0.39, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=1.9),
-    "print": Kind(0.26, _TYPE, height=(18, 32), stretch=(0.5, 1.3), defocused=0.3),
-    "display": Kind(0.175, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
-    "counter": Kind(0.085, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
-    "words": Kind(0.075, _TYPE, height=(17, 27), stretch=(0.55, 1.15), softest=1.2),
+    "handwriting": Kind(0.37, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=1.9),
+    "print": Kind(0.24, _TYPE, height=(18, 32), stretch=(0.5, 1.3), defocused=0.1),
+    "display": Kind(0.165, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
+    "counter": Kind(0.075, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
+    "figure": Kind(0.075, _TYPE, height=(14, 30), defocused=0.6),
+    "words": Kind(0.06, _TYPE, height=(17, 27), stretch=(0.55, 1.15), softest=1.2),
     "nothing": Kind(0.015, (*_PAPER, *_GLASS)),
 }
 _ALONE = 0.2
@@ -128,6 +129,8 @@ class LineMaker:
         if kind == "words":
             return print_line(texts.look_alike(rng), font, rng)
         tokens = read_as_written(pick(rng, texts.digits))
+        if kind == "figure":
+            return print_line(tokens, font, rng)
         if kind == "handwriting":
             tokens = tokens if alone else self._written(rng)
             return handwrite(tokens, pick(rng, self.hand_fonts), rng)
@@ -204,6 +207,8 @@ def photograph(
     softness = kind.softest * rng.random() ** 1.5 * min(1, framing.height / 16)
     if len(framing.drawing.marks) == 1 and rng.random() < kind.defocused:
         softness = between(rng, 2, 5)
+        if rng.random() < 0.65:
+            ink, softness = _defocus(ink, rng), between(rng, 1, 2)
     # Besides the lens's blur, enough to keep the warp from skipping thin strokes.
     blur_x, blur_y = (
         math.hypot(softness, 0.33 / min(scale, 1.2)) for scale in (framing.across, framing.down)
@@ -215,6 +220,13 @@ def photograph(
         return Line(view, marks)
     (first, first_height), (last, last_height) = framing.band(marks[0].left), framing.band(marks[-1].right)
     return Line(view, marks, (first, last, first_height, last_height))
+
+
+def _defocus(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """A lens far out of focus spreads each point over a disc, which can erase a digit's middle bar."""
+    steps = np.arange(-9, 10, dtype=np.float32)
+    disc = (between(rng, 4, 8.5) + 0.5 - np.hypot(steps[:, None], steps)).clip(0, 1)
+    return cv2.filter2D(ink, -1, disc / disc.sum())
 
 
 def _expose(ink: np.ndarray, kind: Kind, close: bool, rng: Generator) -> np.ndarray:

@@ -41,8 +41,6 @@ COLUMNS = 5120
 VIEWS = 3
 """How often each drawing is photographed."""
 LINES_A_FONT = 1500
-RIGHT_WHEN_SURE = 0.97
-SURE_LINES = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 REAL_SHARE = 0.4
 MOST_VIEWS_OF_A_PICTURE = 150
 STEPS_AN_EPOCH, MOST_EPOCHS = 80, 100
@@ -142,7 +140,6 @@ def describe_lessons(maker: LineMaker, samples: int, seed: int, learning_rate: f
 def calibrate(reader: NumberReader, maker: LineMaker, count: int, threads: int | None = None) -> None:
     """Fit the reader's confidence to how often it is right on `count` new generated pictures.
 
-    Its line for "sure" becomes the lowest above which `RIGHT_WHEN_SURE` of those readings are right.
     As in Platt's method, the outcomes are not quite trusted, so that a few do not breed certainty.
     """
     reader.calibration = Calibration()
@@ -156,9 +153,6 @@ def calibrate(reader: NumberReader, maker: LineMaker, count: int, threads: int |
 
     slope, shift = minimize(surprise, [1.0, 0.0], bounds=[(0.2, 3), (-8, 3)]).x
     reader.calibration = Calibration(round(float(slope), 3), round(float(shift), 3))
-    confidences = np.array([reader.calibration(chance) for chance in chances[chances > 0]])
-    enough = (line for line in SURE_LINES if np.sum(confidences[confidences >= line] - RIGHT_WHEN_SURE) > 0)
-    reader.min_confidence = next(enough, SURE_LINES[-1])
 
 
 def _supply(maker: LineMaker, seed: list[int], count: int) -> list[Line]:
