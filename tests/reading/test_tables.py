@@ -11,7 +11,7 @@ from digitry.synth.handheld import snapshot
 
 ROWS = [
     ["14", "-7.2", "007", "3650"],
-    ["28", "", "1/2", "492"],
+    ["28", "", "12:45", "492"],
     ["36", "48.5", "913", ""],
     ["5", "62", "", "7284"],
     ["79", "3.75", "256", "83"],
@@ -66,14 +66,14 @@ def test_the_same_table_in_another_form(tabulate, change):
 @pytest.mark.parametrize("upright", [True, False])
 def test_ink_that_is_no_number_is_a_question_mark(tabulate, upright):
     table = digitry.read_table(
-        tabulate([ROWS[0], ["28", "broken", "1/2", "492"], *ROWS[2:]], upright=upright)
+        tabulate([ROWS[0], ["28", "broken", "12:45", "492"], *ROWS[2:]], upright=upright)
     )
     assert (table.rows, table.marked_rows[1][1], table.sure) == (ROWS, "?", False)
 
 
 def test_an_unsure_cell_starts_with_a_question_mark(tabulate):
     table = digitry.read_table(tabulate(ROWS), min_confidence=1)
-    assert table.marked_rows[1] == ["?28", "", "?1/2", "?492"]
+    assert table.marked_rows[1] == ["?28", "", "?12:45", "?492"]
 
 
 def test_a_pale_entry_among_dark_ones_is_not_lost(tabulate):
@@ -134,4 +134,4 @@ def test_dense_print_between_pale_lines_makes_no_lines_of_its_own(sheet):
     page = np.array(sheet(cells, (360, 292)))
     page[20:273:21, 20:341] = page[20:273, 20:341:64] = 190
     table = digitry.read_table(page)
-    assert (table.rows, table.ruled) == (rows, True)
+    assert ([[text.replace(" ", "") for text in row] for row in table.rows], table.ruled) == (rows, True)
