@@ -20,6 +20,7 @@ SIDE = 640
 USUAL_HEIGHT = 22
 """Of a sheet's digits, in pixels."""
 _TEXTS = Texts(DIGITS + SIGNS)
+Layout = Callable[["Sheet", Generator], None]
 
 
 class Word(NamedTuple):
@@ -122,7 +123,8 @@ def _number(rng: Generator) -> str:
 
 def _phrase(rng: Generator, count: int, numbers: float) -> str:
     """`count` words, of which about the share `numbers` are numbers."""
-    words, style = [], pick(rng, (str, str, str.upper, str.upper, str.lower, str.title))
+    styles: list[Callable[[str], str]] = [str, str, str.upper, str.upper, str.lower, str.title]
+    words, style = [], pick(rng, styles)
     for luck in rng.random(count).tolist():
         if luck < 0.85 * numbers:
             words.append(_number(rng))
@@ -142,7 +144,7 @@ class SheetMaker:
 
     def draw(self, rng: Generator) -> Sheet:
         sheet = Sheet()
-        shares: dict[Callable[[Sheet, Generator], None], int] = {
+        shares: dict[Layout, int] = {
             self._page: 8,
             self._notebook: 2,
             self._table: 4,
