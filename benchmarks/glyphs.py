@@ -42,7 +42,7 @@ def shipped() -> None:
     model, peer, rows = digitry.load("digits"), PaddleOCR(), []
     for name, target in DIGIT_SETS.items():
         dataset = load_set(name)
-        texts = map(peer.read, dataset.sources)  # batching pads the pictures, which costs it accuracy
+        texts = map(peer.read, dataset.sources)
         theirs = percent(
             label in peer.readings(text) for text, label in zip(texts, dataset.labels, strict=True)
         )
