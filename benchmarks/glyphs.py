@@ -25,7 +25,6 @@ from digitry.synth.glyphs import GlyphSampler
 DIGIT_SETS = {"digit-mnist": 98.8, "digit-swiss": 98.5, "digit-meters": 98.0, "digit-street": 98.4}
 SCRIPT_SETS = {"script-devanagari": 80.0, "script-kannada": 92.0, "script-tamil": 90.0}
 REAL_SAMPLES = 20
-SCRIPT_SAMPLES = 40_000
 PARTS = ("shipped", "default", "scripts")
 
 
@@ -93,7 +92,7 @@ def scripts(fonts: Path | None) -> None:
         alphabet, labels = "".join(dataset.classes), np.array(dataset.labels)
         order = np.random.default_rng(0).permutation(len(dataset))
         chosen = np.concatenate([order[labels[order] == label][:REAL_SAMPLES] for label in alphabet])
-        alone = digitry.train(alphabet=alphabet, fonts=fonts, samples=SCRIPT_SAMPLES, threads=1)
+        alone = digitry.train(alphabet=alphabet, fonts=fonts, threads=1)
         tuned = digitry.train(from_model=alone, data=dataset.subset(chosen), threads=1)
         rest = dataset.subset(np.setdiff1d(order, chosen))
         rows.append(
