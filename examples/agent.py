@@ -1,4 +1,4 @@
-"""An agent learns to balance a pole from rewards alone. Needs `pip install 'digitry[agent]'`."""
+"""An agent learns to balance a pole from rewards alone. Needs `pip install ".[agent]"`."""
 
 from digitry.nets import Agent
 from digitry.plots import plot_curves, save_figure

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from digitry.errors import DigitryError
+from digitry.errors import DigitryError, missing_extra
 from digitry.nets.base import Floats
 
 
@@ -16,7 +16,7 @@ def _gymnasium() -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise DigitryError("the agent needs Gymnasium: pip install 'digitry[agent]'") from None
+        raise missing_extra("the agent", "agent", "gymnasium") from None
     return gymnasium
 
 
