@@ -114,7 +114,7 @@ class Conv(Layer):
         """
         height, width, _ = self.output_shape(x.shape)
         fast = Winograd(program, pair(self.size), pair(self.dilation))
-        enough = height * width * (plan.count if plan.training else 1) >= 128
+        enough = height * width * plan.count >= 128 if plan.training else height * width >= 48
         deep = min(x.shape[2], self.channels) >= 16
         if fast.size[1] == 3 and deep and enough and fast.padded(width) <= 1.4 * width:
             return fast

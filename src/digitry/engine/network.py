@@ -18,7 +18,7 @@ from digitry.errors import DigitryError
 
 MOST_NUMBERS = 2**28
 """The most weights in a network, and the most numbers that its layers may put out for one sample."""
-NUMBERS_IN_CACHE = 2**18
+NUMBERS_IN_CACHE = 2**20
 """`predict` takes as many samples at a time as make about this many numbers."""
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from digitry import engine
 from digitry.engine.normalisation import EPSILON
 from digitry.engine.pooling import pair
-from digitry.errors import DigitryError
+from digitry.errors import DigitryError, missing_extra
 from digitry.files import write_file
 from digitry.imaging.lines import HEIGHT
 from digitry.imaging.normalise import PREPROCESSING
@@ -24,7 +24,7 @@ try:
     import onnx
     from onnx import helper, numpy_helper
 except ImportError as error:
-    raise DigitryError("export needs the onnx package: pip install 'digitry[onnx]'") from error
+    raise missing_extra("export", "onnx", "onnx") from error
 
 OPSET, IR_VERSION = 17, 8
 Shape = tuple[int, ...]
