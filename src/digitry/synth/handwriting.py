@@ -29,7 +29,7 @@ class Writer:
         self.habit = int(rng.random() * 2**30)
         self.care = between(rng, 0.3, 0.8)
         self.width = 2 ** between(rng, -0.4, 0.35)
-        self.gap = pick(rng, (-0.02, 0.06, 0.11, 0.16, 0.22, 0.35)) + between(rng, -0.04, 0.06)
+        self.gap = pick(rng, (-0.02, 0.06, 0.11, 0.16, 0.22, 0.35, 0.5)) + between(rng, -0.04, 0.06)
         self.wobble = between(rng, 0.02, 0.11)
         self.cramped = rng.random() < 0.35
         self.joins = pick(rng, (0, 0, 0, 0, 0, 0.25, 0.7))
@@ -154,7 +154,7 @@ def _ink(
     (left, _), (right, _) = (corner.tolist() for corner in bounds(path))
     shift = MARGIN - left * DIGIT_HEIGHT
     ink = blank((right - left) * DIGIT_HEIGHT + 2 * MARGIN)
-    width = 2 ** between(rng, 0.3, 2.9 if alone or rng.random() < 0.08 else 2.25)
+    width = 2 ** between(rng, 0.3, 2.9 if alone or rng.random() < 0.12 else 2.25)
     path, firm = path * DIGIT_HEIGHT + (shift, TOP), sum(map(len, paths))
     if touches:
         Pen(max(width, 2)).draw(ink, path[firm:], rng)

@@ -16,7 +16,7 @@ from digitry.synth.drawing import BASELINE, DIGIT_HEIGHT, MIDDLE, TOP, Drawing, 
 from digitry.synth.fonts import Font
 from digitry.synth.framing import Framing
 from digitry.synth.handwriting import handwrite, scrawl
-from digitry.synth.printing import can_display, counter_line, display_line, print_line
+from digitry.synth.printing import can_display, counter_line, display_line, plain_line, print_line
 from digitry.synth.scenes import Scene, between, pick
 from digitry.synth.texts import Texts, Token, passed_over, read_as_written
 from digitry.synth.vetting import DIGITS
@@ -54,6 +54,8 @@ class Kind:
     """The share of lone characters that are far more blurred than that."""
     faintest: float = 0.14
     inverted: float = 0.15
+    clean: float = 0.12
+    """The share that is as clean as a screenshot."""
 
 
 def _enlarged(picture: np.ndarray, rng: Generator) -> np.ndarray:
@@ -77,12 +79,20 @@ def _reflection(ink: np.ndarray, rng: Generator) -> np.ndarray:
     return ink - between(rng, 0.5, 3) * (patches - between(rng, 0.7, 1.5)).clip(0, 1)
 
 
+def _veil(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """A window or a hand mirrored in the glass: to one side of its edge, all is paler."""
+    y, x = np.ogrid[: len(ink), : ink.shape[1]]
+    beyond = pick(rng, (1, -1)) * (x - rng.random() * x.size) + between(rng, -1, 1) * (y - HEIGHT / 2)
+    veiled = (beyond / between(rng, 2, 20)).clip(0, 1).astype(np.float32)
+    return ink * (1 - between(rng, 0.2, 0.7) * veiled) - between(rng, -0.5, 2) * veiled
+
+
 _PAPER: Scene = (*scenes.WEAR, (0.12, scenes.ruling), (0.3, scenes.borders))
 _TYPE: Scene = (*scenes.WEAR, (0.03, scenes.ruling), (0.08, scenes.borders))
 _GLASS: Scene = (
     (0.35, scenes.fade), (0.1, scenes.crumble), (0.15, scenes.emboss), (0.08, scenes.glow),
-    (0.5, scenes.mottle), (0.25, scenes.mottle), (0.15, scenes.specks), (0.15, scenes.scratches),
-    (0.1, scenes.borders), (0.15, _reflection),
+    (0.4, scenes.mottle), (0.15, scenes.mottle), (0.15, scenes.specks), (0.15, scenes.scratches),
+    (0.1, scenes.borders), (0.15, _reflection), (0.12, _veil),
 )  # fmt: skip
 _FAR: Scene = ((0.6, scenes.noise), (0.1, scenes.sharpen), (0.12, scenes.jpeg))
 _CLOSE: Scene = (
@@ -92,11 +102,12 @@ _CLOSE: Scene = (
 _LIGHT: Scene = (*scenes.LIGHTING, (0.04, scenes.bezel), (0.04, _filled))
 
 KINDS: Mapping[str, Kind] = {
-    "handwriting": Kind(0.37, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=1.9),
-    "print": Kind(0.24, _TYPE, height=(18, 32), stretch=(0.5, 1.3), defocused=0.1),
-    "display": Kind(0.165, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
-    "counter": Kind(0.075, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
-    "figure": Kind(0.075, _TYPE, height=(14, 30), defocused=0.6),
+    "handwriting": Kind(0.345, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=1.9),
+    "print": Kind(0.23, _TYPE, height=(18, 32), stretch=(0.5, 1.3)),
+    "display": Kind(0.19, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
+    "counter": Kind(0.07, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
+    "figure": Kind(0.045, _TYPE, height=(14, 30), defocused=0.15),
+    "defocus": Kind(0.045, ((0.1, scenes.mottle), (0.2, scenes.borders)), (14, 26), defocused=1, clean=0.35),
     "words": Kind(0.06, _TYPE, height=(17, 27), stretch=(0.55, 1.15), softest=1.2),
     "nothing": Kind(0.015, (*_PAPER, *_GLASS)),
 }
@@ -129,8 +140,8 @@ class LineMaker:
         if kind == "words":
             return print_line(texts.look_alike(rng), font, rng)
         tokens = read_as_written(pick(rng, texts.digits))
-        if kind == "figure":
-            return print_line(tokens, font, rng)
+        if kind in ("figure", "defocus"):
+            return (print_line if kind == "figure" else plain_line)(tokens, font, rng)
         if kind == "handwriting":
             tokens = tokens if alone else self._written(rng)
             return handwrite(tokens, pick(rng, self.hand_fonts), rng)
@@ -140,7 +151,9 @@ class LineMaker:
     def _written(self, rng: Generator) -> list[Token]:
         texts, luck = self.texts, rng.random()
         if luck < 0.25:
-            return read_as_written(texts.figures(pick(rng, (2, 2, 3)), rng))
+            figures = texts.figures(pick(rng, (2, 2, 3)), rng)
+            # By Benford's law, measurements start with a 1 more often than with anything else.
+            return read_as_written(texts.digits[1:2] + figures[1:] if luck < 0.06 else figures)
         if luck < 0.35:  # a round sum
             thousands = texts.figures(pick(rng, (1, 1, 2)), rng) + pick(rng, (",", ",", ".", ""))
             return read_as_written(thousands * (luck < 0.33) + texts.figures(1, rng) + texts.digits[0] * 2)
@@ -230,8 +243,8 @@ def _defocus(ink: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def _expose(ink: np.ndarray, kind: Kind, close: bool, rng: Generator) -> np.ndarray:
-    """Ink to picture. One in eight is as clean as a screenshot."""
-    if rng.random() < 0.12:
+    """Ink to picture."""
+    if rng.random() < kind.clean:
         return 0.9 - 0.8 * ink
     picture = 0.85 - 0.7 * scenes.apply(kind.wear, ink, rng)
     if rng.random() < kind.inverted:

@@ -101,7 +101,7 @@ def print_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
     stamps = _font_stamps(font, text)
     if "-" in stamps and rng.random() < 0.3:
         stamps["-"] = font_stamp(font, pick(rng, "−–")) or stamps["-"]
-    if "0" in stamps and rng.random() < 0.15:
+    if "0" in stamps and rng.random() < (0.15 if len(text) > 1 else 0.05):
         stamps["0"] = _slashed(stamps["0"], rng)
     space = between(rng, 11, 19)
     if stamps and rng.random() < 0.3:
@@ -109,7 +109,7 @@ def print_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
         stamps = {
             c: s._replace(left=int(space - s.ink.shape[1]) // 2, advance=space) for c, s in stamps.items()
         }
-    tracking = pick(rng, (0, 0, 0, 0, -2, 3, 5, 12)) * rng.random()
+    tracking = pick(rng, (0, 0, 0, 0, -2, -3, 3, 5, 12)) * rng.random()
     cents = len(text) - 2 if text[-3:-2] in (".", ",") and rng.random() < 0.05 else None
     drawing = set_type(tokens, stamps, tracking, space, cents, (between(rng, 0.55, 0.8), pick(rng, (0, 1))))
     drawing.ink = scenes.apply(_TILL if drawing.marks and rng.random() < 0.22 else _PRESS, drawing.ink, rng)
@@ -117,6 +117,13 @@ def print_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
         _lose_ink(drawing, rng)
     if rng.random() < 0.07:
         _pen_mark(drawing, rng)
+    return drawing
+
+
+def plain_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
+    """`tokens` in a font, well printed."""
+    drawing = set_type(tokens, _font_stamps(font, "".join(token.character for token in tokens)))
+    drawing.ink = scenes.apply(((0.3, _reweigh), (0.2, _fatten)), drawing.ink, rng)
     return drawing
 
 
@@ -242,14 +249,12 @@ _PINS: scenes.Scene = ((0.2, _fatten), (0.15, _starve), (0.2, scenes.drop_column
 def display_line(texts: Texts, font: Font, rng: Generator, alone: bool = False) -> Drawing:
     """A seven-segment or dot-matrix display, with its captions and its frame. `alone`: a single digit."""
     text = texts.figures(1, rng) if alone else texts.number(rng, 6)
-    if not alone and rng.random() < 0.4:
+    if not alone and rng.random() < 0.55:
         text = texts.digits[0] * int(between(rng, 0, 3)) + texts.figures(int(between(rng, 2, 5)), rng)
-        text += "." + texts.figures(pick(rng, (1, 1, 2)), rng) if rng.random() < 0.6 else ""
+        text += "." + texts.figures(pick(rng, (1, 1, 1, 2)), rng) if rng.random() < 0.6 else ""
     tokens = read_as_written(text.replace("/", "-").replace("+", ""))
     last_point = max((place for place, token in enumerate(tokens) if token.character == "."), default=None)
     small_from = last_point + 1 if last_point and rng.random() < 0.4 else None
-    if len(tokens) > 3 and last_point is None and rng.random() < 0.05:
-        small_from = len(tokens) - 1
     if not alone:
         luck = rng.random()
         if luck < 0.15:  # places that are switched off
@@ -261,6 +266,8 @@ def display_line(texts: Texts, font: Font, rng: Generator, alone: bool = False) 
     characters = [token.character for token in tokens]
     dotted = rng.random() < 0.1 and set(characters) <= DOTS.keys()
     stamps = dot_stamps(characters, rng) if dotted else segment_stamps(characters, rng)
+    if small_from and rng.random() < 0.3:  # smaller digits are decimals, whether or not a point shows
+        stamps["."] = stamps["."]._replace(ink=stamps["."].ink * 0.5 * rng.random(), advance=0)
     drawing = set_type(
         tokens, stamps, 0, 0, small_from, (between(rng, 0.42, 0.85), pick(rng, (1, 1, 1, 1, 0))), 50
     )
@@ -291,9 +298,9 @@ def _caption(text: str, font: Font, size: float, rng: Generator) -> np.ndarray:
 def _fill_corner(drawing: Drawing, first: int, font: Font, rng: Generator) -> None:
     """Small last digits, from mark `first` on, are often paler, and have the unit in the room above them."""
     left = int(drawing.marks[max(first, -len(drawing.marks))].left)
-    drawing.ink[:, left:] *= between(rng, 0.55, 1.1)
+    drawing.ink[:, left:] *= between(rng, 0.35, 1.1)
     free = int(drawing.ink[TOP:, left:].any(axis=1).argmax())
-    if free > 9 and rng.random() < 0.5:
+    if free > 9 and rng.random() < 0.6:
         unit = _caption(pick(rng, _CAPTIONS), font, between(rng, 0.2, (free + 1) / 38), rng)[:, :40]
         press(drawing.ink, unit, left + between(rng, -2, 5), TOP + free - 1 - len(unit))
         drawing.right = max(drawing.right, left + unit.shape[1] * rng.random())

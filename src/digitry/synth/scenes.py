@@ -233,7 +233,7 @@ def low_resolution(picture: np.ndarray, rng: Generator, least: float = 0.4) -> n
 
 def noise(picture: np.ndarray, rng: Generator) -> np.ndarray:
     """Sensor noise, in proportion to the contrast so that it never drowns the picture."""
-    spread = cv2.meanStdDev(picture)[1].item()
+    spread = min(cv2.meanStdDev(picture)[1].item(), 0.25)  # any more comes from a frame, not from the ink
     return picture + (0.002 + 0.4 * rng.random() ** 2 * spread) * grain(picture.shape, rng)
 
 

@@ -94,16 +94,17 @@ def segment_stamps(characters: Iterable[str], rng: Generator) -> dict[str, Stamp
     width = int(between(rng, 13, 23))
     thick = between(rng, 1.7, 4) if rng.random() < 0.65 else between(rng, 4, 6.2)
     masks = _segment_masks(width, thick, rng).reshape(7, -1)
-    space = between(rng, 3, 10)
+    space = between(rng, 2, 10)
     ghost = between(rng, 0.03, 0.33) if rng.random() < 0.3 else 0.0
     strength = np.ones(7, np.float32)
     if rng.random() < 0.25:  # seen from the side, bars of one direction fade
-        strength[pick(rng, ([0, 3, 6], [1, 2, 4, 5]))] = between(rng, 0.5, 0.9)
-    side = max(2, round(thick * between(rng, 0.8, 1.3) + 0.5))
-    dot = np.ones((side, side), np.float32)
-    # Most displays squeeze the point into the gap that every two digits have between them.
-    room = max(0.0, side + 1 - space) if rng.random() < 0.75 else between(rng, side * 0.6, side + 6)
-    dot_left, dot_top = round((room - space - side) / 2), DIGIT_HEIGHT - side + int(between(rng, 0, 3))
+        strength[pick(rng, ([0, 3, 6], [1, 2, 4, 5]))] = between(rng, 0.3, 0.9)
+    side = max(2, round(thick * between(rng, 0.5, 1.25) + 0.4))
+    dot = np.full((side, side), min(1, between(rng, 0.6, 1.5)), np.float32)
+    # Most displays squeeze the point into the gap that every two digits have between them, or under it.
+    room = 0.0 if rng.random() < 0.8 else between(rng, side * 0.6, side + 6)
+    drop = between(rng, 0, 3) + 0.5 * max(0.0, side - room - space)
+    dot_left, dot_top = round((room - space - side) / 2), DIGIT_HEIGHT - side + int(drop)
     stamps = {}
     for character in dict.fromkeys(characters):
         if character == ".":

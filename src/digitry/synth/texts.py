@@ -67,7 +67,7 @@ class Texts:
         return text
 
     def number(self, rng: Generator, longest: int = 6) -> str:
-        """A count, an amount, a time, a date or a code, of seldom more than `longest` digits."""
+        """A count, an amount, a fraction, a time, a date or a code, of seldom more than `longest` digits."""
 
         def some(least: int, most: int) -> str:
             return self.figures(int(between(rng, least, max(least, most) + 1)), rng)
@@ -77,6 +77,8 @@ class Texts:
             text = some(2, longest)
         elif luck < 0.47:
             text = some(1, longest - 3) + pick(rng, ("", "", ",", ".")) + some(0, 1) + zero * 2
+        elif luck < 0.5:
+            text = some(1, 1) + pick(rng, "////:-") + some(1, 1)
         elif luck < 0.8:
             text = some(1, longest - 2) + pick(rng, "..,") + some(1, pick(rng, (1, 2, 2, 3)))
         elif luck < 0.84:
