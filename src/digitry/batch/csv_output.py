@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from digitry.files import write_file
+from digitry.files import replacing
 
 # A sign before a plain number is harmless: -7.2, +1,234.50, -1e-05.
 SIGNED_NUMBER = re.compile(r"[-+]([0-9]+|(?=[.,][0-9]))([.,][0-9]+)*(e[-+]?[0-9]+)?")
@@ -32,4 +32,10 @@ def csv_line(cells: Iterable[object]) -> str:
 
 
 def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]]) -> None:
-    write_file(path, "".join(csv_line(row) + "\n" for row in rows).encode())
+    with replacing(path) as file:
+        file.writelines(encoded(csv_line(row) + "\n") for row in rows)
+
+
+def encoded(text: str) -> bytes:
+    """UTF-8. A file's name that is not text is escaped as JSON would escape it."""
+    return text.encode(errors="backslashreplace")

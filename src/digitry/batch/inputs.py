@@ -4,15 +4,15 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import IO
 
 from digitry.errors import DigitryError
 from digitry.imaging.folders import PICTURE_SUFFIXES, find_pictures
-from digitry.imaging.load import Picture, count_pages
+from digitry.imaging.load import Picture, count_pages, read_whole
 
 STDIN = "-"
 PAGED_SUFFIXES = (".pdf", ".tif", ".tiff")
 """In a folder only these are opened to count their pages, since opening every file would slow a batch."""
-MAX_STDIN_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,15 @@ def label(file: str, page: int | None) -> str:
     return file if page is None else f"{file}, page {page}"
 
 
-def find_inputs(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Input]:
+def find_inputs(paths: Iterable[str | os.PathLike[str] | Input]) -> Iterator[Input]:
     """Each file as it is, the pictures under each folder in natural order, and standard input for `-`.
 
-    A file with pages gives an input for each.
+    A file with pages gives an input for each. An `Input` stands for itself.
     """
     for given in paths:
-        path = os.fspath(given)
-        if path == STDIN:
+        if isinstance(given, Input):
+            yield given
+        elif (path := os.fspath(given)) == STDIN:
             yield from _pages(path, _read_stdin())
         elif is_folder(path):
             found = None
@@ -76,7 +77,11 @@ def is_folder(path: str) -> bool:
 def _read_stdin() -> bytes | DigitryError:
     if sys.stdin is None or sys.stdin.isatty():
         return DigitryError("-: no picture is piped to standard input")
-    content = sys.stdin.buffer.read(MAX_STDIN_BYTES + 1)
-    if len(content) > MAX_STDIN_BYTES:
-        return DigitryError(f"-: is over the limit of {MAX_STDIN_BYTES:,} bytes")
-    return content
+    return content_of(sys.stdin.buffer, STDIN)
+
+
+def content_of(source: str | IO[bytes], name: str) -> bytes | DigitryError:
+    try:
+        return read_whole(source, name)
+    except DigitryError as error:
+        return error

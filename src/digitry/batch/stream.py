@@ -1,14 +1,14 @@
-"""Running a job over any number of pictures: on every core, in flat memory, in input order."""
+"""Running a job over any number of pictures: on every core or a cluster, in flat memory, in input order."""
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import Any
 
-from digitry.batch.inputs import Input, label
-from digitry.batch.workers import map_in_order
+from digitry.batch.inputs import Input, content_of, label
+from digitry.batch.workers import Result, map_in_order
 from digitry.errors import DigitryError
 from digitry.imaging.grey import Grey
 from digitry.imaging.load import load_image
@@ -41,24 +41,69 @@ class Outcome:
         return {**place, **({"error": self.error} if self.error else self.result.to_dict())}
 
 
-def stream(job: Job, inputs: Iterable[Input], threads: int | None = None) -> Generator[Outcome, None, None]:
-    """Yield an outcome for each input as soon as it and all before it are ready."""
-    with closing(map_in_order(partial(run_chunk, job), _chunks(inputs), threads)) as results:
+def stream(
+    job: Job, inputs: Iterable[Input], threads: int | None = None, *, scheduler: str | None = None
+) -> Generator[Outcome, None, None]:
+    """Yield an outcome for each input as soon as it and all before it are ready.
+
+    The work is done on `threads` cores, by default all, or on the Dask cluster at the address `scheduler`.
+    """
+    with closing(map_chunks(partial(run_chunk, job), inputs, threads, scheduler)) as results:
         for outcomes in results:
             yield from outcomes
 
 
+def map_chunks(
+    function: Callable[[list[Input]], Result],
+    inputs: Iterable[Input],
+    threads: int | None,
+    scheduler: str | None,
+) -> Generator[Result, None, None]:
+    """Apply `function` to each chunk of the inputs, here or on a cluster."""
+    if scheduler is None:
+        return map_in_order(function, _chunks(inputs), threads)
+    if threads is not None:
+        raise DigitryError("choose one of --threads and --scheduler; a cluster uses all of its workers")
+    from digitry.batch.cluster import map_on_cluster
+
+    return map_on_cluster(partial(_unpacked, function), _packed(_chunks(inputs)), scheduler)
+
+
 def _chunks(inputs: Iterable[Input]) -> Iterator[list[Input]]:
+    """The first chunks are small, so that results begin at once and a few slow pictures use every core."""
     chunk: list[Input] = []
     size = 0
-    for item in inputs:
+    for count, item in enumerate(inputs):
         chunk.append(item)
         size += _size(item.source) if item.page is None else CHUNK_BYTES
-        if len(chunk) == CHUNK_FILES or size >= CHUNK_BYTES:
+        if len(chunk) >= min(count / 4, CHUNK_FILES) or size >= CHUNK_BYTES:
             yield chunk
             chunk, size = [], 0
     if chunk:
         yield chunk
+
+
+def _packed(chunks: Iterable[list[Input]]) -> Iterator[tuple[Any, ...]]:
+    """Chunks that hold their files' bytes, since a cluster need not share this disk or this folder.
+
+    A page always ends its chunk. Its file goes beside the chunk, so that all its pages share one copy.
+    """
+    content = lru_cache(maxsize=1)(content_of)
+    for chunk in chunks:
+        *others, last = (
+            replace(item, source=content(os.fspath(item.source), item.file))
+            if isinstance(item.source, str | os.PathLike)
+            else item
+            for item in chunk
+        )
+        book = last.source if last.page is not None and isinstance(last.source, bytes) else None
+        yield ([*others, last],) if book is None else ([*others, replace(last, source=b"")], book)
+
+
+def _unpacked(
+    function: Callable[[list[Input]], Result], chunk: list[Input], book: bytes | None = None
+) -> Result:
+    return function(chunk if book is None else [*chunk[:-1], replace(chunk[-1], source=book)])
 
 
 def _size(source: object) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from digitry.batch.spool import Spool
 from digitry.batch.stream import Outcome
 
 
@@ -17,15 +18,18 @@ class PageRows(NamedTuple):
 
 @dataclass
 class Ledger:
-    """Keeps only the text of each page's cells."""
+    """Keeps only the text of each page's cells: in memory, or on disk if `pages` is a spool."""
 
-    pages: list[PageRows] = field(default_factory=list)
+    pages: list[PageRows] | Spool[PageRows] = field(default_factory=list)
     widths: Counter[int] = field(default_factory=Counter)
 
     def add(self, outcome: Outcome) -> None:
         rows = [] if outcome.error else outcome.result.marked_rows
-        self.pages.append(PageRows(outcome.file, outcome.page or 1, rows, outcome.error))
-        self.widths.update(len(row) for row in rows[:1])
+        self.append(PageRows(outcome.file, outcome.page or 1, rows, outcome.error))
+
+    def append(self, page: PageRows) -> None:
+        self.pages.extend([page])
+        self.widths.update(len(row) for row in page.rows[:1])
 
     def misfit(self, page: PageRows) -> str:
         """What to say of a page that has another number of columns than most, or else nothing."""

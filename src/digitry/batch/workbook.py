@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import xlsxwriter
 
+from digitry.batch.csv_output import encoded
 from digitry.errors import DigitryError
 from digitry.reading.table_results import DOUBT, Cell
 
@@ -14,10 +15,10 @@ PLAIN_NUMBER = re.compile(r"(?!-0\.?0*$)-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
 MOST_DIGITS = 15
 UNSURE = {"bg_color": "#FFE699"}
 
+Rows = Iterable[Iterable[Cell | str | int]]
 
-def workbook_bytes(
-    rows: Iterable[Iterable[Cell | str | int]], labels: int = 0, heading: bool = False
-) -> bytes:
+
+def workbook_bytes(rows: Rows, labels: int = 0, heading: bool = False) -> bytes:
     """One sheet. `-7.20` is a number, `007` and `1/2` stay text, and what starts with `?` is highlighted.
 
     The first `labels` columns, and the first row if it is a `heading`, are text whatever they say.
@@ -37,7 +38,7 @@ def workbook_bytes(
         widths: dict[int, int] = {}
         for row, cells in enumerate(rows):
             for column, cell in enumerate(cells):
-                text = cell.marked if isinstance(cell, Cell) else str(cell)
+                text = cell.marked if isinstance(cell, Cell) else encoded(str(cell)).decode()
                 widths[column], number = max(widths.get(column, 6), len(text)), PLAIN_NUMBER.fullmatch(text)
                 if not text:
                     continue

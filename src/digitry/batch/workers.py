@@ -6,6 +6,7 @@ queue for the GIL and gain nothing.
 
 import itertools
 import multiprocessing
+import multiprocessing.connection
 import os
 import signal
 import sys
@@ -28,6 +29,7 @@ Result = TypeVar("Result")
 # Seconds of work to do alone before workers are worth starting. A forked one is ready at once.
 PATIENCE_BEFORE_FORKING, PATIENCE_BEFORE_SPAWNING = 0.03, 1.0
 TASKS_AHEAD = 3
+MOST_WORKERS = 60 if sys.platform == "win32" else 1024  # Windows cannot wait for more at once.
 
 _function: Callable[[Any], Any]  # Set in each worker, so that the model is sent only once.
 
@@ -37,7 +39,7 @@ def map_in_order(
 ) -> Generator[Result, None, None]:
     """Like `map`. A short job is done in this process, and a longer one moves to `workers` others."""
     tasks = iter(tasks)
-    most = thread_count(workers, 1024)
+    most = min(thread_count(workers, MOST_WORKERS), MOST_WORKERS)
     if multiprocessing.current_process().daemon:  # A pool's worker may not start processes.
         most = 1
     # The first task also compiles the kernels, which the workers then find ready.
@@ -105,9 +107,14 @@ def prepare_worker() -> None:
 
 
 def _end_with_parent(parent: int) -> None:
-    """A killed parent cannot stop its workers, which would hold its pipes open for ever."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    """A killed parent cannot stop its workers, which would hold its pipes open for ever.
+
+    On Windows an orphan keeps its parent's number, and elsewhere loky's workers have no sentinel.
+    """
+    sentinel = getattr(multiprocessing.parent_process(), "sentinel", None)
+    sentinels = [] if sentinel is None else [sentinel]
+    while os.getppid() == parent and not multiprocessing.connection.wait(sentinels, 0.5):
+        pass
     os._exit(1)
 
 

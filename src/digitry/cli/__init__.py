@@ -15,7 +15,8 @@ from digitry.errors import DigitryError
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+        kind = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        say(kind + record.getMessage())
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -1,9 +1,7 @@
 """`digitry classify`."""
 
-from functools import partial
-
-from digitry.cli.options import Csv, Images, Json, MinConfidence, Model, Threads
-from digitry.cli.results import report
+from digitry.cli.options import Csv, Force, Images, Json, MinConfidence, Model, Results, Scheduler, Threads
+from digitry.cli.results import chosen_format, report
 
 
 def classify(
@@ -12,12 +10,22 @@ def classify(
     as_json: Json = False,
     as_csv: Csv = False,
     min_confidence: MinConfidence = None,
+    output: Results = None,
     threads: Threads = None,
+    scheduler: Scheduler = None,
+    force: Force = False,
 ) -> None:
     """Name the one digit, or other glyph, in each picture."""
-    from digitry.reading.classifier import Classifier
-    from digitry.reading.models import resolve
+    from digitry.batch.jobs import classify_files
 
-    classifier = resolve("digits" if model is None else model, Classifier)
-    job = partial(classifier.classify_many, min_confidence=min_confidence, threads=1)
-    report(images, job, as_json=as_json, as_csv=as_csv, threads=threads)
+    report(
+        classify_files,
+        images,
+        output,
+        model="digits" if model is None else model,
+        format=chosen_format(json=as_json, csv=as_csv),
+        min_confidence=min_confidence,
+        threads=threads,
+        scheduler=scheduler,
+        force=force,
+    )

@@ -7,7 +7,7 @@ import typer
 
 from digitry.cli import training_options as shared
 from digitry.cli.console import print_table, progress_bar, say
-from digitry.cli.options import DATASET_HELP, Force, Threads, check_outputs, check_plot
+from digitry.cli.options import DATASET_HELP, Force, Scheduler, Threads, check_outputs, check_plot
 from digitry.cli.train import INTERRUPTED
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ def compare(
         Path | None, typer.Option(metavar="FILE", help="Save accuracy against time: .png, .svg or .pdf.")
     ] = None,
     threads: Threads = None,
+    scheduler: Scheduler = None,
     force: Force = False,
 ) -> None:
     """Train every combination of repeated options on the same samples; compare accuracy, time and size."""
@@ -66,6 +67,7 @@ def compare(
         result = compare(
             dataset,
             threads=threads,
+            scheduler=scheduler,
             report=lambda so_far: update(completed=len(so_far.runs), total=so_far.planned),
             **options,
         )

@@ -6,12 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-# Control characters in a file's name would break a table's lines, or drive the terminal.
-ESCAPES = {code: repr(chr(code))[1:-1] for code in [*range(32), *range(127, 160)]}
-
-
-def printable(text: str) -> str:
-    return text.translate(ESCAPES)
+from digitry.batch.forms import printable
 
 
 def say(message: str) -> None:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from digitry.cli.console import print_table, printable, progress_bar, say
+from digitry.batch.forms import printable
+from digitry.cli.console import print_table, progress_bar, say
 from digitry.cli.options import (
     DATASET_HELP,
     Force,

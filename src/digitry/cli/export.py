@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from digitry.cli.console import say
-from digitry.cli.options import Force, Output, check_output
+from digitry.cli.options import Force, Output
 from digitry.errors import DigitryError
+from digitry.files import check_output
 
 
 def export(

@@ -1,12 +1,12 @@
 """The arguments and options that several commands share."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from digitry.errors import DigitryError
+from digitry.files import check_output
 
 Images = Annotated[
     list[str],
@@ -21,27 +21,28 @@ MinConfidence = Annotated[
 ]
 Threads = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Cores to use, if not all.")]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
+Results = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="Write the results here. Repeat a stopped run to go on."
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://10.0.0.1:8786."),
+]
+Annotate = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="OUT",
+        help="Draw boxes, readings and doubts, into a PNG or JPEG file; for several pictures, a folder.",
+    ),
+]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite files that exist.")]
 
 DATASET_HELP = (
     "Class folders, a folder or zip with labels.csv or labels.tsv, an .npz, IDX files, or a pixel CSV."
 )
-
-
-def check_output(path: Path | None, force: bool) -> None:
-    """Refuse, before any work is done, a file that cannot be written or would be overwritten unasked."""
-    if path is None:
-        return
-    if path.is_dir():
-        raise DigitryError(f"{path}: is a folder; give a file name")
-    if path.exists() and not path.is_file():
-        raise DigitryError(f"{path}: is not an ordinary file; give a file name")
-    if path.exists() and not force:
-        raise DigitryError(f"{path}: exists already; add --force to overwrite it")
-    if not path.parent.is_dir():
-        raise DigitryError(f"{path}: its folder does not exist")
-    if not os.access(path.parent, os.W_OK):
-        raise DigitryError(f"{path}: its folder cannot be written to")
 
 
 def check_outputs(force: bool, *paths: Path | None) -> None:

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from digitry.cli.console import say
-from digitry.cli.options import DATASET_HELP, Force, Output, check_output
+from digitry.cli.options import DATASET_HELP, Force, Output
+from digitry.files import check_output
 
 
 class Half(StrEnum):

@@ -1,13 +1,22 @@
 """`digitry read`."""
 
-from functools import partial
 from typing import Annotated
 
 import typer
 
-from digitry.cli.annotations import Annotate, Annotator
-from digitry.cli.options import Csv, Force, Images, Json, MinConfidence, Model, Threads
-from digitry.cli.results import report
+from digitry.cli.options import (
+    Annotate,
+    Csv,
+    Force,
+    Images,
+    Json,
+    MinConfidence,
+    Model,
+    Results,
+    Scheduler,
+    Threads,
+)
+from digitry.cli.results import chosen_format, report
 
 KNOWN = "What you know of the number"
 PLACE = "Where it is"
@@ -66,15 +75,20 @@ def read(
     as_json: Json = False,
     as_csv: Csv = False,
     min_confidence: MinConfidence = None,
+    output: Results = None,
     threads: Threads = None,
+    scheduler: Scheduler = None,
     force: Force = False,
 ) -> None:
     """Read every number in a crop, page or photo: handwriting, print, a display or a meter's drums."""
-    from digitry.reading.models import resolve
-    from digitry.reading.reader import NumberReader
+    from digitry.batch.jobs import read_files
 
-    job = partial(
-        resolve("numbers" if model is None else model, NumberReader).read_many,
+    report(
+        read_files,
+        images,
+        output,
+        model="numbers" if model is None else model,
+        format=chosen_format(json=as_json, csv=as_csv),
         crop=crop,
         rotate=rotate,
         pattern=pattern,
@@ -84,9 +98,8 @@ def read(
         single=single,
         largest=largest,
         min_confidence=min_confidence,
-        threads=1,
+        annotate=annotate,
+        threads=threads,
+        scheduler=scheduler,
+        force=force,
     )
-    job([])  # A faulty option is then one error, not one for each picture.
-    columns = ("name", "text", "value", "confidence", "sure")
-    annotator = Annotator(annotate, force, rotate) if annotate else None
-    report(images, job, as_json=as_json, as_csv=as_csv, threads=threads, columns=columns, annotator=annotator)

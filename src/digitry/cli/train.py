@@ -9,8 +9,9 @@ import typer
 
 from digitry.cli import training_options as shared
 from digitry.cli.console import progress_bar, say
-from digitry.cli.options import Force, Threads, check_output, check_outputs, check_plot
+from digitry.cli.options import Force, Threads, check_outputs, check_plot
 from digitry.errors import DigitryError
+from digitry.files import check_output
 
 if TYPE_CHECKING:
     from digitry.engine.loop import Callback, History

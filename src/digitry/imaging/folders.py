@@ -1,7 +1,9 @@
 """Finding the pictures in a folder tree."""
 
 import os
-from collections.abc import Callable, Iterator
+import re
+import unicodedata
+from collections.abc import Iterator
 
 from digitry.errors import DigitryError
 
@@ -9,6 +11,7 @@ PICTURE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
     *(".heic", ".heif", ".avif", ".jp2", ".pbm", ".pgm", ".ppm", ".pnm"),
 )
+NUMBER = re.compile(r"\d{1,255}")
 SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 
@@ -21,12 +24,18 @@ def is_picture(name: str) -> bool:
     return name.lower().endswith(PICTURE_SUFFIXES)
 
 
-def natural_key() -> Callable[[str], tuple[object, ...]]:
-    """A sort key that puts `scan2` before `Scan10`, and breaks ties the same way on every system."""
-    from natsort import natsort_keygen, ns  # Not needed to read one file, where start-up time counts.
+def natural_key(name: str) -> str:
+    """Sorts `scan2` before `Scan10`, the same way on every system. It ends in a NUL and the name itself.
 
-    key = natsort_keygen(alg=ns.IGNORECASE)
-    return lambda name: (key(name.rpartition(".")[0] or name), name)
+    A number sorts by its length and then its digits. One short string a file keeps a huge listing small.
+    """
+    stem = unicodedata.normalize("NFD", name.rpartition(".")[0] or name).casefold()
+    return f"{NUMBER.sub(_by_length, stem)}\0\0{name}"
+
+
+def _by_length(match: re.Match[str]) -> str:
+    digits = str(int(match[0]))
+    return f"\0{chr(len(digits))}{digits}"
 
 
 def find_pictures(
@@ -39,15 +48,33 @@ def find_pictures(
     real = os.path.realpath(folder)
     if real in _above:
         return
+    keys, folders = [], set()
     try:
         with os.scandir(folder) as entries:
-            is_folder = {entry.name: entry.is_dir() for entry in entries if not is_stray(entry.name)}
+            for entry in entries:
+                if is_stray(entry.name):
+                    continue
+                if _is_folder(entry):
+                    folders.add(entry.name)
+                # Opening a named pipe would wait for ever. A broken link stays, to be reported.
+                elif not (entry.name.lower().endswith(suffixes) and (entry.is_symlink() or entry.is_file())):
+                    continue
+                keys.append(natural_key(entry.name))
     except OSError as error:
         yield DigitryError(f"{folder}: cannot be listed: {error.strerror}")
         return
-    for name in sorted(is_folder, key=natural_key()):
-        path = os.path.join(folder, name)  # noqa: PTH118  (keeps the user's spelling, and is much faster)
-        if is_folder[name]:
-            yield from find_pictures(path, suffixes, _above | {real})
-        elif name.lower().endswith(suffixes):
-            yield path
+    keys.sort()
+    prefix = os.path.join(folder, "")  # noqa: PTH118  (keeps the user's spelling)
+    for key in keys:
+        name = key.rpartition("\0")[2]
+        if name in folders:
+            yield from find_pictures(prefix + name, suffixes, _above | {real})
+        else:
+            yield prefix + name
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # One link that leads to itself, or to a closed folder, must not hide all the rest.
+        return False

@@ -13,12 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from digitry.errors import DigitryError
+from digitry.errors import DigitryError, missing_extra
 from digitry.imaging.grey import Grey, colour_to_grey, flatten, to_bytes
 
 Picture = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[np.generic]
 
 MAX_PIXELS = 80_000_000
+MAX_HELD_BYTES = 1 << 30
+"""Of a file that must be held whole: one that is piped in, or sent to a cluster."""
 # Named, so that a file can never reach a decoder that runs a program, as PostScript's does.
 FORMATS: tuple[str, ...] = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -100,17 +102,32 @@ def count_pages(source: Picture, name: str | None = None) -> int | None:
         return count if count > 1 else None
 
 
+def read_whole(source: str | IO[bytes], name: str) -> bytes:
+    """The bytes of a file or a pipe, not decoded."""
+    with _opened(source, name) as file:
+        return _held(file)  # type: ignore[arg-type]
+
+
+def _held(file: IO[bytes]) -> bytes:
+    content = bytearray()
+    while part := file.read(1 << 16):
+        content += part
+        if len(content) > MAX_HELD_BYTES:
+            raise DigitryError(f"is over the limit of {MAX_HELD_BYTES:,} bytes")
+    return bytes(content)
+
+
 @contextmanager
 def _opened(source: Picture, name: str | None) -> Iterator[IO[bytes] | Image.Image | NDArray[np.generic]]:
     """The source as a file that can seek, an image or an array. Whatever goes wrong with it gets its name."""
     try:
         if isinstance(source, str | os.PathLike):
             with open(source, "rb") as file:  # noqa: PTH123  (Path costs a tenth of a small file's time)
-                yield file if file.seekable() else io.BytesIO(file.read())
+                yield file if file.seekable() else io.BytesIO(_held(file))
         elif isinstance(source, bytes | bytearray | memoryview):
             yield io.BytesIO(source)
         elif hasattr(source, "read"):
-            yield source if source.seekable() else io.BytesIO(source.read())  # type: ignore[union-attr]
+            yield source if source.seekable() else io.BytesIO(_held(source))  # type: ignore[union-attr, arg-type]
         else:
             yield source if isinstance(source, Image.Image) else np.asarray(source)
     except (Image.DecompressionBombError, *DECODING_ERRORS) as error:
@@ -191,7 +208,7 @@ def _enable_heif() -> None:
     try:
         from pillow_heif import register_heif_opener
     except ImportError as error:
-        raise DigitryError("is a HEIC photo, which needs an extra: pip install 'digitry[heic]'") from error
+        raise missing_extra("is a HEIC photo, which", "heic", "pillow-heif") from error
     register_heif_opener()
 
 

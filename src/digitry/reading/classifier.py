@@ -83,7 +83,7 @@ class Classifier:
     def classify_many(
         self, images: Iterable[Picture], *, min_confidence: float | None = None, threads: int | None = None
     ) -> list[Classification]:
-        """Name the glyph in each picture. `threads` are the network's; see `digitry.batch` for many files."""
+        """Name the glyph in each picture. `threads` are the network's; see also `digitry.classify_files`."""
         if isinstance(images, str | bytes | os.PathLike):
             raise DigitryError("classify_many takes a list of pictures; call classify for one")
         glyphs = (normalise_glyph(load_image(image)) for image in images)
@@ -124,9 +124,9 @@ class Classifier:
         shares[_blank(pixels)] = 1 / classes
         return shares
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one safetensors file, which `digitry.load` opens."""
-        metadata = {
+    def metadata(self) -> dict[str, Any]:
+        """All but the weights, as JSON data."""
+        return {
             "network": self.network.describe(),
             "alphabet": self.alphabet,
             "temperature": self.temperature,
@@ -134,7 +134,10 @@ class Classifier:
             "preprocessing": PREPROCESSING,
             "recipe": self.recipe,
         }
-        write_model(path, "classifier", metadata, self.network.tensors())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one safetensors file, which `digitry.load` opens."""
+        write_model(path, "classifier", self.metadata(), self.network.tensors())
 
     @classmethod
     def restore(cls, stored: StoredModel) -> "Classifier":

@@ -46,7 +46,7 @@ def write_model(
     # safetensors scrambles an array that is not contiguous.
     arrays = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
     header = json.loads(json.dumps({**metadata, "format": FORMAT, "kind": kind}, default=_plain))
-    header["checksum"] = _checksum(header, arrays)
+    header["checksum"] = checksum(header, arrays)
     write_file(path, safetensors.numpy.save(arrays, {METADATA_KEY: json.dumps(header, sort_keys=True)}))
 
 
@@ -65,7 +65,7 @@ def read_model(model: str | os.PathLike[str]) -> StoredModel:
         raise DigitryError(f"{model}: cannot be opened: {error}") from error
     except (SafetensorError, ValueError, TypeError, AttributeError, RecursionError) as error:
         raise DigitryError(f"{model}: is not a model file, or is damaged ({error})") from error
-    if header.pop("checksum", None) != _checksum(header, tensors):
+    if header.pop("checksum", None) != checksum(header, tensors):
         raise DigitryError(f"{model}: is damaged: its content does not match its checksum")
     metadata = {key: value for key, value in header.items() if key not in RESERVED}
     return StoredModel(header["kind"], metadata, tensors)
@@ -85,9 +85,9 @@ def _parse_header(model: str | os.PathLike[str], stored: dict[str, str] | None) 
     return header
 
 
-def _checksum(header: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> str:
+def checksum(header: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> str:
     """SHA-256 of the header and of each tensor's name, type, shape and bytes."""
-    digest = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
+    digest = hashlib.sha256(json.dumps(header, sort_keys=True, default=_plain).encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(json.dumps([name, tensor.dtype.name, tensor.shape]).encode())
         digest.update(tensor.reshape(-1).view(np.uint8).data)

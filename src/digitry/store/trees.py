@@ -36,11 +36,10 @@ def folder_tree(folder: Path) -> Tree:
 
 def zip_tree(archive: zipfile.ZipFile) -> Tree:
     tree: Tree = {}
-    key = natural_key()
     paths = {
         member: _member_name(member).replace("\\", "/").removeprefix("./") for member in archive.infolist()
     }
-    for member in sorted(paths, key=lambda member: [key(step) for step in paths[member].split("/")]):
+    for member in sorted(paths, key=lambda member: list(map(natural_key, paths[member].split("/")))):
         steps = paths[member].split("/")
         if (is_picture(steps[-1]) or steps[-1].lower() in LABEL_FILES) and not any(map(is_stray, steps)):
             tree[clean(paths[member])] = archive.read(member)

@@ -4,12 +4,15 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from digitry.batch.cluster import map_on_cluster
 from digitry.engine import History
 from digitry.engine.threads import thread_count
 from digitry.errors import DigitryError, DivergenceError
@@ -123,6 +126,7 @@ def compare(
     data: DataSource | None = None,
     from_model: Any = None,
     threads: int | None = None,
+    scheduler: str | None = None,
     keep_models: bool = False,
     report: Callable[[Comparison], object] | None = None,
     **options: Any,
@@ -133,6 +137,7 @@ def compare(
     With none, the three kinds of network are compared. `alphabet`, `fonts`, `plain` and `data` choose the
     samples, which all runs share; `seed` changes only the starting weights.
 
+    With `scheduler`, the address of a Dask cluster, the runs go side by side, by default on a thread each.
     `report` gets the comparison before the first run and after each. Ctrl-C returns the finished runs.
     """
     start = None if from_model is None else resolve(from_model, Classifier)
@@ -141,7 +146,7 @@ def compare(
     grid = configurations(
         options if options.keys() - {"samples", "epochs", "seed"} or start else {"net": NETS, **options}
     )
-    threads = thread_count(threads, 1024)  # the same number for every run, so that their times compare
+    threads = thread_count(threads, 1 if scheduler else 1024)  # the same for every run, so that times compare
     exam = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, part="test")
     if data is not None and not isinstance(data, Dataset):
         data = load_dataset(data, part="train")
@@ -156,14 +161,21 @@ def compare(
     comparison = Comparison(
         [], len(grid), "load_digits" if dataset is None else Path(exam.origin).name, varied
     )
+    report = report or (lambda comparison: None)
     try:
-        for one in grid:
-            if report:
+        report(comparison)
+        for lessons in courses.values():
+            _draw_all(lessons)
+        trial = partial(_run, courses, questions, start, threads, keep_models)
+        tasks = [(one, one.get("samples", usual)) for one in grid]
+        if scheduler is None:
+            runs = (trial(task) for task in tasks)
+        else:
+            runs = map_on_cluster(trial, [(task,) for task in tasks], scheduler)
+        with closing(runs):
+            for run in runs:
+                comparison.runs.append(run)
                 report(comparison)
-            lessons = courses[one.get("samples", usual)]
-            comparison.runs.append(_run(one, lessons, questions, start, threads, keep_models))
-        if report:
-            report(comparison)
     except KeyboardInterrupt:
         pass
     return comparison
@@ -232,14 +244,23 @@ def _train(
     return model
 
 
+def _draw_all(lessons: Lessons) -> None:
+    """Lessons keep what they draw. So no run is timed drawing, and no worker of a cluster needs the fonts."""
+    for number in range(lessons.rounds):
+        lessons.drawn(number)
+    lessons.validation  # noqa: B018
+
+
 def _run(
-    options: dict[str, Any],
-    lessons: Lessons,
+    courses: dict[int | None, Lessons],
     questions: Samples,
     start: Classifier | None,
     threads: int | None,
     keep: bool,
+    task: tuple[dict[str, Any], int | None],
 ) -> Run:
+    """Train and measure one set of options, on the lessons of that many samples."""
+    options, lessons = task[0], courses[task[1]]
     learned, unseen = _learned(lessons), lessons.validation
     try:
         # A first round that is thrown away, so that compiling is not timed.
@@ -285,7 +306,7 @@ def flags(history: History, training: float, validation: float, classes: int) ->
 
 
 def _learned(lessons: Lessons) -> Samples:
-    """Some of the training samples. All generated ones are drawn here, so that no run is timed drawing."""
+    """Some of the training samples."""
     if lessons.sampler is None:
         x, y = lessons.arrays()
         step = max(len(y) // _CHECKED, 1)

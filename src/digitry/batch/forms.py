@@ -1,0 +1,126 @@
+"""The forms in which a batch gives its results: plain text, JSON and CSV."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from digitry.batch.csv_output import csv_line
+
+if TYPE_CHECKING:
+    from digitry.batch.stream import Outcome
+
+    Lines = Callable[[Outcome], Sequence[str] | Iterator[str]]
+
+# Control characters in a file's name would break a table's lines, or drive the terminal.
+ESCAPES = {code: repr(chr(code))[1:-1] for code in [*range(32), *range(127, 160)]}
+
+json_line = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def printable(text: str) -> str:
+    return text.translate(ESCAPES)
+
+
+def no_lines(outcome: "Outcome") -> list[str]:
+    return []
+
+
+@dataclass(frozen=True)
+class Form:
+    """How an outcome becomes `lines` of results, and `remarks` for the user where it is no error."""
+
+    name: str
+    lines: "Lines" = no_lines
+    remarks: "Lines" = no_lines
+    heading: str = ""
+    keeps_rows: bool = False
+    """Whether a table's cells are wanted too, to be joined at the end."""
+
+
+def _json(outcome: "Outcome") -> list[str]:
+    return [json_line(outcome.to_dict())]
+
+
+def _row(outcome: "Outcome") -> list[str]:
+    result, cells = outcome.result, ["", "", "error"]
+    if not outcome.error:
+        cells = [
+            " ".join(result.text.split()),
+            f"{result.confidence:.3f}",
+            "sure" if result.sure else "unsure",
+        ]
+    return ["\t".join(map(printable, [outcome.label, *cells]))]
+
+
+def _sure_text(outcome: "Outcome") -> list[str]:
+    """Only what is sure, so `$(digitry read meter.jpg)` is safe. Each number of a page stands alone."""
+    result = outcome.result
+    if outcome.error:
+        return []
+    if result.sure:
+        return [result.text]
+    lines = ([number.text for number in line if number.sure] for line in getattr(result, "lines", ()))
+    return [" ".join(line) for line in lines if line]
+
+
+def _doubts(outcome: "Outcome") -> list[str]:
+    result = outcome.result
+    if not result.text:
+        return [f"{outcome.file}: nothing to read"]
+    parts = result.numbers if hasattr(result, "lines") else [result]
+    return [
+        f"{outcome.file}: unsure: {part.text} (confidence {part.confidence:.3f})"
+        for part in parts
+        if not part.sure
+    ]
+
+
+def table_remarks(outcome: "Outcome") -> Iterator[str]:
+    table = outcome.result
+    if not table.cells:
+        yield f"{outcome.label}: no table found"
+    elif unsure := sum(not cell.sure for row in table.cells for cell in row):
+        yield f"{outcome.label}: {unsure} of {table.shape[0]}×{table.shape[1]} cells unsure, marked with ?"
+    elif not table.text:
+        yield f"{outcome.label}: the table is empty"
+    if table.other_grids:
+        yield f"{outcome.label}: has more than one grid; the most prominent was read. --crop picks another"
+
+
+def _csv_form(columns: tuple[str, ...], parts: Callable[[Any], list[dict[str, Any]]]) -> Form:
+    """A row for each of a result's `parts`, and one for a picture that has none."""
+    heading = csv_line(["file", *columns, "error", "page"])
+    return Form("csv", partial(_csv, columns, parts), heading=heading)
+
+
+def _csv(
+    columns: tuple[str, ...], parts: Callable[[Any], list[dict[str, Any]]], outcome: "Outcome"
+) -> list[str]:
+    rows = [{}] if outcome.error else parts(outcome.result) or [outcome.result.to_dict()]
+    return [csv_line([outcome.file, *map(row.get, columns), outcome.error, outcome.page]) for row in rows]
+
+
+def _glyphs(result: Any) -> list[dict[str, Any]]:
+    return [vars(result)]
+
+
+def _numbers(reading: Any) -> list[dict[str, Any]]:
+    return reading.to_rows()
+
+
+def _cells(table: Any) -> list[dict[str, Any]]:
+    return [
+        {**vars(cell), "text": cell.marked, "row": row, "column": column}
+        for row, cells in enumerate(table.cells, 1)
+        for column, cell in enumerate(cells, 1)
+    ]
+
+
+JSON = Form("json", _json)
+ROWS = Form("rows", _row)
+SURE_TEXT = Form("text", _sure_text, _doubts)
+GLYPHS_CSV = _csv_form(("text", "confidence", "sure"), _glyphs)
+NUMBERS_CSV = _csv_form(("name", "text", "value", "confidence", "sure"), _numbers)
+CELLS_CSV = _csv_form(("row", "column", "text", "value", "confidence", "sure"), _cells)

@@ -1,0 +1,177 @@
+"""The commands `read`, `classify` and `table` as functions: any number of files in, a file of results out."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from digitry.batch import forms
+from digitry.batch.annotations import Annotator
+from digitry.batch.csv_output import csv_line, write_csv
+from digitry.batch.run import PathName, Run, Summary, print_text
+from digitry.batch.spool import Spool
+from digitry.batch.stream import Job
+from digitry.batch.tables import Ledger, PageRows
+from digitry.errors import DigitryError
+from digitry.files import write_file
+from digitry.reading.classifier import Classifier, checked_confidence
+from digitry.reading.models import ModelName, resolve
+
+if TYPE_CHECKING:
+    from digitry.reading.reader import NumberReader
+
+log = logging.getLogger(__name__)
+
+FORMAT_OF_SUFFIX = {".json": "json", ".jsonl": "json", ".ndjson": "json", ".csv": "csv"}
+HELD_BYTES = 1 << 20
+"""The cells of more pages than fit in this wait on disk until they are joined."""
+
+
+def read_files(
+    paths: PathName | Iterable[PathName],
+    output: PathName | None = None,
+    *,
+    model: "ModelName | NumberReader" = "numbers",
+    format: str | None = None,
+    annotate: PathName | None = None,
+    force: bool = False,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int], object] | None = None,
+    **options: Any,
+) -> Summary:
+    """Read the numbers in files and folders, and write each result to `output` as it is ready, or print it.
+
+    A run that was stopped goes on when it is called again. `format` is `"plain"`, `"json"` or `"csv"`, by
+    default as `output` ends. The work is done on `threads` cores, by default all, or on the Dask cluster at
+    the address `scheduler`. `progress` gets the number of pictures done. `options` are `digitry.read`'s.
+    """
+    from digitry.reading.reader import NumberReader
+
+    reader = resolve(model, NumberReader)
+    job = partial(reader.read_many, **options, threads=1)
+    job([])  # A faulty option is then one error, not one for each picture.
+    run = Run(paths, _path(output), force, threads, scheduler, progress, _annotator(annotate, force, options))
+    return run.write_lines(job, _form(run, format, forms.NUMBERS_CSV), _identity("read", reader, options))
+
+
+def classify_files(
+    paths: PathName | Iterable[PathName],
+    output: PathName | None = None,
+    *,
+    model: ModelName | Classifier = "digits",
+    format: str | None = None,
+    min_confidence: float | None = None,
+    force: bool = False,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Summary:
+    """Name the one glyph in each picture of files and folders. The rest is as in `read_files`."""
+    classifier = resolve(model, Classifier)
+    line = classifier.min_confidence if min_confidence is None else checked_confidence(min_confidence)
+    job = partial(classifier.classify_many, min_confidence=line, threads=1)
+    run = Run(paths, _path(output), force, threads, scheduler, progress)
+    identity = _identity("classify", classifier, {"min_confidence": line})
+    return run.write_lines(job, _form(run, format, forms.GLYPHS_CSV), identity)
+
+
+def read_table_files(
+    paths: PathName | Iterable[PathName],
+    output: PathName | None = None,
+    *,
+    model: "ModelName | NumberReader" = "numbers",
+    format: str | None = None,
+    annotate: PathName | None = None,
+    force: bool = False,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int], object] | None = None,
+    **options: Any,
+) -> Summary:
+    """Read the table on each page of files and folders. `options` are `digitry.read_table`'s.
+
+    The pages are joined into one table, a `.csv` or an `.xlsx`, once the last is read. With `format` `"json"`
+    or `"cells"`, each is written as it is ready. The rest is as in `read_files`.
+    """
+    from digitry.reading.reader import NumberReader
+    from digitry.reading.tables import read_tables
+
+    reader = resolve(model, NumberReader)
+    job = partial(read_tables, model=reader, **options)
+    job([])
+    run = Run(paths, _path(output), force, threads, scheduler, progress, _annotator(annotate, force, options))
+    identity, suffix = _identity("table", reader, options), run.output.suffix.lower() if run.output else None
+    if format not in (None, "json", "cells"):
+        raise DigitryError(f"format must be 'json' or 'cells', not {format!r}")
+    if format == "cells":
+        if suffix not in (None, ".csv"):
+            raise DigitryError(f"{output}: a row for each cell needs a name that ends in .csv")
+        return run.write_lines(job, replace(forms.CELLS_CSV, remarks=forms.table_remarks), identity)
+    if suffix not in (None, ".xlsx", *FORMAT_OF_SUFFIX):
+        raise DigitryError(f"{output}: the name must end in .csv or .xlsx, or for JSON in .jsonl")
+    form = forms.JSON if format == "json" or suffix not in (None, ".csv", ".xlsx") else forms.Form("table")
+    return _join_tables(run, job, replace(form, remarks=forms.table_remarks, keeps_rows=True), identity)
+
+
+def _join_tables(run: Run, job: Job, form: forms.Form, identity: Mapping[str, Any]) -> Summary:
+    """JSON goes out page by page: to the output if that is for JSON, and else to standard output."""
+    suffix = run.output.suffix.lower() if run.output else None
+    as_table = suffix in (".csv", ".xlsx") if suffix else form.name != "json"
+    with (
+        tempfile.SpooledTemporaryFile(HELD_BYTES) as scratch,
+        run.entries(job, form, identity, whole=as_table) as batches,
+    ):
+        ledger = Ledger(Spool(scratch, PageRows))
+        with run.lines(None if as_table else run.output) as write:
+            for entries in batches:
+                write("".join(entry.text for entry in entries))
+                for entry in entries:
+                    ledger.append(PageRows(entry.file, entry.page or 1, entry.rows, entry.error))
+        for page in ledger.pages:
+            if misfit := ledger.misfit(page):
+                log.info(f"{page.file}, page {page.page}: {misfit}")
+                run.summary.misfits += 1
+        if as_table:
+            _write_table(ledger, run.several, run.output)
+    return run.summary
+
+
+def _write_table(ledger: Ledger, several: bool, output: Path | None) -> None:
+    rows = ledger.rows() if several else (row for page in ledger.pages for row in page.rows)
+    if output is None:
+        for row in rows:
+            print_text(f"{csv_line(row)}\n")
+    elif not ledger.widths:
+        log.info(f"{output}: not written, since there is no table")
+    elif output.suffix.lower() == ".csv":
+        write_csv(output, rows)
+    else:
+        from digitry.batch.workbook import workbook_bytes
+
+        write_file(output, workbook_bytes(rows, labels=int(several), heading=several))
+
+
+def _form(run: Run, format: str | None, as_csv: forms.Form) -> forms.Form:
+    suffix = run.output.suffix.lower() if run.output else ""
+    if suffix == ".xlsx":
+        raise DigitryError(f"{run.output}: only `table` writes workbooks; end the name in .csv")
+    known = {"plain": forms.ROWS if run.several else forms.SURE_TEXT, "json": forms.JSON, "csv": as_csv}
+    if (name := format or FORMAT_OF_SUFFIX.get(suffix, "plain")) not in known:
+        raise DigitryError(f"format must be one of {', '.join(known)}, not {format!r}")
+    return known[name]
+
+
+def _identity(command: str, model: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    return {**options, "command": command, "model": model, "rotate": float(options.get("rotate", 0))}
+
+
+def _annotator(target: PathName | None, force: bool, options: Mapping[str, Any]) -> Annotator | None:
+    return None if target is None else Annotator(Path(target), force, options.get("rotate", 0))
+
+
+def _path(name: PathName | None) -> Path | None:
+    return None if name is None else Path(name)
