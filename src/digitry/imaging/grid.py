@@ -15,6 +15,8 @@ from digitry.imaging.rules import SLACK, FlatPage, Ridges
 
 NARROWEST = 9
 """Lines closer than this many pixels are one double line."""
+KINK = 16
+"""Two pieces that are closer than this, and of which one starts where the other ends, are one line."""
 COVERED, HINTED = 0.55, 0.25
 """The share of its length that a line must show, and that will do where the spacing calls for a line."""
 WEAKEST = 0.1
@@ -121,8 +123,15 @@ def _candidates(ridges: Ridges, start: int, end: int) -> tuple[np.ndarray, np.nd
     peaks = np.flatnonzero(
         (profile >= cv2.dilate(profile[:, None], np.ones((7, 1), np.uint8)).ravel()) & (profile > 0)
     )
-    coverage = ridges.present[peaks, start : end + 1].mean(axis=1)
-    peaks, coverage = peaks[coverage > HINTED], coverage[coverage > HINTED]
+    shown = ridges.present[peaks, start : end + 1]
+    hinted = shown.mean(axis=1) > HINTED
+    peaks, shown = peaks[hinted], shown[hinted]
+    coverage = shown.mean(axis=1)
+    # A fold in the paper can kink a line, which then runs on a little to one side.
+    for first in np.flatnonzero(np.diff(peaks) < KINK):
+        pair, both = slice(first, first + 2), (shown[first] | shown[first + 1]).mean()
+        if both > max(0.9, 0.8 * coverage[pair].sum()):
+            coverage[first + coverage[pair].argmax()] = both
     return peaks, coverage, ridges.near[peaks, start : end + 1].mean(axis=1)
 
 
@@ -231,6 +240,20 @@ def _with_hinted(lines: list[int], hinted: list[int]) -> list[int]:
                 nearest = min(hinted, key=lambda place: abs(place - wanted), default=-100)
                 added += [nearest] * (abs(nearest - wanted) < 0.12 * usual)
     return sorted(lines + added)
+
+
+def split_cells(page: FlatPage, grid: Grid) -> np.ndarray:
+    """(rows, columns): the cells that a firm line cuts in two, as it does their neighbours. It was missed."""
+    return _split(page.level, grid.rows, grid.columns) | _split(page.upright, grid.columns, grid.rows).T
+
+
+def _split(ridges: Ridges, lines: np.ndarray, crossing: np.ndarray) -> np.ndarray:
+    near = ridges.near[:, : crossing[-1]]
+    firm = near > max(0.4 * float(np.median(near[lines, crossing[0] :])), ridges.least)
+    firm = cv2.dilate(firm.view(np.uint8), np.ones((5, 1), np.uint8))
+    through = np.add.reduceat(firm, crossing[:-1], axis=1, dtype=int) > 0.95 * np.diff(crossing)
+    split = np.array([through[top + KINK : max(low - KINK, 0)].any(axis=0) for top, low in pairwise(lines)])
+    return split & (split.sum(axis=1, keepdims=True) > 1)
 
 
 def cell_corners(page: FlatPage, grid: Grid) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from digitry.errors import DigitryError
-from digitry.imaging.grid import Grid, cell_corners, find_grids
+from digitry.imaging.grid import Grid, cell_corners, find_grids, split_cells
 from digitry.imaging.load import Picture, load_image
 from digitry.imaging.rules import WORKING_PIXELS, FlatPage, flatten_page
 from digitry.imaging.straightening import Straightening
@@ -134,13 +134,16 @@ def _ruled(finder: Finder, page: Page, flat: FlatPage, grid: Grid) -> tuple[tupl
     corners = np.roll(np.rot90(corners, quarters), -quarters, axis=2)
     cells = _cells(finder, page, corners, np.rot90(shares, quarters), flat.inverted)
     lettered = np.rot90(numeric < WORTH_READING, quarters) & finder.latin
-    return tuple(tuple(map(_unless_letters, row, own)) for row, own in zip(cells, lettered, strict=True))
+    rows = zip(cells, lettered, np.rot90(split_cells(flat, grid), quarters), strict=True)
+    return tuple(tuple(map(_checked, *row)) for row in rows)
 
 
-def _unless_letters(cell: Cell, lettered: bool) -> Cell:
-    """In a word of letters, a doubtful character or two are its g or its O."""
+def _checked(cell: Cell, lettered: bool, split: bool) -> Cell:
+    """In a word of letters, a doubtful character or two are its g or its O. A split cell may be two."""
     if lettered and not cell.sure and len(cell.text) < 3 and cell.confidence < 0.7:
         return replace(cell, text="", value=None, confidence=0.0)
+    if split and cell.ink:
+        return replace(cell, confidence=min(cell.confidence, 0.5), sure=False)
     return cell
 
 
