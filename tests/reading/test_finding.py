@@ -114,6 +114,14 @@ def test_where_no_number_fits_the_result_is_unsure(bill):
     assert (reading.text, reading.sure) == ("57392", False)
 
 
+def test_a_small_code_on_a_seal_is_no_rival_to_the_large_number_that_fits(sheet):
+    page = sheet([("57392", 100, 80, 70)])
+    seal = sheet([("48163", 40, 40, 26)]).crop((0, 0, 160, 110))
+    page.paste(seal.rotate(25, Image.Resampling.BICUBIC, fillcolor=240), (300, 250))
+    assert digitry.read(page).text.split() == ["57392", "48163"]
+    assert digitry.read(page, pattern="#####").text == "57392"
+
+
 def test_the_example_meter_gives_its_numbers_and_not_its_dial():
     assert digitry.read(METER).text == "04817\n73920561\n2019\n6.5"
     chosen = digitry.read(METER, pattern="#####")

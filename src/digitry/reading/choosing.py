@@ -1,5 +1,6 @@
 """What `read` makes of a picture: whether it is one line or a whole scene, and which numbers are wanted."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ FILLING, LARGE = 0.42, 0.22
 """Shares of the height: digits that leave no room for a second line, and those of a loose crop."""
 SECOND_CHANCES = 3
 """How many of the most prominent phrases are read again, steered, although they did not fit at first."""
+PARALLEL = math.cos(math.radians(9))
 
 Lines = list[list[Number]]
 
@@ -150,15 +152,20 @@ def _as_expected(finder: Finder, page: Page, found: list[Found], expectation: Ex
     taken = {id(item.phrase) for item in fitting}
     others = {id(item.phrase): item.phrase for item in found if item.phrase.height > 1.2 * tallest}
     retried = [phrase for key, phrase in others.items() if key not in taken][:SECOND_CHANCES]
-    again = finder.reread(
-        page, [item.phrase if own(item) else as_word(item) for item in fitting] + retried, expectation
-    )
+    plain = [item.phrase if own(item) else as_word(item) for item in fitting]
+    again = finder.reread(page, plain + retried, expectation)
     again.sort(key=lambda item: -prominence(item.number))
     kept = [item for item in again if fits(item) and item.number.confidence >= 0.1]
     if not kept:
         return again[:1]
-    # Doubtful small print is no rival to a large number that fits.
-    return [item for item in kept if item.number.sure or item.phrase.height > 0.7 * kept[0].phrase.height]
+    largest = kept[0].phrase
+
+    def stands(item: Found) -> bool:
+        """Beside a large number, small print counts if it plainly fits, and is on the same face or sheet."""
+        parallel = (item.phrase.direction / largest.direction).real > PARALLEL
+        return item.number.sure and parallel and any(item.phrase is phrase for phrase in plain)
+
+    return [item for item in kept if item.phrase.height > 0.7 * largest.height or stands(item)]
 
 
 def reading_order(found: Sequence[Found], direction: complex) -> list[list[Found]]:
