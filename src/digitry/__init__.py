@@ -6,7 +6,13 @@ Each name is imported when it is first used, so that reading a picture does not 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from digitry.lazy import exports
+
 if TYPE_CHECKING:
+    from digitry.batch.jobs import classify_files as classify_files
+    from digitry.batch.jobs import read_files as read_files
+    from digitry.batch.jobs import read_table_files as read_table_files
+    from digitry.batch.run import Summary as Summary
     from digitry.errors import DigitryError as DigitryError
     from digitry.imaging.load import load_image as load_image
     from digitry.imaging.load import load_pages as load_pages
@@ -25,38 +31,29 @@ if TYPE_CHECKING:
     from digitry.teaching.evaluate import evaluate as evaluate
     from digitry.teaching.train import train as train
 
-_HOMES = {
-    "Classification": "reading.classifier",
-    "Classifier": "reading.classifier",
-    "Crop": "reading.crops",
-    "DigitryError": "errors",
-    "NumberReader": "reading.reader",
-    "Reading": "reading.results",
-    "Table": "reading.table_results",
-    "classify": "reading.models",
-    "evaluate": "teaching.evaluate",
-    "font_samples": "synth.glyphs",
-    "load": "reading.models",
-    "load_dataset": "store.datasets",
-    "load_image": "imaging.load",
-    "load_pages": "imaging.load",
-    "read": "reading.reader",
-    "read_table": "reading.tables",
-    "train": "teaching.train",
-}
-__all__ = list(_HOMES)
+_find, __dir__, __all__ = exports(
+    __name__,
+    {
+        "batch.jobs": ["classify_files", "read_files", "read_table_files"],
+        "batch.run": ["Summary"],
+        "errors": ["DigitryError"],
+        "imaging.load": ["load_image", "load_pages"],
+        "reading.classifier": ["Classification", "Classifier"],
+        "reading.crops": ["Crop"],
+        "reading.models": ["classify", "load"],
+        "reading.reader": ["NumberReader", "read"],
+        "reading.results": ["Reading"],
+        "reading.table_results": ["Table"],
+        "reading.tables": ["read_table"],
+        "store.datasets": ["load_dataset"],
+        "synth.glyphs": ["font_samples"],
+        "teaching.evaluate": ["evaluate"],
+        "teaching.train": ["train"],
+    },
+)
 
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
-    if name in ("nets", "plots"):
-        return import_module(f"{__name__}.{name}")
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return import_module(f"{__name__}.{name}") if name in ("nets", "plots") else _find(name)

@@ -1,0 +1,32 @@
+"""The package's front: its lazy names, and its advice about extras."""
+
+import ast
+import inspect
+import subprocess
+import sys
+
+import pytest
+
+import digitry
+from digitry.nets import Agent
+
+
+@pytest.mark.parametrize("package", [digitry, digitry.plots])
+def test_type_checkers_are_told_of_the_same_names_that_can_be_imported(package):
+    imports = (
+        node for node in ast.walk(ast.parse(inspect.getsource(package))) if isinstance(node, ast.alias)
+    )
+    assert {node.asname for node in imports if node.asname} == set(package.__all__) <= set(dir(package))
+    assert all(getattr(package, name).__name__ == name for name in package.__all__)
+    assert not hasattr(package, "nothing")
+
+
+def test_annotating_does_not_import_matplotlib():
+    program = "import sys; from digitry.plots import annotate; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_a_missing_extra_names_commands_that_cannot_fetch_a_namesake(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gymnasium", None)
+    with pytest.raises(digitry.DigitryError, match=r'pip install "gymnasium".*pip install "\.\[agent\]"'):
+        Agent().fit("CartPole-v1")
