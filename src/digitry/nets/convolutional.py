@@ -19,9 +19,11 @@ from digitry.engine import BatchNorm, Callback, Conv, Dense, Dropout, Flatten, L
 from digitry.nets import checks, gradient
 from digitry.nets.distortions import Distortions
 from digitry.nets.pictures import TakesPictures
+from digitry.nets.samples import Samples
+from digitry.nets.targets import GradientClassifier
 
 
-class ConvClassifier(TakesPictures, gradient.GradientClassifier):
+class ConvClassifier(TakesPictures, GradientClassifier):
     """Classifies pictures, given as (n, height, width[, channels]) or as rows, in any range of values.
 
     Parameters
@@ -90,7 +92,7 @@ class ConvClassifier(TakesPictures, gradient.GradientClassifier):
         self.threads = threads
         self.random_state = random_state
 
-    def _build(self, samples: gradient.Samples) -> None:
+    def _build(self, samples: Samples) -> None:
         rows = samples.rows
         if self.image_shape_ is None:
             side = math.isqrt(rows.shape[1])

@@ -17,11 +17,13 @@ from digitry.engine import MSE, AdamW, Batch, Callback, Dense, Layer, Loss, Netw
 from digitry.errors import DigitryError
 from digitry.nets import checks, gradient, series
 from digitry.nets.base import Floats, require, stacked_if_nested
+from digitry.nets.samples import Samples
+from digitry.nets.targets import GradientRegressor
 
 _FEEDBACK_GAIN = 0.9  # below 1, so that the untrained loop fades instead of ringing
 
 
-class ElmanRegressor(gradient.GradientRegressor):
+class ElmanRegressor(GradientRegressor):
     """Reads each sample as a whole sequence, and answers after its last step. It scales the data itself.
 
     X is (n, steps, channels), or flat rows that hold one step's channels after another's.
@@ -105,7 +107,7 @@ class ElmanRegressor(gradient.GradientRegressor):
     def _input_shape(self) -> tuple[int, ...]:
         return self.n_features_in_ // self.channels_, self.channels_
 
-    def _batches(self, samples: gradient.Samples) -> Iterator[tuple[Batch, int]]:
+    def _batches(self, samples: Samples) -> Iterator[tuple[Batch, int]]:
         return super()._batches(
             samples._replace(targets=(samples.targets - self._y_scale[0]) / self._y_scale[1])
         )
@@ -116,7 +118,7 @@ class ElmanRegressor(gradient.GradientRegressor):
     def _inputs(self, rows: Any) -> NDArray[np.float32]:
         return (super()._inputs(rows) - self._x_scale[0]) / self._x_scale[1]
 
-    def _build(self, samples: gradient.Samples) -> None:
+    def _build(self, samples: Samples) -> None:
         if self.n_features_in_ % self.channels_:
             raise DigitryError(
                 f"rows of {self.n_features_in_} values are not whole steps of {self.channels_}"

@@ -3,16 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, r2_score
-from sklearn.model_selection import train_test_split
-from sklearn.utils import check_array
-from sklearn.utils.class_weight import compute_sample_weight
 
 from digitry.engine import (
     Batch,
@@ -29,7 +26,8 @@ from digitry.engine import (
 from digitry.engine.loop import Measures
 from digitry.errors import DigitryError
 from digitry.nets import checks
-from digitry.nets.base import Estimator, Floats, as_digitry_error, class_numbers, find_classes, require
+from digitry.nets.base import Estimator, Floats, find_classes, require
+from digitry.nets.samples import Samples, dense, split, weigh
 
 RULES = {
     "batch_size": checks.COUNT | checks.one_of("auto"),
@@ -43,13 +41,6 @@ RULES = {
     "validation_fraction": checks.BELOW_ONE,
 }
 _PART = 2**21  # numbers in one part of an epoch, where samples are distorted or made dense on the way
-
-
-class Samples(NamedTuple):
-    rows: Any
-    """Float32, dense or sparse."""
-    targets: NDArray[Any]
-    weights: NDArray[np.float32] | None
 
 
 @dataclass
@@ -112,7 +103,7 @@ class GradientEstimator(Estimator):
 
     def _inputs(self, rows: Any) -> NDArray[np.float32]:
         """Rows as the network takes them."""
-        return (rows.toarray() if sparse.issparse(rows) else rows).reshape(-1, *self._input_shape())
+        return dense(rows).reshape(-1, *self._input_shape())
 
     def _build(self, samples: Samples) -> None:
         self.network_ = Network(self._layers(), self._input_shape(), rng=self._rng)
@@ -137,15 +128,17 @@ class GradientEstimator(Estimator):
         rows, labels = self._checked(X, y, reset=first)
         if first:
             self._note_targets(labels, labels)
-        weights = self._sample_weights(labels, sample_weight)
+        weights = self._weights(labels, sample_weight)
         if (X_val is None) != (y_val is None):
             raise DigitryError("X_val and y_val must be given together")
         held_out = None if X_val is None else self._checked(X_val, y_val, reset=False)
         if self.early_stopping and held_out is None:
-            kept, spare = self._split(labels)
+            kept, spare = split(labels, self.validation_fraction, is_classifier(self), self._rng)
             held_out = rows[spare], labels[spare]
             rows, labels, weights = rows[kept], labels[kept], None if weights is None else weights[kept]
-        samples = self._merged(Samples(rows, self._targets(labels), weights))
+        samples, count = Samples(rows, self._targets(labels), weights), len(labels)
+        if self._batch_size(count) == count and count * rows.shape[1] <= _PART and not self._varies():
+            samples = samples.merged()  # Order means nothing within one batch.
         if first:
             self._build(samples)
         self._fit(samples, held_out)
@@ -162,7 +155,7 @@ class GradientEstimator(Estimator):
             self._note_targets(labels, classes)
         elif classes is not None and not np.array_equal(find_classes(classes), getattr(self, "classes_", ())):
             raise DigitryError(f"classes={classes} is not the same as on the first call to partial_fit")
-        samples = Samples(rows, self._targets(labels), self._sample_weights(labels, sample_weight))
+        samples = Samples(rows, self._targets(labels), self._weights(labels, sample_weight))
         if first:
             self._build(samples)
         self._prepare(samples).schedule = Constant(self._steady_factor())
@@ -174,7 +167,10 @@ class GradientEstimator(Estimator):
         return 1.0
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        return self._answers(self._outputs(self._rows_to_predict(X, accept_sparse=self._accepts_sparse)))
+        return self._answers(self._outputs_for(X))
+
+    def _outputs_for(self, X: ArrayLike) -> Floats:
+        return self._outputs(self._rows_to_predict(X, accept_sparse=self._accepts_sparse))
 
     def _outputs(self, rows: Any) -> Floats:
         step = max(_PART // rows.shape[1], 1)
@@ -188,67 +184,13 @@ class GradientEstimator(Estimator):
         )
         options = {"multi_output": several, "y_numeric": not is_classifier(self)}
         rows, y = self._validated(X, y, reset=reset, accept_sparse=self._accepts_sparse, **options)
-        return rows, y.toarray() if sparse.issparse(y) else y
+        return rows, dense(y)
 
-    def _sample_weights(self, y: NDArray[Any], given: Any) -> NDArray[np.float32] | None:
-        if given is None and self.class_weight is None:
-            return None
-        with as_digitry_error():
-            weights = (
-                np.ones(len(y)) if given is None else check_array(given, ensure_2d=False, dtype=np.float64)
-            )
-            if weights.shape != (len(y),):
-                raise DigitryError(
-                    f"sample_weight has the shape {weights.shape}, but there are {len(y)} samples"
-                )
-            if self.class_weight is not None:
-                weights = weights * self._class_weights(y)
-        if not (weights.min() >= 0 and weights.max() > 0):
-            raise DigitryError(
-                "sample and class weights must not be negative, and not all weights may be zero"
-            )
-        return weights.astype(np.float32)
-
-    def _class_weights(self, y: NDArray[Any]) -> Floats:
-        if y.ndim > 1:
-            return compute_sample_weight(self.class_weight, y)
-        # By class number, since scikit-learn would take the labels "007" and "7" for the same integer.
-        classes: Any = getattr(self, "classes_", None)
-        weights = self.class_weight
-        if isinstance(weights, dict):
-            if unknown := weights.keys() - set(classes.tolist()):
-                raise DigitryError(f"class_weight names {unknown}, which is not among the classes {classes}")
-            weights = {number: weights.get(label, 1.0) for number, label in enumerate(classes.tolist())}
-        return compute_sample_weight(weights, class_numbers(classes, y))
-
-    def _split(self, y: NDArray[Any]) -> list[NDArray[np.int64]]:
-        strata = y if is_classifier(self) and y.ndim == 1 else None
-        seed = int(self._rng.integers(2**31))
-        with as_digitry_error():
-            parts = train_test_split(
-                np.arange(len(y)), test_size=self.validation_fraction, stratify=strata, random_state=seed
-            )
-        if len(parts[1]) < 2:
-            raise DigitryError(
-                "the validation set is too small; raise validation_fraction or give more samples"
-            )
-        return parts
+    def _weights(self, y: NDArray[Any], given: ArrayLike | None) -> NDArray[np.float32] | None:
+        return weigh(y, given, self.class_weight, getattr(self, "classes_", None))
 
     def _batch_size(self, count: int) -> int:
         return min(200 if isinstance(self.batch_size, str) else self.batch_size, count)
-
-    def _merged(self, samples: Samples) -> Samples:
-        """Order means nothing within one batch, so equal samples become one: a weight of k is k copies."""
-        count = len(samples.targets)
-        if self._batch_size(count) < count or count * samples.rows.shape[1] > _PART or self._varies():
-            return samples
-        rows = samples.rows.toarray() if sparse.issparse(samples.rows) else samples.rows
-        weights = np.ones(count) if samples.weights is None else samples.weights
-        table = np.c_[rows, samples.targets.reshape(count, -1)]
-        keys = np.ascontiguousarray(table).view(f"V{table.itemsize * table.shape[1]}").ravel()
-        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        weights = np.bincount(inverse, weights).astype(np.float32)
-        return Samples(rows[first[weights > 0]], samples.targets[first[weights > 0]], weights[weights > 0])
 
     def _varies(self) -> bool:
         """Whether samples are distorted anew in each epoch."""
@@ -341,63 +283,3 @@ class _From:
 
     def __call__(self, step: Any) -> Any:
         return self.schedule(step - self.start)
-
-
-class GradientClassifier(ClassifierMixin, GradientEstimator):
-    """One output a class, which the last layer makes a probability."""
-
-    def partial_fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        classes: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """One more epoch, on these samples, at a steady rate. The first call needs all the `classes`."""
-        return self._partial_fit(X, y, sample_weight, classes)
-
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        return self._probabilities(
-            self._outputs(self._rows_to_predict(X, accept_sparse=self._accepts_sparse))
-        )
-
-    def predict_log_proba(self, X: ArrayLike) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
-
-    def _note_targets(self, y: NDArray[Any], classes: ArrayLike | None) -> None:
-        self.classes_ = find_classes(classes)
-        self.n_outputs_ = len(self.classes_)
-
-    def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
-        return class_numbers(self.classes_, y)
-
-    def _probabilities(self, outputs: Floats) -> Floats:
-        outputs = outputs + np.finfo(np.float64).tiny
-        return outputs / outputs.sum(axis=1, keepdims=True)
-
-    def _answers(self, outputs: Floats) -> NDArray[Any]:
-        return self.classes_[self._probabilities(outputs).argmax(axis=1)]
-
-
-class GradientRegressor(RegressorMixin, GradientEstimator):
-    """One output for each column of `y`."""
-
-    def partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """One more epoch, on these samples, at a steady rate."""
-        return self._partial_fit(X, y, sample_weight, None)
-
-    def _note_targets(self, y: NDArray[Any], classes: ArrayLike | None) -> None:
-        self.n_outputs_ = math.prod(y.shape[1:])
-
-    def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
-        with as_digitry_error():
-            return np.asarray(y, np.float64).reshape(len(y), -1)
-
-    def _answers(self, outputs: Floats) -> NDArray[Any]:
-        return outputs[:, 0] if self.n_outputs_ == 1 else outputs
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags

@@ -24,9 +24,10 @@ from digitry.errors import DigitryError
 from digitry.nets import checks
 from digitry.nets.base import Floats, as_digitry_error
 from digitry.nets.distortions import Distortions
-from digitry.nets.gradient import GradientClassifier, GradientRegressor, Samples
 from digitry.nets.mlp_base import ACTIVATIONS, LOSSES, RULES, BaseMLP
 from digitry.nets.pictures import TakesPictures
+from digitry.nets.samples import Samples
+from digitry.nets.targets import GradientClassifier, GradientRegressor
 
 TEXTBOOK: dict[str, Any] = {
     "activation": "logistic",
@@ -207,9 +208,8 @@ class Poisson(Loss):
 
     def __call__(self, outputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
         expected = np.exp(outputs)
-        return (xlogy(targets, targets) - targets * outputs - targets + expected).sum(
-            axis=1
-        ), expected - targets
+        deviance = xlogy(targets, targets) - targets * outputs - targets + expected
+        return deviance.sum(axis=1), expected - targets
 
 
 class MLPRegressor(GradientRegressor, BaseMLP):

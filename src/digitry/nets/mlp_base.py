@@ -16,7 +16,8 @@ from digitry.engine import Constant, Cosine, Dense, Dropout, History, Layer, Los
 from digitry.errors import DigitryError, DivergenceError
 from digitry.nets import checks, gradient
 from digitry.nets.base import Floats
-from digitry.nets.gradient import Patience, Samples
+from digitry.nets.gradient import Patience
+from digitry.nets.samples import Samples
 from digitry.nets.trace import LayerTrace, trace_step
 
 ACTIVATIONS = ("identity", "logistic", "tanh", "relu", "step", "softmax")

@@ -33,6 +33,7 @@ from digitry.errors import DigitryError
 from digitry.nets import checks, gradient
 from digitry.nets.base import Floats, class_numbers, find_classes
 from digitry.nets.mlp_base import activation_layers
+from digitry.nets.samples import Samples
 
 
 class Neuron(ClassifierMixin, gradient.GradientEstimator):
@@ -173,7 +174,7 @@ class Neuron(ClassifierMixin, gradient.GradientEstimator):
             *activation_layers(self.activation, 1 / self.a if self.activation == "tanh" else self.a),
         ]
 
-    def _build(self, samples: gradient.Samples) -> None:
+    def _build(self, samples: Samples) -> None:
         rows = samples.rows
         start = (
             self._rng.uniform(-0.05, 0.05, rows.shape[1])
