@@ -9,7 +9,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from typer.main import get_command
 
+from digitry.cli.app import app
 from digitry.studio import limits
 from digitry.studio.routes import answers, queries
 
@@ -30,6 +32,17 @@ def test_a_route_answers_as_the_command_does_and_as_documented(
     assert answer == json.loads(cli(route, "-", "--json", stdin=picture).out)
     assert answer["text"] == (text or "\n".join(map("\t".join, figures)))
     shape.model_validate(answer)
+
+
+@pytest.mark.parametrize(
+    ("route", "query"),
+    [("read", queries.Reading), ("classify", queries.Classifying), ("table", queries.Tabulating)],
+)
+def test_a_route_takes_every_option_of_its_command_but_those_for_files_and_batches(route, query):
+    parameters = get_command(app).commands[route].params
+    options = {name[2:].replace("-", "_") for each in parameters for name in each.opts if name[:2] == "--"}
+    local = {"annotate", "cells", "csv", "force", "json", "output", "scheduler", "threads"}
+    assert options - local == set(query.model_fields) - {"page"}
 
 
 def test_the_reading_options_reach_the_reader(client, printed, encoded):

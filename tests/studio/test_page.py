@@ -59,6 +59,17 @@ def test_a_dragged_box_gives_the_crop_option_that_reads_the_same(visit, printed,
     assert cli("read", *option, "-", stdin=encoded(picture)).out == "386\n"
 
 
+def test_a_range_chooses_among_the_numbers_and_is_shown_as_each_language_writes_it(visit, sheet, encoded):
+    view = visit("read/photo")
+    view.choose("Choose a file", ("two.png", encoded(sheet([("4052", 80, 90, 50), ("386", 400, 300, 50)]))))
+    view.field("max").fill("1000")
+    view.field("max").blur()
+    expect(view["numbers"].locator(".found")).to_have_text(["386"])
+    expect(view.root.locator(".snippet code")).to_have_text("digitry read --max 1000 two.png")
+    view.root.locator(".snippet").get_by_text("Python").click()
+    expect(view.root.locator(".snippet code")).to_contain_text("maximum=1000")
+
+
 @pytest.mark.parametrize("event", ["paste", "drop"])
 def test_a_picture_that_browsers_cannot_show_is_taken_too(visit, page, printed, encoded, event):
     view = visit("read/photo")

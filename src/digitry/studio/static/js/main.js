@@ -24,6 +24,7 @@ async function begin(group, name) {
   const [response, script] = await Promise.all([fetch(`/static/views/${name}.html`), import(`../views/${name}.js`)]);
   const root = html("section", { class: "view", id: `${name}-view`, hidden: true });
   root.innerHTML = await response.text();
+  for (const place of root.querySelectorAll("[data-include]")) place.prepend(document.getElementById(place.dataset.include).content.cloneNode(true));
   const link = ([other, title]) => html("a", { href: `#${group}/${other}`, "aria-current": other === name && "page" }, title);
   const links = Object.entries(VIEWS[group]).map(link);
   if (links.length > 1) root.querySelector(".intro").append(html("nav", { class: "switch", "aria-label": group }, links));

@@ -24,8 +24,10 @@ export function python(value) {
   return typeof value === "boolean" ? (value ? "True" : "False") : JSON.stringify(value);
 }
 
+const IN_PYTHON = { min: "minimum", max: "maximum" };
+
 /** Options as Python's keywords. */
-export const keywords = (options) => Object.entries(options).map(([name, value]) => `${name}=${python(value)}`);
+export const keywords = (options) => Object.entries(options).map(([name, value]) => `${IN_PYTHON[name] ?? name}=${python(value)}`);
 
 /** Options as a command line's. */
 export const flags = (options) =>

@@ -11,7 +11,7 @@ const LEAST_DRAG = 0.01;
 
 export function start(root) {
   const ui = parts(root);
-  const { crop, pattern, decimals, largest } = ui.form.elements;
+  const { crop, pattern, decimals, min, max, largest, single } = ui.form.elements;
   const showCode = snippet(root);
   let numbers = [];
 
@@ -21,7 +21,10 @@ export function start(root) {
       crop: crop.value.trim(),
       pattern: pattern.value.trim(),
       decimals: decimals.value && decimals.valueAsNumber,
+      min: min.value && min.valueAsNumber,
+      max: max.value && max.valueAsNumber,
       largest: largest.checked || null,
+      single: single.checked || null,
     }),
     onFile: () => ui.form.querySelectorAll("input").forEach((input) => Object.assign(input, { value: "", checked: false })),
     onChange() {
