@@ -3,11 +3,13 @@
 The sets are looked for in the folder that DIGITRY_DATA names, or else in `../shared/data`.
 """
 
+import argparse
 import os
 import re
+import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,44 @@ from digitry.store.datasets import Dataset, load_dataset
 
 DATA = Path(os.environ.get("DIGITRY_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 LOOK_ALIKES = str.maketrans("OoQD〇。lI|i!/丨ZzSsbGTBgq", "00000011111112255667899")
+CORES = os.cpu_count() or 1
+# An ordinary install keeps its bytecode, and buffers its output.
+ENVIRONMENT = {
+    name: value
+    for name, value in os.environ.items()
+    if name not in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
+}
+
+
+def parts_parser(description: str | None, parts: Sequence[Callable]) -> argparse.ArgumentParser:
+    """A parser whose arguments name some of the functions `parts`."""
+    names = [part.__name__ for part in parts]
+
+    def part(name: str) -> str:
+        if name not in names:
+            raise argparse.ArgumentTypeError(f"{name} is none of {', '.join(names)}")
+        return name
+
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "parts", nargs="*", type=part, metavar="PART", help=f"any of {', '.join(names)}; by default all"
+    )
+    return parser
+
+
+def chosen_parts(options: argparse.Namespace, parts: Sequence[Callable]) -> list[Callable]:
+    return [part for part in parts if part.__name__ in options.parts or not options.parts]
+
+
+def run_digitry(*arguments: object, **environment: str) -> bytes:
+    """Run a command as a process of its own, and return what it printed. An error ends the benchmark."""
+    command = [sys.executable, "-m", "digitry", *map(str, arguments)]
+    ran = subprocess.run(command, capture_output=True, env=ENVIRONMENT | environment, check=False)
+    if ran.returncode not in (0, 1) or b"Traceback" in ran.stderr:
+        sys.exit(ran.stderr.decode())
+    return ran.stdout
 
 
 def set_path(name: str) -> Path:
@@ -92,14 +132,16 @@ class PaddleOCR:
         return text, text.translate(LOOK_ALIKES)
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a Markdown table, ready for the docs. Floats get one decimal, and None an empty cell."""
+def table_text(headings: Sequence[str], rows: Iterable[Sequence[object]], aligned: bool = True) -> str:
+    """A Markdown table, ready for the docs. Floats get one decimal, and None an empty cell."""
     lines = [list(headings), *([_cell(value) for value in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    for line in lines:
-        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) + " |")
-    print(flush=True)
+    widths = [max(map(len, column)) * aligned for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * max(width, 3) for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(table_text(headings, rows), end="\n\n", flush=True)
 
 
 def _cell(value: object) -> str:

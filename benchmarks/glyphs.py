@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import digitry
-from benchmarks.common import PaddleOCR, load_set, percent, print_table
+from benchmarks.common import PaddleOCR, chosen_parts, load_set, parts_parser, percent, print_table
 from digitry.reading.classifier import Classifier
 from digitry.store.datasets import Dataset
 from digitry.synth.fonts import matplotlib_fonts
@@ -25,7 +25,6 @@ from digitry.synth.glyphs import GlyphSampler
 DIGIT_SETS = {"digit-mnist": 98.8, "digit-swiss": 98.5, "digit-meters": 98.0, "digit-street": 98.4}
 SCRIPT_SETS = {"script-devanagari": 80.0, "script-kannada": 92.0, "script-tamil": 90.0}
 REAL_SAMPLES = 20
-PARTS = ("shipped", "default", "scripts")
 
 
 def scores(model: Classifier, dataset: Dataset) -> list[float]:
@@ -37,7 +36,7 @@ def scores(model: Classifier, dataset: Dataset) -> list[float]:
     return [percent(right), percent(sure), percent(right[sure]), confidence]
 
 
-def shipped() -> None:
+def shipped(options: argparse.Namespace) -> None:
     model, peer, rows = digitry.load("digits"), PaddleOCR(), []
     for name, target in DIGIT_SETS.items():
         dataset = load_set(name)
@@ -62,7 +61,7 @@ def shipped() -> None:
     print(f"Sure of generated blanks, noise and scribbles: {sure:.1f}%\n")
 
 
-def default() -> None:
+def default(options: argparse.Namespace) -> None:
     """`digitry train` as a user runs it, in a process of its own."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "mine.safetensors"
@@ -85,8 +84,8 @@ def default() -> None:
     print_table(["Seconds", "Peak MB", *DIGIT_SETS], [[seconds, peak, *accuracies]])
 
 
-def scripts(fonts: Path | None) -> None:
-    rows = []
+def scripts(options: argparse.Namespace) -> None:
+    fonts, rows = options.fonts and options.fonts / "scripts", []
     for name, target in SCRIPT_SETS.items():
         dataset = load_set(name)
         alphabet, labels = "".join(dataset.classes), np.array(dataset.labels)
@@ -104,19 +103,12 @@ def scripts(fonts: Path | None) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
+    parts = default, shipped, scripts  # `default` first, since a child's peak memory starts from its parent's
+    parser = parts_parser(__doc__, parts)
     parser.add_argument("--fonts", type=Path)
     options = parser.parse_args()
-    if unknown := set(options.parts) - set(PARTS):
-        parser.error(f"no such part: {', '.join(unknown)}")
-    parts = options.parts or PARTS
-    if "default" in parts:  # first, since a child's peak memory starts from its parent's
-        default()
-    if "shipped" in parts:
-        shipped()
-    if "scripts" in parts:
-        scripts(options.fonts and options.fonts / "scripts")
+    for part in chosen_parts(options, parts):
+        part(options)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ import argparse
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,16 +17,25 @@ from pathlib import Path
 import numpy as np
 
 import digitry
-from benchmarks.classify_speed import ENVIRONMENT, peer_rates, seconds
 from benchmarks.classify_speed import SETS as DIGIT_SETS
-from benchmarks.common import PaddleOCR, digits_right, load_set, percent, print_table, text_right
+from benchmarks.classify_speed import folder_rate, peer_rates, seconds
+from benchmarks.common import (
+    CORES,
+    PaddleOCR,
+    chosen_parts,
+    digits_right,
+    load_set,
+    parts_parser,
+    percent,
+    print_table,
+    run_digitry,
+    text_right,
+)
 from digitry.store.datasets import Dataset
 from digitry.teaching.real_lines import split
 
 SETS = ("line-logbook", "line-lcd", "line-water", "line-receipts")
 TIMED = ("line-logbook", "line-water", "line-receipts")
-PARTS = ("lines", "digits", "speed", "tuning")
-CORES = os.cpu_count() or 1
 # Each program is scored at whichever of its settings suits a set best.
 TESSERACT = [("--psm", mode, "-c", "tessedit_char_whitelist=0123456789+-.,:/") for mode in ("7", "13")]
 SSOCR = [("-d", "-1", "-c", "decimal", *extra) for extra in ((), ("-T",), ("-T", "-f", "white"))]
@@ -55,7 +63,11 @@ def tesseract(files: Sequence[str], setting: Sequence[str] = TESSERACT[0]) -> li
         return [""] if len(part) == 1 else [text for half in np.array_split(part, 2) for text in run(half)]
 
     with ThreadPoolExecutor(CORES) as pool:
-        return [text.strip() for part in pool.map(run, np.array_split(files, CORES)) for text in part]
+        return [
+            text.strip()
+            for part in pool.map(run, np.array_split(files, min(CORES, len(files))))
+            for text in part
+        ]
 
 
 def ssocr(files: Sequence[str], setting: Sequence[str] = SSOCR[0]) -> list[str]:
@@ -130,17 +142,11 @@ def speed(options: argparse.Namespace, scratch: Path) -> None:
         for file in write_files(data, folder, f"{copy}-{name}-")
     ]
 
-    def read(path: Path | str, expected: int) -> None:
-        command = [sys.executable, "-m", "digitry", "read", "--json", "--model", options.model, str(path)]
-        ran = subprocess.run(command, capture_output=True, env=ENVIRONMENT)
-        if ran.returncode > 1 or ran.stdout.count(b"\n") != expected:
-            sys.exit(ran.stderr.decode())
-
-    read(files[0], 1)
-    one = seconds(partial(read, files[0], 1), 3)
+    run_digitry("read", "--model", options.model, files[0])
     rates = {
-        f"`digitry read`, {len(files):,} files, whole process": len(files)
-        / seconds(partial(read, folder, len(files)))
+        f"`digitry read`, {len(files):,} files, whole process": folder_rate(
+            "read", folder, "--model", options.model
+        )
     }
     if options.no_peers:
         print_table(["Crops from files", "A second"], rates.items())
@@ -155,7 +161,6 @@ def speed(options: argparse.Namespace, scratch: Path) -> None:
         ["Crops from files", "A second", "Against PP-OCRv6's best"],
         [(name, round(rate), f"{rate / best:.1f}×") for name, rate in (rates | peers | others).items()],
     )
-    print(f"One file, whole process: {one:.2f} s\n")
 
 
 def tuning(options: argparse.Namespace, scratch: Path) -> None:
@@ -182,8 +187,8 @@ def tuning(options: argparse.Namespace, scratch: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
+    parts = lines, digits, speed, tuning
+    parser = parts_parser(__doc__, parts)
     parser.add_argument("--model", default="numbers")
     parser.add_argument("--limit", type=int, help="the most pictures to take from a set")
     parser.add_argument("--copies", type=int, default=4, help="of the timed files")
@@ -191,12 +196,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, help="for tuning")
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
-    if unknown := set(options.parts) - set(PARTS):
-        parser.error(f"no such part: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (lines, digits, speed, tuning):
-            if part.__name__ in (options.parts or PARTS):
-                part(options, Path(scratch))
+        for part in chosen_parts(options, parts):
+            part(options, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,16 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 import digitry
-from benchmarks.common import PaddleOCR, digits_of, load_set, numbers_found, percent, print_table
+from benchmarks.common import (
+    PaddleOCR,
+    chosen_parts,
+    digits_of,
+    load_set,
+    numbers_found,
+    parts_parser,
+    percent,
+    print_table,
+)
 from digitry.batch.inputs import Input
 from digitry.batch.stream import stream
 from digitry.synth.fonts import matplotlib_fonts
@@ -146,18 +155,15 @@ def memory(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (photos, words, memory)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
+    parts = photos, words, memory
+    parser = parts_parser(__doc__, parts)
     parser.add_argument("--model", default="numbers")
     parser.add_argument("--limit", type=int, help="the most pictures to take from a set")
     parser.add_argument("--peer-limit", type=int, help="the same for the peer alone, which is slow")
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
-    if unknown := set(options.parts) - set(parts):
-        parser.error(f"no such part: {', '.join(unknown)}")
-    for name in options.parts or parts:
-        parts[name](options)
+    for part in chosen_parts(options, parts):
+        part(options)
 
 
 if __name__ == "__main__":

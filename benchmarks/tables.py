@@ -13,7 +13,7 @@ from numpy.random import Generator
 from PIL import Image
 
 import digitry
-from benchmarks.common import digits_right, load_set, percent, print_table
+from benchmarks.common import chosen_parts, digits_right, load_set, parts_parser, percent, print_table
 from digitry.batch.inputs import Input
 from digitry.batch.stream import stream
 from digitry.plots.figures import figure_and_axes, save_figure
@@ -166,18 +166,15 @@ def plot_review(confidences: np.ndarray, right: np.ndarray, sure: np.ndarray, pa
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (sudoku, logbook)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
+    parts = sudoku, logbook
+    parser = parts_parser(__doc__, parts)
     parser.add_argument("--model", default="numbers")
     parser.add_argument("--limit", type=int, help="the most pictures or pages of each kind")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--plot", type=Path, help="draw the errors left against the cells reviewed")
     options = parser.parse_args()
-    if unknown := set(options.parts) - set(parts):
-        parser.error(f"no such part: {', '.join(unknown)}")
-    for name in options.parts or parts:
-        parts[name](options)
+    for part in chosen_parts(options, parts):
+        part(options)
 
 
 if __name__ == "__main__":

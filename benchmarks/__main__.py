@@ -1,0 +1,37 @@
+"""Run every benchmark, each in a process of its own. `speed` writes its table and plot into the docs."""
+
+import argparse
+import subprocess
+import sys
+
+from benchmarks.common import DATA
+
+SELF_CONTAINED = ("speed", "engine_speed", "hopfield", "agent")
+WITH_SETS = (
+    "classify_speed",
+    "lines",
+    "photos",
+    "tables",
+    "studio",
+    "mlp_speed",
+    "kohonen",
+    "mnist",
+    "glyphs",
+)
+
+
+def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    failed = []
+    for name in SELF_CONTAINED + WITH_SETS * DATA.exists():
+        print(f"## {name}\n", flush=True)
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False).returncode:
+            failed.append(name)
+    if not DATA.exists():
+        print(f"The measuring sets are not in {DATA}, so these did not run: {', '.join(WITH_SETS)}.")
+    if failed:
+        sys.exit(f"These failed: {', '.join(failed)}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""What is timed, and how."""
+
+import statistics
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+LONG_ENOUGH, MOST_TURNS = 0.4, 30
+
+
+def timed(action: Callable[[], object], warm: bool = True) -> float:
+    """The median seconds of as many turns as fit in `LONG_ENOUGH`. A short first turn only warms up."""
+    time.sleep(0.05)  # The last contender's threads stop spinning.
+    times: list[float] = []
+    while sum(times) < LONG_ENOUGH and len(times) < MOST_TURNS:
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+        if warm and len(times) == 1 and times[0] < 5 * LONG_ENOUGH:
+            times, warm = [], False
+    return statistics.median(times)
+
+
+@dataclass(frozen=True)
+class Job:
+    """`ours` and each of `peers` take a size and give seconds. If `threaded`, ours also takes `threads`."""
+
+    name: str
+    unit: str
+    sizes: Sequence[Any]
+    ours: Callable[..., float]
+    peers: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
+    threaded: bool = False
+
+    def measure(self) -> dict[str, Any]:
+        """The sides take turns at each size, so that a slow spell of the machine falls on all."""
+        ours, peers = [], {name: [] for name in self.peers}
+        for size in self.sizes:
+            ours.append(self.ours(size))
+            for name, peer in self.peers.items():
+                peers[name].append(peer(size))
+        alone = self.ours(self.sizes[-1], threads=1) if self.threaded else None
+        sizes = ", ".join(f"{size:,}" if isinstance(size, int) else str(size) for size in self.sizes)
+        inputs = f"{sizes} {self.unit}".strip()
+        return {"name": self.name, "inputs": inputs, "ours": ours, "alone": alone, "peers": peers}
