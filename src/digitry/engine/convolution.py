@@ -85,6 +85,7 @@ class Conv(Layer):
         require_size(self, "dilation")
         require(self, "padding", self.padding in ("same", "valid"), '"same" or "valid"')
         require(self, "size", max(self.reach) < 1024, "under 1,024 pixels with its dilation")
+        require(self, "dilation", max(pair(self.dilation)) < 1024, "under 1,024")
 
     @property
     def reach(self) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ GIL, and thousands of steps can run in one go. Only the kernels that a program n
 import ctypes
 import hashlib
 import math
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property, partial
@@ -46,8 +47,12 @@ class _QuickCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
-        with suppress(OSError):
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
             return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):  # A full disk costs only time.
+            super().save_overload(sig, data)
 
 
 def _compile(parameters: list[Any], cache: bool = False, **options: Any) -> Callable[..., Any]:

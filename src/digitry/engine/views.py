@@ -14,6 +14,7 @@ from digitry.engine.simd import (
     LANES,
     Array,
 )
+from digitry.errors import DigitryError
 
 
 class View(NamedTuple):
@@ -48,6 +49,8 @@ def axis(shape: tuple[int, ...], strides: tuple[int, ...]) -> Axis:
         offsets = (np.arange(count)[:, None] * (stride // 4) + offsets).ravel()
         unbroken = unbroken and (count == 1 or stride == 4 * run)
         run *= count if unbroken else 1
+    if np.abs(offsets).max(initial=0) >= 2**31:
+        raise DigitryError("a batch is too large for this network; use smaller pictures or batches")
     return Axis(offsets.astype(np.int32), unbroken or run % LANES == 0, unbroken)
 
 

@@ -90,7 +90,7 @@ class Detector:
             cells = self.network.predict(folded(level)[None], threads=1)[0][rows, columns]
             y, x = np.nonzero(cells[..., WORD] > HINT)
             places.append(x + (left // CELL + columns.start) + 1j * (y + (top // CELL + rows.start)))
-            outputs.append(cells[y, x])
+            outputs.append(np.nan_to_num(cells[y, x]).clip(-50, 50))  # Offsets size an array.
         return np.concatenate(places), np.concatenate(outputs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
