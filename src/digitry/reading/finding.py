@@ -13,7 +13,7 @@ import numpy as np
 from digitry.reading.crops import turn
 from digitry.reading.detector import pyramid, shipped_detector
 from digitry.reading.patterns import Expectation
-from digitry.reading.results import Box, Number
+from digitry.reading.results import Box, Character, Number
 from digitry.reading.words import BELIEVED, Word, groups, joined, pairs
 
 PATCH_ROWS, PATCH_HEIGHT, PATCH_MARGIN = 40, 1.35, 0.45
@@ -114,7 +114,7 @@ def moved(number: Number, origin: complex, step: complex) -> Number:
     def move(box: Box) -> Box:
         return as_box([origin + complex(x, y) * step for x, y in box])
 
-    characters = tuple([replace(character, box=move(character.box)) for character in number.characters])
+    characters = tuple([Character(own.text, own.confidence, move(own.box)) for own in number.characters])
     return replace(number, characters=characters, box=move(number.box))
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from digitry.imaging.lines import HEIGHT, SIGNS, STRIDE, Window, find_writing
 from digitry.reading.decoder import Spelling
 
-SETTLED = 0.9
-"""A reading as likely as this needs no further look."""
+PLAIN, DECISIVE = 0.85, 1.4
+"""Looking ends once a text's probability is this far ahead of any other's: in one look, or summed over more."""
 DOUBTFUL, LOST = 0.5, 0.15
 """Under the first, another polarity and width are tried. Under the second, the framing is not trusted."""
 SQUEEZE = 0.6
@@ -23,8 +23,8 @@ SMALL, IDEAL = 17.0, 22.5
 TINY = 11.0
 PITCH = (12.0, 20.0)
 """The columns from one digit to the next at which the network reads best."""
-# Each further view has its own height of digits and its own stretch. They are taken two at a time.
-VARIATIONS = (((19.0, 1.15), (26.0, 0.8)), ((25.0, 1.1), (20.5, 0.85)))
+# Each further view has its own height of digits and its own stretch.
+VARIATIONS = ((19.0, 1.15), (26.0, 0.8), (25.0, 1.1), (20.5, 0.85))
 _NOTHING = Spelling(0.0, ())
 
 
@@ -127,13 +127,20 @@ def examine(grey: np.ndarray) -> Generator[list[Window], list[Look], list[Look]]
     if not rescued and look.certainty < DOUBTFUL:
         look = yield from _rescue(look)
     looks = [look]
-    for variations in VARIATIONS if look.digits else ():
-        if sum(each.spellings.get(look.best[0], _NOTHING).probability for each in looks) >= SETTLED * len(
-            looks
-        ):
+    for rows, stretch in VARIATIONS if look.digits else ():
+        if _lead(looks) >= (DECISIVE if looks[1:] else PLAIN):
             break
-        looks += yield [look.closer(grey.shape, rows, stretch, pad=0.2) for rows, stretch in variations]
+        looks += yield [look.closer(grey.shape, rows, stretch, pad=0.2)]
     return looks
+
+
+def _lead(looks: list[Look]) -> float:
+    votes: dict[str, float] = {}
+    for look in looks:
+        for text, spelling in look.spellings.items():
+            votes[text] = votes.get(text, 0.0) + spelling.probability
+    *_, second, first = sorted([0.0, 0.0, *votes.values()])
+    return first - second
 
 
 def _rescue(look: Look) -> Generator[list[Window], list[Look], Look]:

@@ -22,7 +22,7 @@ from digitry.reading.frames import BREAK, DIGITS, SIGNS, Layout
 from digitry.reading.looks import Look, examine
 from digitry.reading.models import ModelName, resolve
 from digitry.reading.patterns import Expectation, is_decimal
-from digitry.reading.results import Number, Reading
+from digitry.reading.results import Character, Number, Reading
 from digitry.reading.voting import Calibration, Voter
 from digitry.store.model_file import StoredModel, write_model
 
@@ -293,6 +293,6 @@ def _read_within(finder: Finder, greys: list[np.ndarray], crop: Crop | None, wis
 
 def _placed(number: Number, region: tuple[int, ...], name: str | None) -> Number:
     characters = [
-        replace(character, box=placed_box(character.box, region)) for character in number.characters
+        Character(own.text, own.confidence, placed_box(own.box, region)) for own in number.characters
     ]
     return replace(number, characters=tuple(characters), box=placed_box(number.box, region), name=name)
