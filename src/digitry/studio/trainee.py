@@ -19,10 +19,12 @@ def lower_priority() -> None:
 
 def main(folder: Path) -> None:
     lower_priority()  # Before the slow imports.
-    stop = threading.Event()
+    stop, pipe = threading.Event(), os.dup(0)
+    # On Windows, importing NumPy or SciPy hangs while a thread waits on standard input itself.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        os.read(pipe, 1)
         stop.set()
 
     threading.Thread(target=watch, daemon=True).start()

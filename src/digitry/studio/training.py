@@ -3,6 +3,7 @@
 import json
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,8 @@ def carry_out(folder: Path, stop: threading.Event) -> None:
         write_json(folder / PROGRESS, progress)
 
     def after_round(history: History) -> bool:
-        report(records=history.records, rounds=history.epochs)
+        with suppress(DigitryError):  # Windows will not replace a file that the server is reading.
+            report(records=history.records, rounds=history.epochs)
         return stop.is_set()
 
     with filelock.FileLock(folder / ALIVE):
