@@ -228,10 +228,9 @@ class RosenblattClassifier(ClassifierMixin, TakesPictures, Estimator):
         rows = self._rows_to_predict(X)
         fired = np.zeros((len(rows), len(self.a_layers_[-1])), bool)
         for start in range(0, len(rows), BLOCK):
-            for sample, (units, count) in enumerate(
-                zip(*self._associate(rows[start : start + BLOCK]), strict=True)
-            ):
-                fired[start + sample, units[:count]] = True
+            lists, counts = self._associate(rows[start : start + BLOCK])
+            for sample, count in enumerate(counts):
+                fired[start + sample, lists[sample, :count]] = True
         return fired
 
     @property
@@ -304,9 +303,8 @@ class RosenblattClassifier(ClassifierMixin, TakesPictures, Estimator):
 
         def show(block: tuple[NDArray[np.int64], int]) -> tuple[Indices, Indices, Indices]:
             chosen, seed = block
-            return *self._associate(self._distorted(rows[chosen], np.random.default_rng(seed))), truths[
-                chosen
-            ]
+            pictures = self._distorted(rows[chosen], np.random.default_rng(seed))
+            return *self._associate(pictures), truths[chosen]
 
         def epoch(_: int) -> Measures:
             order = self._rng.permutation(len(rows)) if self.shuffle else np.arange(len(rows))

@@ -157,9 +157,8 @@ class Review:
         """Each page's name, number and table, with the answers put in."""
         for page in self.pages():
             with self._database() as database:
-                result = _one(
-                    database.execute("SELECT result FROM pages WHERE id = ?", [page["id"]]), "page"
-                )[0]
+                found = database.execute("SELECT result FROM pages WHERE id = ?", [page["id"]])
+                (result,) = _one(found, "page")
                 query = "SELECT row, column, answer FROM doubts WHERE page_id = ? AND answer IS NOT NULL"
                 answers = {(row, column): text for row, column, text in database.execute(query, [page["id"]])}
             yield page["name"], page["page"], revised(json.loads(result)["cells"], answers)

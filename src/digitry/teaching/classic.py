@@ -13,14 +13,13 @@ from digitry.nets import Distortions, RosenblattClassifier
 from digitry.nets.scorer import PerceptronScorer
 from digitry.reading.classifier import Classifier
 from digitry.synth.glyphs import GlyphSampler
-from digitry.teaching.lessons import JUNK
+from digitry.teaching.lessons import JUNK, set_aside
 from digitry.teaching.train import fit_temperature
 
 A_UNITS = 128_000
 EPOCHS = 12
 # Normalised glyphs are centred and sized already, so they are moved less than raw pictures would be.
 DISTORTIONS = Distortions(shift=0.03, turn=0.1, slant=0.15, stretch=0.08, elastic=0.02)
-_MOST_HELD_OUT = 3000
 
 
 def train_rosenblatt(
@@ -81,6 +80,5 @@ def _held_out(y: NDArray[np.int64], rng: np.random.Generator) -> NDArray[np.bool
     """A twentieth of each class, to calibrate on, if the smallest class can spare that."""
     held = np.zeros(len(y), bool)
     if np.bincount(y).min() >= 20:
-        order = rng.permutation(len(y))
-        held[order[np.argsort(y[order], kind="stable")][:: max(20, len(y) // _MOST_HELD_OUT)]] = True
+        held[set_aside(y, 20, rng)] = True
     return held

@@ -81,7 +81,7 @@ def _check_labels(data: Dataset, alphabet: Sequence[str], lines: bool) -> None:
     """Labels that the model cannot give usually mean the wrong model, or folders named `Sample001`."""
     if not len(data):
         raise DigitryError(f"{data.origin}: holds no pictures")
-    wanted = set("".join(map(_without_spaces, data.labels))) if lines else set(data.labels) - {""}
+    wanted = set("".join("".join(data.labels).split())) if lines else set(data.labels) - {""}
     unknown = sorted(wanted - set(alphabet))
     if not unknown:
         return
@@ -92,7 +92,3 @@ def _check_labels(data: Dataset, alphabet: Sequence[str], lines: bool) -> None:
             "use a model trained on them"
         )
     logger.warning("%s: the model cannot read %s, so those pictures count as wrong", data.origin, listed)
-
-
-def _without_spaces(text: str) -> str:
-    return "".join(text.split())

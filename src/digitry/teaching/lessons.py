@@ -196,8 +196,7 @@ class Lessons:
         x, y = _bytes(data.glyphs()), np.array([numbers[label] for label in data.labels])
         if min(Counter(data.labels).values()) < (50 if self.sampler else 10):
             return (x, y), None
-        order = self._rng(_CHECKING, 1).permutation(len(y))
-        held = order[np.argsort(y[order], kind="stable")][:: max(10, len(y) // _VALIDATION)]
+        held = set_aside(y, 10, self._rng(_CHECKING, 1))
         return (np.delete(x, held, axis=0), np.delete(y, held)), (x[held], y[held])
 
     def _rng(self, stream: int, number: int) -> np.random.Generator:
@@ -238,6 +237,12 @@ def _check_labels(data: Dataset, classes: list[str]) -> None:
 def _bytes(pixels: np.ndarray) -> np.ndarray:
     pixels *= 255
     return np.rint(pixels, out=pixels).astype(np.uint8)
+
+
+def set_aside(y: np.ndarray, one_in: int, rng: np.random.Generator) -> np.ndarray:
+    """The places of one sample in `one_in` of each class, or fewer of a large set."""
+    order = rng.permutation(len(y))
+    return order[np.argsort(y[order], kind="stable")][:: max(one_in, len(y) // _VALIDATION)]
 
 
 def _floats(pixels: np.ndarray) -> np.ndarray:
