@@ -2,13 +2,17 @@ import itertools
 import multiprocessing
 import os
 
+import natsort
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from digitry.batch import workers
 from digitry.batch.inputs import Input, find_inputs
 from digitry.batch.stream import CHUNK_FILES, HELD_PIXELS, run_chunk, stream
 from digitry.errors import DigitryError
+from digitry.imaging.folders import natural_key
 
 
 def numbered(count=None):
@@ -79,3 +83,18 @@ def test_a_worker_that_dies_is_an_error_and_not_a_hang():
     parent = os.getpid()
     with pytest.raises(DigitryError, match="worker process died"):
         list(workers.map_in_order(lambda task: os.getpid() == parent or os._exit(9), range(9), 2))
+
+
+@given(st.lists(st.text("aB019 -._éÉ७", min_size=1, max_size=6), max_size=8))
+def test_natural_order_is_that_of_natsort(names):
+    key = natsort.natsort_keygen(alg=natsort.ns.IGNORECASE)
+    expected = sorted(names, key=lambda name: (key(name.rpartition(".")[0] or name), name))
+    assert sorted(names, key=natural_key) == expected
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs named pipes and links")
+def test_a_pipe_or_a_link_to_itself_does_not_hold_up_a_folder(tmp_path):
+    os.mkfifo(tmp_path / "1.png")
+    (tmp_path / "2.png").symlink_to("2.png")
+    (tmp_path / "3.png").touch()
+    assert [item.file[-5:] for item in find_inputs([tmp_path])] == ["2.png", "3.png"]

@@ -64,6 +64,7 @@ def test_a_stopped_training_resumes_to_the_same_model(cli, tmp_path, monkeypatch
     assert digitry.load(tmp_path / "parts").alphabet == list("0123456789")
     assert "add --resume" in cli("train", "-o", "parts", *QUICK).err
     assert cli("train", "-o", "parts", "--resume", *QUICK, "--seed", "5").status == 2
+    assert "--force" in cli("train", "-o", "parts", "--resume", *QUICK, "--curves", "whole").err
     assert cli("train", "-o", "parts", "--resume", *QUICK).status == 0
     assert (tmp_path / "parts").read_bytes() == (tmp_path / "whole").read_bytes()
     assert not (tmp_path / "parts.checkpoint").exists()
@@ -78,6 +79,8 @@ def test_a_stopped_training_resumes_to_the_same_model(cli, tmp_path, monkeypatch
         ["evaluate", "digits", "--mistakes", "mine.png"],
         ["evaluate", "digits", "--plot", "mine.png"],
         ["samples", "."],
+        ["compare", "--plot", "mine.png"],
+        ["compare", "-o", "mine.png"],
     ],
 )
 def test_no_command_overwrites_a_file_unasked(cli, tmp_path, arguments):

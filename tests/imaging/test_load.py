@@ -169,7 +169,7 @@ def test_a_heic_photo_is_decoded_upright():
 
 def test_heic_without_its_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    with pytest.raises(DigitryError, match=r"pip install 'digitry\[heic\]'"):
+    with pytest.raises(DigitryError, match=r'pip install "\.\[heic\]"'):
         load_image(b"\0\0\0\x18ftypheic" + bytes(40))
 
 

@@ -1,16 +1,18 @@
+import csv
 import gzip
+import io
 import shutil
 import struct
 import zipfile
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 from digitry.errors import DigitryError
-from digitry.store import arrays
+from digitry.store import arrays, tables
 from digitry.store.datasets import load_dataset, write_pack
 from digitry.store.trees import class_folder
 
@@ -266,3 +268,83 @@ def test_folders_with_label_files_of_their_own_are_joined_and_not_taken_for_clas
         (tmp_path / month / "labels.csv").write_text(f"a.png,{label}")
     dataset = load_dataset(tmp_path)
     assert (dataset.names, dataset.labels) == (["june/a.png", "may/a.png"], ["6", "5"])
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("a.png;−7,2\nb.png;1\u202f200\n", ["-7,2", "1 200"]),
+        ("a.png,−\nb.png,３\n", ["−", "３"]),
+        (",file,kWh\n0,a.png,007\n1,b.png,12\n", ["007", "12"]),
+        ("Reading\na.png,007\nb.png,12\n", ["007", "12"]),
+    ],
+)
+def test_labels_are_what_a_reader_would_give(tmp_path, text, labels):
+    make_files(tmp_path, "a.png", "b.png")
+    (tmp_path / "labels.csv").write_bytes(text.encode())
+    assert load_dataset(tmp_path).labels == labels
+
+
+def test_another_column_never_stands_in_for_empty_labels(tmp_path):
+    make_files(tmp_path, "a.png", "b.png")
+    (tmp_path / "labels.csv").write_text("id,file,label\n1,a.png,\n2,b.png,\n")
+    with pytest.raises(DigitryError, match="its column 'label' is empty"):
+        load_dataset(tmp_path)
+
+
+def npy(descr, shape):
+    file = io.BytesIO()
+    np.lib.format.write_array_header_1_0(file, {"descr": descr, "fortran_order": False, "shape": shape})
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("members", "method", "cause"),
+    [
+        ({"digitry_pack.npy": npy("|u1", (10**11, 0))}, zipfile.ZIP_STORED, "is empty"),
+        ({"x.npy": npy("|u1", (10**9, 10**6)), "y.npy": b""}, zipfile.ZIP_STORED, "cannot be read"),
+        ({"7/a.png": bytes(100)}, zipfile.ZIP_BZIP2, "unzip it"),
+    ],
+)
+def test_a_small_archive_cannot_ask_for_unlimited_memory(tmp_path, members, method, cause):
+    with zipfile.ZipFile(tmp_path / "set.zip", "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    with pytest.raises(DigitryError, match=cause):
+        load_dataset(tmp_path / "set.zip")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a-images-idx3-ubyte", struct.pack(">HBB3I", 0, 8, 3, 4 * 10**9, 1, 1), "100 pictures"),
+        ("set.csv", b"1,0,0,0,9\n" * 200, "100 pictures"),
+        ("set.csv", b"a.png,1\n" * 200, "100 pictures"),
+        ("set.csv", (b"a.png," + b"1" * 500 + b"\n") * 20, "5,000 characters"),
+        ("set.csv", b"1,0,0,0,9\n" * 60 + b'"\n",' * 500, "line 61: the row is over"),
+    ],
+    ids=["idx", "pixels", "many labels", "long labels", "endless row"],
+)
+def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, name, content, cause):
+    monkeypatch.setattr(arrays, "MAX_PICTURES", 100)
+    monkeypatch.setattr(tables, "MAX_ROW", 1000)
+    monkeypatch.setattr(tables, "MAX_LABEL_FILE", 5000)
+    (tmp_path / "a-labels-idx1-ubyte").touch()
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(DigitryError, match=cause):
+        load_dataset(tmp_path / name)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.text('07.,;|-"# x७', max_size=5).map(str.strip).filter(bool), min_size=2, max_size=2),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
+)
+def test_any_labels_come_back_as_a_spreadsheet_wrote_them(labels, delimiter, ending, headed):
+    assume(headed or ";" not in labels[0])  # With a semicolon in every line, that may be the delimiter.
+    rows = [["file", "label"]] * headed + [["a.png", labels[0]], ["b.png", labels[1]]]
+    csv.writer(text := io.StringIO(), delimiter=delimiter, lineterminator=ending).writerows(rows)
+    found = tables.read_labels("labels", tables.read_rows("labels", io.BytesIO(text.getvalue().encode())))
+    assert [(name, label) for _, name, label in found] == [("a.png", labels[0]), ("b.png", labels[1])]

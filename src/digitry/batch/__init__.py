@@ -1,1 +1,1 @@
-"""Many files: finding them, streaming a job over them on every core, and writing the results as CSV."""
+"""Many files. `jobs` has the calls; `run` takes `inputs` through `stream`, and writes what comes back."""

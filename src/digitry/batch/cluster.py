@@ -15,11 +15,11 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 import cv2
 
-import digitry
 from digitry.batch.workers import TASKS_AHEAD
 from digitry.errors import DigitryError, missing_extra
 
@@ -63,6 +63,8 @@ def _connected(address: str) -> Iterator[Any]:
         import distributed
     except ImportError as error:
         raise missing_extra("--scheduler", "cluster", "dask[distributed]") from error
+    if not address.strip():
+        raise DigitryError("--scheduler: the address is empty")
     try:
         client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
@@ -110,7 +112,7 @@ def _count_threads(client: Any) -> int:
 
 @cache
 def _own_version() -> str:
-    return digitry.__version__
+    return version("digitry")
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from digitry.batch.spool import Spool
 from digitry.batch.stream import Job
 from digitry.batch.tables import Ledger, PageRows
 from digitry.errors import DigitryError
-from digitry.files import write_file
+from digitry.files import naming_failures, write_file
 from digitry.reading.classifier import Classifier, checked_confidence
 from digitry.reading.models import ModelName, resolve
 
@@ -52,7 +52,7 @@ def read_files(
     from digitry.reading.reader import NumberReader
 
     reader = resolve(model, NumberReader)
-    job = partial(reader.read_many, **options, threads=1)
+    job: Job = partial(reader.read_many, **options, threads=1)
     job([])  # A faulty option is then one error, not one for each picture.
     run = Run(paths, _path(output), force, threads, scheduler, progress, _annotator(annotate, force, options))
     return run.write_lines(job, _form(run, format, forms.NUMBERS_CSV), _identity("read", reader, options))
@@ -101,7 +101,7 @@ def read_table_files(
     from digitry.reading.tables import read_tables
 
     reader = resolve(model, NumberReader)
-    job = partial(read_tables, model=reader, **options)
+    job: Job = partial(read_tables, model=reader, **options)
     job([])
     run = Run(paths, _path(output), force, threads, scheduler, progress, _annotator(annotate, force, options))
     identity, suffix = _identity("table", reader, options), run.output.suffix.lower() if run.output else None
@@ -113,14 +113,16 @@ def read_table_files(
         return run.write_lines(job, replace(forms.CELLS_CSV, remarks=forms.table_remarks), identity)
     if suffix not in (None, ".xlsx", *FORMAT_OF_SUFFIX):
         raise DigitryError(f"{output}: the name must end in .csv or .xlsx, or for JSON in .jsonl")
-    form = forms.JSON if format == "json" or suffix not in (None, ".csv", ".xlsx") else forms.Form("table")
-    return _join_tables(run, job, replace(form, remarks=forms.table_remarks, keeps_rows=True), identity)
+    as_table = suffix in (".csv", ".xlsx") if suffix else format is None
+    form = forms.Form("table") if as_table and format is None else forms.JSON
+    form = replace(form, remarks=forms.table_remarks, keeps_rows=True)
+    return _join_tables(run, job, form, identity, as_table)
 
 
-def _join_tables(run: Run, job: Job, form: forms.Form, identity: Mapping[str, Any]) -> Summary:
-    """JSON goes out page by page: to the output if that is for JSON, and else to standard output."""
-    suffix = run.output.suffix.lower() if run.output else None
-    as_table = suffix in (".csv", ".xlsx") if suffix else form.name != "json"
+def _join_tables(
+    run: Run, job: Job, form: forms.Form, identity: Mapping[str, Any], as_table: bool
+) -> Summary:
+    """Flag the pages that do not fit the rest. Where the output is for the table, any JSON is printed."""
     with (
         tempfile.SpooledTemporaryFile(HELD_BYTES) as scratch,
         run.entries(job, form, identity, whole=as_table) as batches,
@@ -152,7 +154,8 @@ def _write_table(ledger: Ledger, several: bool, output: Path | None) -> None:
     else:
         from digitry.batch.workbook import workbook_bytes
 
-        write_file(output, workbook_bytes(rows, labels=int(several), heading=several))
+        with naming_failures(output):
+            write_file(output, workbook_bytes(rows, labels=int(several), heading=several))
 
 
 def _form(run: Run, format: str | None, as_csv: forms.Form) -> forms.Form:

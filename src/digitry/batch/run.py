@@ -7,10 +7,10 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import digitry
 from digitry.batch.annotations import Annotator
 from digitry.batch.forms import Form
 from digitry.batch.inputs import STDIN, Input, find_inputs, is_folder
@@ -138,7 +138,7 @@ class Run:
         job |= {
             "model": checksum(model.metadata(), model.network.tensors()),
             "form": repr((form.name, self.annotator and str(self.annotator.target))),
-            "version": digitry.__version__,
+            "version": version("digitry"),
         }
         return journal_for(self.output, checksum(job, {}))
 
@@ -148,7 +148,9 @@ class Run:
                 if entry.error:
                     log.error(entry.error)
                 elif self.annotator:
-                    self.annotator.claim(entry.file, entry.page)
+                    path = self.annotator.claim(entry.file, entry.page)
+                    if entry.status == ERROR:
+                        log.error(f"{path}: was not written")
             yield self._counted(entries)
         if self.summary.pictures:
             log.info(f"{self.output}: going on after {self.summary.pictures:,} pictures")
@@ -170,6 +172,8 @@ class Run:
             try:
                 self.annotator.write(entry.file, entry.page, report.annotated)
             except DigitryError as error:
+                if self.output and isinstance(error.__cause__, OSError):
+                    raise  # A full disk stops the run here, so that going on makes this picture too.
                 log.error(str(error))
                 return entry._replace(status=ERROR)
         return entry

@@ -1,6 +1,6 @@
 """What a worker makes of a chunk of pictures. It does all but the writing, so one writer can serve many."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ from digitry.batch.forms import Form
 from digitry.batch.inputs import Input
 from digitry.batch.stream import Job, Outcome, run_chunk
 from digitry.errors import DigitryError
+from digitry.imaging.grey import Grey
 
 SURE, UNSURE, ERROR = 0, 1, 2
 """A picture's status. That of a command is the worst among its pictures."""
@@ -37,7 +38,16 @@ class Work:
     painter: Callable[[Input, Any], bytes | DigitryError] | None = None
 
     def __call__(self, chunk: list[Input]) -> list[Report]:
-        return list(map(self._report, chunk, run_chunk(self.job, chunk)))
+        return list(map(self._report, chunk, run_chunk(self._attempt, chunk)))
+
+    def _attempt(self, pictures: list[Grey]) -> Sequence[Any]:
+        """Whatever goes wrong with one picture is its error. Otherwise a run could never get past it."""
+        try:
+            return self.job(pictures)
+        except DigitryError:
+            raise
+        except Exception as error:
+            raise DigitryError(f"could not be read: {error!r}") from error
 
     def _report(self, item: Input, outcome: Outcome) -> Report:
         result, text = outcome.result, "".join(f"{line}\n" for line in self.form.lines(outcome))

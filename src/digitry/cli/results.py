@@ -1,7 +1,10 @@
 """What the commands that give results share: their form, their progress bar and their exit status."""
 
+import io
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack, redirect_stdout
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -28,10 +31,21 @@ def report(
     **options: Any,
 ) -> NoReturn:
     """Run a function of `digitry.batch.jobs`, and exit with the worst status among the pictures."""
-    # On a terminal, the lines themselves show the progress.
-    shown = streaming and output is None and sys.stdout.isatty()
-    with progress_bar("Pictures", show=not shown) as update:
-        summary = function(images, output, progress=lambda done: update(completed=done), **options)
+    # On a terminal, streamed lines show the progress themselves, and a joined table waits for the bar to go.
+    on_terminal, held = output is None and sys.stdout.isatty(), io.StringIO()
+    with ExitStack() as stack:
+        if on_terminal and not streaming:
+            stack.enter_context(redirect_stdout(held))
+        bar = cache(
+            lambda: stack.enter_context(progress_bar("Pictures", show=not (on_terminal and streaming)))
+        )
+
+        def show(done: int) -> None:
+            if done > 1:
+                bar()(completed=done)
+
+        summary = function(images, output, progress=show, **options)
+    print(held.getvalue(), end="")
     raise typer.Exit(summary.status)
 
 

@@ -79,7 +79,8 @@ def train(
     if not (history.interrupted and output.exists() and checkpoint.exists()):
         model.save(output)
         say(f"Wrote {output}")
-    if curves and len(history):
+    # A run that can go on leaves the curves to its end, so `--resume` never has to overwrite a file for them.
+    if curves and len(history) and not (history.interrupted and checkpoint.exists()):
         _save_curves(history, curves)
     if history.interrupted:
         advice = " To go on, repeat the command with --resume." if checkpoint.exists() else ""
@@ -96,6 +97,7 @@ def _check_files(output: Path, checkpoint: Path, curves: Path | None, resume: bo
             f"{checkpoint}: holds a stopped run; add --resume to go on, or --force to start again"
         )
     check_outputs(force or resume, output, curves)
+    check_output(curves, force)
     check_output(checkpoint, force=True)
     if curves and curves.suffix.lower() != ".csv":
         check_plot(curves)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from digitry.engine import stack
+from digitry.engine.convolution import Conv
 from digitry.engine.layers import Dense, Layer, Parameter
 from digitry.engine.plan import Plan, Plans, Shape
 from digitry.engine.simd import Array, aligned
@@ -18,6 +19,8 @@ from digitry.errors import DigitryError
 
 MOST_NUMBERS = 2**28
 """The most weights in a network, and the most numbers that its layers may put out for one sample."""
+MOST_LAYERS = 2000
+"""In a description, with those inside others. The time to plan them grows with the square of this."""
 NUMBERS_IN_CACHE = 2**20
 """`predict` takes as many samples at a time as make about this many numbers."""
 
@@ -40,11 +43,26 @@ def _cost(layers: tuple[Layer, ...], shape: Shape) -> Cost:
             numbers, multiplications = numbers + inner.numbers, multiplications + inner.multiplications
         else:
             weights = sum(math.prod(own.shape) for own in layer.parameters(before).values())
-            numbers += math.prod(after)
+            numbers += math.prod(after) + _wide_frame(layer, before)
             multiplications += weights * max(math.prod(after[:-1]), math.prod(before[:-1]))
     if numbers > MOST_NUMBERS:
         raise DigitryError(f"a sample of shape {shape} is too large for this network; scale it down")
     return Cost(shapes[-1], numbers, multiplications)
+
+
+def _wide_frame(layer: Layer, shape: Shape) -> int:
+    """The numbers in a convolution's input with its margins, where they far outnumber the input's own.
+
+    Kernels reach a buffer by offsets of 32 bits, so no buffer may escape the limit.
+    """
+    if not isinstance(layer, Conv):
+        return 0
+    framed = math.prod(side + sum(margin) for side, margin in zip(shape, (*layer.margins, ()), strict=True))
+    return framed if framed > 3 * math.prod(shape) else 0
+
+
+def _count(descriptions: Sequence[Mapping[str, Any]]) -> int:
+    return sum(1 + _count(dict(layer).get("layers", ())) for layer in descriptions)
 
 
 class Network:
@@ -105,6 +123,8 @@ class Network:
         """The network of `describe()` with a copy of `tensors()`, which are checked against each other."""
         network = cls.__new__(cls)
         try:
+            if _count(description["layers"]) > MOST_LAYERS:
+                raise DigitryError(f"it has more than the limit of {MOST_LAYERS:,} layers")
             layers = [stack.from_description(layer) for layer in description["layers"]]
             wanted = network._define(layers, description["input_shape"])
         except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:

@@ -6,7 +6,7 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, TypeGuard
 
 import cv2
 import numpy as np
@@ -48,10 +48,21 @@ def load_image(source: Picture, name: str | None = None, page: int | None = None
     several pages needs `page`, counted from 1. Anything unreadable raises `DigitryError`, whose message
     starts with `name` or the path.
     """
+    if _is_loaded(source):  # In a batch, every picture comes by a second time.
+        return source
     with _opened(source, name) as opened:
         if isinstance(opened, np.ndarray):
             return _from_array(opened)
         return _from_image(_as_image(opened, page))
+
+
+def _is_loaded(source: object) -> TypeGuard[Grey]:
+    return (
+        type(source) is np.ndarray
+        and (source.dtype, source.ndim, source.flags.c_contiguous) == (np.uint8, 2, True)
+        and 0 < source.size <= MAX_PIXELS
+        and cv2.norm(source, cv2.NORM_INF) > 1
+    )
 
 
 def load_pages(source: Picture, name: str | None = None) -> Iterator[Grey]:

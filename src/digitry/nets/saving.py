@@ -38,6 +38,7 @@ _ESTIMATORS: dict[str, type[Estimator]] = {
     )
 }
 _RECORDS: dict[str, Any] = {kind.__name__: kind for kind in (ALayer, Distortions, History, Moments, Spaces)}
+_MOST_CHARACTERS = 2**26
 _NOT_SAVED = ("_trainer", "_trainers", "_rng")
 
 
@@ -72,11 +73,11 @@ def take_apart(estimator: Estimator) -> tuple[dict[str, Any], Tensors]:
 def put_together(description: Mapping[str, Any], tensors: Tensors) -> Any:
     if description["estimator"] not in _ESTIMATORS:
         raise DigitryError(f"holds a {description['estimator']!r}, which this version lacks; upgrade digitry")
-    kind = _ESTIMATORS[description["estimator"]]
+    kind, tensors = _ESTIMATORS[description["estimator"]], dict(tensors)
     estimator = kind(**_decode_all(description["parameters"], tensors))
     estimator._forget()
     for name, value in _decode_all(description["state"], tensors).items():
-        if not (name.startswith("_") or name.endswith("_")) or hasattr(kind, name):
+        if not (name.startswith("_") or name.endswith("_")) or hasattr(kind, name) or name in _NOT_SAVED:
             raise DigitryError(f"is damaged: a {kind.__name__} has no fitted attribute {name!r}")
         setattr(estimator, name, value)
     estimator._check_state()
@@ -136,11 +137,22 @@ def _decode(value: Any, tensors: Tensors) -> Any:
             return tuple(_decode(value["items"], tensors))
         case "dict":
             return dict(_decode(value["items"], tensors))
-        case "objects" | "strings":
-            return np.array(_decode(value["items"], tensors), object if value["type"] == "objects" else str)
-        case "tensor":
-            return np.require(tensors[value["name"]], requirements=["C", "A", "W"])
+        case "objects":
+            return np.array(_decode(value["items"], tensors), object)
+        case "strings":
+            return _strings(np.array(value["items"], object))
+        case "tensor":  # Each is used once, or a small file could ask for any number of copies.
+            return np.require(tensors.pop(value["name"]), requirements=["C", "A", "W"])
         case "Network":
             return Network.restore(value["description"], _decode_all(value["tensors"], tensors))
         case kind:
             return _RECORDS[kind](**_decode_all(value["fields"], tensors))
+
+
+def _strings(texts: NDArray[Any]) -> NDArray[np.str_]:
+    """NumPy pads every string to the length of the longest."""
+    if not all(isinstance(text, str) for text in texts.flat):
+        raise DigitryError("is damaged: an array of strings holds something else")
+    if texts.size * max(map(len, texts.flat), default=0) > _MOST_CHARACTERS:
+        raise DigitryError(f"has an array of strings over the limit of {_MOST_CHARACTERS:,} characters")
+    return texts.astype(str)

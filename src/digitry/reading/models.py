@@ -11,6 +11,8 @@ from digitry.store.model_file import SHIPPED, StoredModel, read_model
 
 Model = TypeVar("Model")
 ModelName = str | os.PathLike[str]
+MOST_CLASSES = 100_000
+"""Every picture of a batch gets a score for each, so a file may not name any number of them."""
 USES = {
     "Classifier": "a glyph classifier, for `classify`",
     "NumberReader": "a number reader, for `read`",
@@ -27,13 +29,15 @@ def load(model: ModelName) -> Any:
         return _restore(stored)
     except DigitryError as error:
         raise DigitryError(f"{model}: {error}") from error
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except Exception as error:  # Whatever wrong metadata trips over, as the model is put together.
         raise DigitryError(
             f"{model}: is damaged: its metadata does not describe a model ({error!r})"
         ) from error
 
 
 def _restore(stored: StoredModel) -> Any:
+    if len(stored.metadata.get("alphabet", ())) > MOST_CLASSES:
+        raise DigitryError(f"has more than the limit of {MOST_CLASSES:,} classes")
     if stored.kind == "classifier":
         return Classifier.restore(stored)
     if stored.kind == "reader":

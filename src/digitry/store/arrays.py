@@ -16,7 +16,7 @@ import numpy as np
 from digitry.errors import DigitryError
 from digitry.files import write_file
 from digitry.imaging.grey import to_bytes
-from digitry.store.dataset import MAX_BYTES, Dataset, Part, choose_parts, join
+from digitry.store.dataset import MAX_BYTES, MAX_PICTURES, Dataset, Part, choose_parts, join
 
 PACK_FORMAT = 1
 PICTURE_KEYS = ("images", "x", "data")
@@ -27,6 +27,7 @@ IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
 def from_arrays(origin: str, pictures: np.ndarray, labels: np.ndarray, prefix: str = "") -> Dataset:
     """A data set of pictures or square rows of pixels, on any usual scale, and labels or one-hot rows."""
+    check_count(origin, len(labels) if labels.ndim else 0)
     if labels.ndim == 2 and labels.shape[1]:
         labels = labels[:, 0] if labels.shape[1] == 1 else labels.argmax(axis=1)
     if (
@@ -65,6 +66,11 @@ def check_unpacked_size(origin: str, size: int) -> None:
         raise DigitryError(f"{origin}: unpacks to {size:,} bytes, over the limit of {MAX_BYTES:,}")
 
 
+def check_count(origin: str, pictures: int) -> None:
+    if pictures > MAX_PICTURES:
+        raise DigitryError(f"{origin}: has more than the limit of {MAX_PICTURES:,} pictures")
+
+
 def read_npz(path: Path, archive: zipfile.ZipFile, part: Part | None) -> Dataset:
     """Read `images` and `labels` (or `x` and `y`), which may come in halves, such as `x_train`."""
     origin = str(path)
@@ -72,7 +78,10 @@ def read_npz(path: Path, archive: zipfile.ZipFile, part: Part | None) -> Dataset
 
     def array(key: str) -> np.ndarray:
         with archive.open(members[key]) as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
+            found = np.lib.format.read_array(file, allow_pickle=False)
+        if not found.nbytes:  # Such an array can claim any shape.
+            raise DigitryError(f"{origin}: its array {key} is empty")
+        return found
 
     def find(keys: tuple[str, ...], half: str) -> str | None:
         spellings = (name.strip("_") for key in keys for name in (f"{key}_{half}", f"{half}_{key}"))
@@ -88,7 +97,7 @@ def read_npz(path: Path, archive: zipfile.ZipFile, part: Part | None) -> Dataset
         return from_arrays(origin, array(pictures), array(labels), f"{half}/" if half else "")
 
     if "digitry_pack" in members:
-        if (version := array("digitry_pack").tolist()) != PACK_FORMAT:
+        if (version := array("digitry_pack").item()) != PACK_FORMAT:
             raise DigitryError(f"{origin}: has pack format {version}, not {PACK_FORMAT}; upgrade digitry")
         pack, names = read(""), array("names")
         if np.asarray(pack.sources[0]).shape != (32, 32) or names.shape != (len(pack),):
@@ -100,6 +109,8 @@ def read_npz(path: Path, archive: zipfile.ZipFile, part: Part | None) -> Dataset
 
 def write_pack(path: str | os.PathLike[str], dataset: Dataset) -> None:
     """Write a data pack: an .npz of `images` (n, 32, 32) as classifiers see them, `labels` and `names`."""
+    for texts in dataset.labels, dataset.names:  # NumPy pads each to the longest, at four bytes a character.
+        check_unpacked_size(str(path), 4 * len(texts) * max(map(len, texts), default=0))
     buffer = io.BytesIO()
     glyphs = dataset.glyphs()
     glyphs *= 255
@@ -153,6 +164,7 @@ def _read_idx(path: Path) -> np.ndarray:
         shape = struct.unpack(f">{rank}I", file.read(4 * rank))
         size = math.prod(shape) * np.dtype(IDX_TYPES[code]).itemsize
         check_unpacked_size(str(path), size)
+        check_count(str(path), shape[0])
         content = file.read(size + 1)
     if len(content) != size:
         raise DigitryError(f"{path}: is damaged: its length does not match the shape {shape} in its header")

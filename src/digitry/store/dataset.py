@@ -16,6 +16,8 @@ Part = Literal["train", "test"]
 
 # The most that a compressed data set may unpack to.
 MAX_BYTES = 4 << 30
+# More than fit in that at MNIST's size. Even a picture of one pixel costs a name and a label.
+MAX_PICTURES = 6_000_000
 
 
 @dataclass(frozen=True, repr=False)

@@ -61,7 +61,7 @@ def _open(path: Path, part: Part | None) -> Dataset:
         return _open_table(path)
     if path.suffix.lower() in (".zip", ".npz") or zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            arrays.check_unpacked_size(str(path), sum(member.file_size for member in archive.infolist()))
+            _check_zip(path, archive.infolist())
             if archive.namelist() and all(name.endswith(".npy") for name in archive.namelist()):
                 return arrays.read_npz(path, archive, part)
             return trees.read_tree(str(path), trees.zip_tree(archive), part)
@@ -71,10 +71,18 @@ def _open(path: Path, part: Part | None) -> Dataset:
     )
 
 
+def _check_zip(path: Path, members: list[zipfile.ZipInfo]) -> None:
+    arrays.check_unpacked_size(str(path), sum(member.file_size for member in members))
+    # Python unpacks the other methods without limit, whatever size the header gives.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise DigitryError(f"{path}: is compressed by an unusual method; unzip it, and name the folder")
+
+
 def _open_table(path: Path) -> Dataset:
     with arrays.open_binary(path) as file:
         rows = tables.read_rows(str(path), file)
         head = list(itertools.islice(rows, tables.HEAD_LINES))
         if tables.names_pictures(head):
-            return trees.read_labelled(str(path), str(path), [*head, *rows], trees.folder_tree(path.parent))
+            tree = trees.folder_tree(path.parent)
+            return trees.read_labelled(str(path), str(path), itertools.chain(head, rows), tree)
         return tables.read_pixel_rows(str(path), itertools.chain(head, rows))

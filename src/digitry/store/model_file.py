@@ -59,13 +59,14 @@ def read_model(model: str | os.PathLike[str]) -> StoredModel:
         with safe_open(path, framework="numpy") as file:
             header = _parse_header(model, file.metadata())
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        whole = header.pop("checksum", None) == checksum(header, tensors)
     except DigitryError:
         raise
     except OSError as error:
         raise DigitryError(f"{model}: cannot be opened: {error}") from error
     except (SafetensorError, ValueError, TypeError, AttributeError, RecursionError) as error:
         raise DigitryError(f"{model}: is not a model file, or is damaged ({error})") from error
-    if header.pop("checksum", None) != checksum(header, tensors):
+    if not whole:
         raise DigitryError(f"{model}: is damaged: its content does not match its checksum")
     metadata = {key: value for key, value in header.items() if key not in RESERVED}
     return StoredModel(header["kind"], metadata, tensors)

@@ -6,7 +6,7 @@ import itertools
 import operator
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
@@ -15,15 +15,18 @@ import numpy as np
 
 from digitry.errors import DigitryError
 from digitry.imaging.folders import is_picture
-from digitry.store.arrays import check_unpacked_size, from_arrays
+from digitry.store.arrays import check_count, check_unpacked_size, from_arrays
 from digitry.store.dataset import Dataset
 
 DELIMITERS = "\t;,|"
 LABEL_HEADINGS = ("label", "text", "class", "digit", "target", "value", "number", "reading", "y")
+INDEX_HEADINGS = ("", "id", "index")
+"""Of a first column of row numbers, as pandas writes it."""
 SUMMARY_ROWS = ("total", "totals", "grand total", "sum", "average", "mean")
 # Titles and headings may come before the data, within this many lines.
 HEAD_LINES = 50
-MAX_LINE = 1 << 24
+# In characters.
+MAX_ROW, MAX_LABEL_FILE = 1 << 24, 1 << 28
 BYTES = {str(value): value for value in range(256)}
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
@@ -42,17 +45,25 @@ def clean(text: str) -> str:
 def read_rows(origin: str, file: IO[bytes]) -> Iterator[Row]:
     """The rows of a UTF-8 table that hold anything, without empty cells at their ends, or `#` comments."""
     text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
-    lines = iter(lambda: text.readline(MAX_LINE), "")
-    start = 1
+    lines = iter(lambda: text.readline(MAX_ROW + 1), "")
+    start, length = 1, 0
+
+    def measured(line: str) -> str:
+        nonlocal length
+        if (length := length + len(line)) > MAX_ROW:  # Within quotes, a row goes on over any number of lines.
+            raise csv.Error(f"the row is over the limit of {MAX_ROW:,} characters")
+        return line
+
     try:
         head = list(itertools.islice(lines, HEAD_LINES))
-        reader = csv.reader(itertools.chain(head, lines), delimiter=_delimiter(head), skipinitialspace=True)
+        every = map(measured, itertools.chain(head, lines))
+        reader = csv.reader(every, delimiter=_delimiter(head), skipinitialspace=True)
         for cells in reader:
             while cells and not cells[-1].strip():
                 cells.pop()
             if cells and not (len(cells) == 1 and cells[0].startswith("#") and not is_picture(cells[0])):
                 yield Row(start, cells)
-            start = reader.line_num + 1
+            start, length = reader.line_num + 1, 0
     except UnicodeDecodeError as error:
         raise DigitryError(
             f"{origin}: is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')"
@@ -72,12 +83,13 @@ def names_pictures(rows: list[Row]) -> bool:
     return any(is_picture(cell.strip()) for row in rows for cell in row.cells)
 
 
-def read_labels(origin: str, rows: list[Row]) -> list[tuple[int, str, str]]:
+def read_labels(origin: str, table: Iterable[Row]) -> list[tuple[int, str, str]]:
     """The line, file name and label of each row of a label file.
 
     The file column is the one that names pictures. The label column is the only other one, or else the one
     with a heading such as `label` or `text`. Labels are text, so `007` stays `007`.
     """
+    rows = _held(origin, table)
     first = next((index for index, row in enumerate(rows) if names_pictures([row])), None)
     if first is None:
         raise DigitryError(f"{origin}: names no pictures; each line needs a file name and a label: 7.png,7")
@@ -96,19 +108,43 @@ def read_labels(origin: str, rows: list[Row]) -> list[tuple[int, str, str]]:
             raise DigitryError(
                 f"{origin}, line {row.line}: the label runs over several lines; close its quote"
             )
-        labelled.append((row.line, name, label))
+        labelled.append((row.line, name, _as_read(label)))
     return labelled
+
+
+def _held(origin: str, table: Iterable[Row]) -> list[Row]:
+    rows, size = [], 0
+    for row in table:
+        rows.append(row)
+        check_count(origin, len(rows) - HEAD_LINES)
+        if (size := size + len(row.cells) + sum(map(len, row.cells))) > MAX_LABEL_FILE:
+            raise DigitryError(f"{origin}: is over the limit of {MAX_LABEL_FILE:,} characters")
+    return rows
+
+
+def _as_read(label: str) -> str:
+    """A number as a reader gives it, where a spreadsheet has set a typographic minus or space."""
+    return re.sub(r"(?<=\d)\s(?=\d)", " ", re.sub(r"^[−–](?=[.,]?\d)", "-", label))
 
 
 def _label_column(origin: str, headings: list[str], body: list[Row], file_column: int) -> int:
     filled = {column for row in body for column, cell in enumerate(row.cells) if cell.strip()} - {file_column}
+    # A title is no row of headings, and a row with more cells than headings has an unquoted delimiter.
+    headed = len(headings) > max(file_column, *filled, 0)
+    named = [headings.index(name) for name in LABEL_HEADINGS if headed and name in headings]
+    if named := [column for column in named if column != file_column]:
+        filled &= {named[0]}
+    elif headed and len(filled) > 1 and headings[0] in INDEX_HEADINGS:
+        filled -= {0}
     if not filled:
-        raise DigitryError(f"{origin}: has no labels; part the columns with tabs, commas or semicolons")
+        advice = (
+            f"its column {headings[named[0]]!r} is empty"
+            if named
+            else "part the columns with tabs, commas or semicolons"
+        )
+        raise DigitryError(f"{origin}: has no labels; {advice}")
     if len(filled) == 1:
         return min(filled)
-    named = [headings.index(heading) for heading in LABEL_HEADINGS if heading in headings]
-    if named and max(filled) < len(headings):
-        return named[0]
     widest = max(body, key=lambda row: len(row.cells))
     raise DigitryError(
         f"{origin}, line {widest.line}: cannot tell which of {widest.cells[:6]} is the label; "
@@ -123,15 +159,16 @@ def read_pixel_rows(origin: str, rows: Iterator[Row]) -> Dataset:
     label_column, pixel_columns = _layout(headings if len(headings) >= width else [], width)
     take_pixels = operator.itemgetter(*pixel_columns)
     least_width = 1 + max(label_column, *pixel_columns)
-    labels, pictures = [], []
+    labels, pictures, size = [], [], 0
     for row in itertools.chain([first], rows):
         where = f"{origin}, line {row.line}"
         if not least_width <= len(row.cells) <= max(width, len(headings)):
             raise DigitryError(f"{where}: has {len(row.cells)} values, but should have {least_width}")
         labels.append(_class_name(where, row.cells[label_column]))
         pictures.append(_pixels(where, take_pixels(row.cells)))
-        check_unpacked_size(origin, 4 * width * len(labels))
-    return from_arrays(origin, np.array(pictures, np.float32), np.array(labels))
+        check_count(origin, len(labels))
+        check_unpacked_size(origin, size := size + 4 * (width + len(labels[-1])))
+    return from_arrays(origin, np.array(pictures, np.float32), np.array(labels, object))
 
 
 def _find_start(origin: str, rows: Iterator[Row]) -> tuple[list[str], Row]:
@@ -154,7 +191,7 @@ def _find_start(origin: str, rows: Iterator[Row]) -> tuple[list[str], Row]:
 
 def _layout(headings: list[str], width: int) -> tuple[int, list[int]]:
     """The class's column, and the pixels' columns in the order of their headings: `pixel7`, `1x28`, `7`."""
-    start = int(bool(headings) and headings[0] in ("", "id", "index"))  # Row numbers, as pandas writes them.
+    start = int(bool(headings) and headings[0] in INDEX_HEADINGS)
     label = next((headings.index(name) for name in LABEL_HEADINGS if name in headings), start)
     numbered = {
         column: re.findall(r"\d{1,9}", name) for column, name in enumerate(headings) if column != label
@@ -180,6 +217,7 @@ def _pixels(where: str, cells: Sequence[str]) -> np.ndarray:
     with suppress(ValueError), np.errstate(over="ignore"):
         if np.isfinite(pixels := np.array(cells, np.float32)).all():
             return pixels
+    cells = [unicodedata.normalize("NFKC", cell).replace("−", "-") for cell in cells]
     for cell in cells:
         if not NUMBER.fullmatch(cell.strip()) or abs(float(cell.replace(",", "."))) > 1e38:
             raise DigitryError(f"{where}: the pixel {cell!r} is not a number")

@@ -4,6 +4,7 @@ import io
 import os
 import posixpath
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -63,7 +64,7 @@ def read_tree(origin: str, tree: Tree, part: Part | None, prefix: str = "") -> D
     if label_files:
         where, source = f"{origin}/{prefix}{label_files[0]}", tree[label_files[0]]
         content = source if isinstance(source, bytes) else Path(source).read_bytes()
-        return read_labelled(origin, where, list(read_rows(where, io.BytesIO(content))), tree, prefix)
+        return read_labelled(origin, where, read_rows(where, io.BytesIO(content)), tree, prefix)
 
     folders: dict[str, Tree] = {}
     for name, source in tree.items():
@@ -90,7 +91,7 @@ def read_tree(origin: str, tree: Tree, part: Part | None, prefix: str = "") -> D
     return Dataset(origin, [prefix + name for name in names], labels, [tree[name] for name in names])
 
 
-def read_labelled(origin: str, where: str, rows: list[Row], tree: Tree, prefix: str = "") -> Dataset:
+def read_labelled(origin: str, where: str, rows: Iterable[Row], tree: Tree, prefix: str = "") -> Dataset:
     """The pictures that the rows of the label file `where` name."""
     # A name may leave out its folders, or differ in case, so long as only one file fits.
     loosely: dict[str, list[str]] = {}
