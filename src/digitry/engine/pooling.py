@@ -26,7 +26,7 @@ def require_size(owner: object, name: str) -> None:
         return
     whole = len(value) == 2 and all(isinstance(side, int) and side > 0 for side in value)
     require(owner, name, whole, "a whole number above 0, or two of them")
-    object.__setattr__(owner, name, tuple(value))
+    object.__setattr__(owner, name, tuple(map(int, value)))
 
 
 @dataclass(frozen=True)
