@@ -1,4 +1,7 @@
-"""Run every check in `.venv`, which this makes and fills if need be. Arguments go to pytest."""
+"""Run every check in `.venv`, which this makes and fills if need be.
+
+Arguments go to pytest, which then runs only what they choose; the wheel is not checked.
+"""
 
 import os
 import shutil
@@ -20,6 +23,14 @@ def run(tool: str, *arguments: str) -> None:
         sys.exit(status)
 
 
+def run_quietly(tool: str, *arguments: str) -> tuple[int, bytes]:
+    """The status and the output of a check that runs beside others."""
+    ran = subprocess.run(
+        [TOOLS / tool, *arguments], cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    return ran.returncode, f"$ {tool} {' '.join(arguments)}\n".encode() + ran.stdout
+
+
 def install_programs() -> None:
     """Only root on Debian can install them here. Elsewhere, the tests that need a missing one skip."""
     missing = [program for program in PROGRAMS if not shutil.which(program)]
@@ -29,29 +40,28 @@ def install_programs() -> None:
             subprocess.run(["apt-get", "-qq", *arguments], env=unattended, check=True)
 
 
-def check_sources(tests: list[str]) -> None:
-    run("python", "-m", "pip", "install", "--quiet", "--editable", ".[test]")
-    install_programs()
-    run("ruff", "check", ".")
-    run("ruff", "format", "--check", ".")
-    run("mypy")
-    run("lint-imports")
-    run("pytest", *tests)
-
-
 def main() -> None:
     # Many tests start a process, and each would compile the package again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if not TOOLS.exists():
         venv.create(TOOLS.parent, with_pip=True)
-    # The first checks of the sources keep only one core busy, so the wheel is checked beside them.
+    chosen, others = sys.argv[1:], []
+    # Most checks keep only one core busy, so those of the wheel and the docs run beside them.
     with ThreadPoolExecutor(1) as beside:
-        wheel = [sys.executable, ROOT / "scripts" / "check_install.py", "--quick"]
-        checked = beside.submit(subprocess.run, wheel, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        check_sources(sys.argv[1:])
-    print("$ python scripts/check_install.py --quick", flush=True)
-    sys.stdout.buffer.write(checked.result().stdout)
-    sys.exit(checked.result().returncode)
+        if not chosen:
+            others.append(beside.submit(run_quietly, "python", "scripts/check_install.py", "--quick"))
+        run("python", "-m", "pip", "install", "--quiet", "--editable", ".[test]")
+        install_programs()
+        run("ruff", "check", ".")
+        run("ruff", "format", "--check", ".")
+        if not chosen:
+            others.append(beside.submit(run_quietly, "pytest", "tests/docs"))
+        run("mypy")
+        run("lint-imports")
+        run("pytest", *chosen or ["--ignore=tests/docs"])
+    results = [other.result() for other in others]
+    sys.stdout.buffer.write(b"".join(output for _, output in results))
+    sys.exit(any(status for status, _ in results))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,10 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--in-full", action="store_true", help="do not shorten the trainings of the docs")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of measuring sets beside the checkout."""
