@@ -114,8 +114,11 @@ def product(
     """Plan out = a @ b + plus. With `skip_zeros`, each step looks whether `a` is sparse enough to gain."""
     start = _start(plus, out)
     _check(a.shape, b, start, out)
-    if a.shape[1] == 1 and plus is None and b.columns.unbroken and out.columns.unbroken:
-        return program.call(_outer_product, a.view, b.view, out.view)
+    if a.shape[1] == 1 and plus is None:
+        if b.shape[1] == 1 and a.rows.unbroken and out.rows.unbroken:  # One long row is quicker.
+            a, b, out = b.T, a.T, out.T
+        if b.columns.unbroken and out.columns.unbroken:
+            return program.call(_outer_product, a.view, b.view, out.view)
     dense = None
     if (
         skip_zeros

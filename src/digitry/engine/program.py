@@ -127,6 +127,7 @@ class Program:
         """What the Python functions among its calls raised."""
         self._calls: list[list[int]] = []
         self._kept: list[Any] = []
+        self._addresses: dict[int, int] = {}  # By the `id` of kept arrays, since asking NumPy is slow.
         self._scratch: dict[str, Array] = {}
 
     def call(self, function: kernel, *arguments: Any, when: Array | None = None, shared: bool = True) -> None:
@@ -159,12 +160,16 @@ class Program:
     def _word(self, argument: Any) -> int:
         if isinstance(argument, int):
             return argument
+        if (known := self._addresses.get(id(argument))) is not None:
+            return known
+        if isinstance(argument, tuple):  # a structure
+            fields = (ctypes.c_int64 * len(argument))(*map(self._word, argument))
+            self._kept.append(fields)
+            return ctypes.addressof(fields)
         if isinstance(argument, float):
             argument = np.array([argument], np.float32)
-        elif isinstance(argument, tuple):  # a structure
-            argument = np.array([self._word(field) for field in argument], np.int64)
         self._kept.append(argument)
-        return int(argument.ctypes.data)
+        return self._addresses.setdefault(id(argument), argument.ctypes.data)
 
     def zeros(self, *shape: int, dtype: DTypeLike = np.float32) -> Array:
         """A buffer of its own."""
