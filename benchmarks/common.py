@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -57,6 +58,21 @@ def run_digitry(*arguments: object, **environment: str) -> bytes:
     if ran.returncode not in (0, 1) or b"Traceback" in ran.stderr:
         sys.exit(ran.stderr.decode())
     return ran.stdout
+
+
+def peak_megabytes(*arguments: object, folder: Path | None = None) -> int:
+    """Run a command, and return the most memory that its process held, as seen every few milliseconds."""
+    import psutil
+
+    command, peak = [sys.executable, "-m", "digitry", *map(str, arguments)], 0
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with psutil.Popen(command, cwd=folder, env=ENVIRONMENT, **quiet) as process:
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.003)
+    if process.returncode not in (0, 1):
+        sys.exit(f"{' '.join(command)} failed")
+    return round(peak / 1e6)
 
 
 def set_path(name: str) -> Path:

@@ -6,9 +6,6 @@
 """
 
 import argparse
-import resource
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -16,7 +13,15 @@ from pathlib import Path
 import numpy as np
 
 import digitry
-from benchmarks.common import PaddleOCR, chosen_parts, load_set, parts_parser, percent, print_table
+from benchmarks.common import (
+    PaddleOCR,
+    chosen_parts,
+    load_set,
+    parts_parser,
+    peak_megabytes,
+    percent,
+    print_table,
+)
 from digitry.reading.classifier import Classifier
 from digitry.store.datasets import Dataset
 from digitry.synth.fonts import matplotlib_fonts
@@ -65,21 +70,10 @@ def default(options: argparse.Namespace) -> None:
     """`digitry train` as a user runs it, in a process of its own."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "mine.safetensors"
-        command = [
-            Path(sys.executable).with_name("digitry"),
-            "train",
-            "-o",
-            file,
-            "--fonts",
-            matplotlib_fonts(),
-        ]
         start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
+        peak = peak_megabytes("train", "-o", file, "--fonts", matplotlib_fonts())
         seconds = time.perf_counter() - start
         model = digitry.load(file)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e6 / 1024
-    )
     accuracies = [scores(model, load_set(name))[0] for name in DIGIT_SETS]
     print_table(["Seconds", "Peak MB", *DIGIT_SETS], [[seconds, peak, *accuracies]])
 
@@ -103,7 +97,7 @@ def scripts(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = default, shipped, scripts  # `default` first, since a child's peak memory starts from its parent's
+    parts = shipped, default, scripts
     parser = parts_parser(__doc__, parts)
     parser.add_argument("--fonts", type=Path)
     options = parser.parse_args()

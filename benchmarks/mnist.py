@@ -4,7 +4,6 @@ Each is fitted once on the 60,000 training pictures, and scored on the 10,000 te
 """
 
 import argparse
-import resource
 import sys
 import time
 
@@ -31,6 +30,17 @@ RUNS = {
 }
 
 
+def peak_so_far() -> int:
+    """Of this process, in MB."""
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.Process().memory_info().peak_wset >> 20
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(RUNS))
@@ -47,8 +57,7 @@ def main() -> None:
         model.fit(x_train, y_train)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         error = 100 * (1 - model.score(x_test, y_test))
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-        rows.append([name, f"{error:.2f}", target, wall, cpu, peak])
+        rows.append([name, f"{error:.2f}", target, wall, cpu, peak_so_far()])
     print_table(["Network", "Error, %", "Target", "Seconds", "CPU seconds", "Peak MB so far"], rows)
 
 

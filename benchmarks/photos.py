@@ -2,8 +2,6 @@
 
 import argparse
 import re
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -22,6 +20,7 @@ from benchmarks.common import (
     load_set,
     numbers_found,
     parts_parser,
+    peak_megabytes,
     percent,
     print_table,
 )
@@ -36,11 +35,6 @@ FACES = (
     "DejaVuSans-Bold", "STIXGeneralItalic", "cmss10", "cmtt10", "DejaVuSerif-Bold",
 )  # fmt: skip
 EXAMPLE = Path(__file__).parents[1] / "examples" / "meter.jpg"
-# A fresh process for each command, which prints the peak of its largest child in KiB, and fails if that does.
-PEAK = (
-    "import resource, subprocess, sys; ran = subprocess.run(sys.argv[1:], capture_output=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(ran.returncode not in (0, 1))"
-)
 
 
 def share_found(texts: list[list[str]], labels: list[str]) -> float:
@@ -147,10 +141,9 @@ def memory(options: argparse.Namespace) -> None:
         ]
         rows = []
         for command in commands:
-            arguments = [sys.executable, "-c", PEAK, sys.executable, "-m", "digitry", *command.split()]
             start = time.perf_counter()
-            peak = int(subprocess.run(arguments, cwd=folder, capture_output=True, check=True).stdout)
-            rows.append([f"`digitry {command}`", round(peak * 1024 / 1e6), time.perf_counter() - start])
+            peak = peak_megabytes(*command.split(), folder=folder)
+            rows.append([f"`digitry {command}`", peak, time.perf_counter() - start])
     print_table(["Command", "Peak memory, MB", "Seconds"], rows)
 
 
