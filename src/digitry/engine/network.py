@@ -186,8 +186,8 @@ class Network:
     def _forward(self, samples: Array, outputs: Array, most: int) -> None:
         done = 0
         while done < len(samples):
-            # Powers of two, so that a few plans serve every number of samples.
-            count = 1 << (min(most, len(samples) - done).bit_length() - 1)
+            # Powers of four, so that a few plans serve every number of samples.
+            count = 4 ** ((min(most, len(samples) - done).bit_length() - 1) // 2)
             key = count, samples.shape[1:]
             plan, x, y = planned = self._plans.take(key) or self._plan(*key)
             x[...] = samples[done : done + count]

@@ -33,7 +33,7 @@ SEARCHED_PIXELS = 3_300_000
 CANDIDATE, HINT = -0.6, -1.0
 """The logits from which a cell is part of a word, and is such a hint."""
 # Tiles come in few shapes, since the engine makes a plan for each. Their rims overlap and are thrown away.
-SIDES, RIM = (64, 128, 256), 16
+SIDES, RIM = (64, 128, 192), 16
 FLAT = 6
 """A tile whose greys differ by less than this is blank."""
 
