@@ -10,7 +10,9 @@ from digitry.synth import scenes, strokes
 from digitry.synth.drums import wheel_positions
 from digitry.synth.fonts import Font, matplotlib_fonts
 from digitry.synth.pen import Pen, bounds
-from digitry.synth.printing import counter
+from digitry.synth.printing import counter, set_type
+from digitry.synth.segments import segment_stamps
+from digitry.synth.texts import read_as_written
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
@@ -41,6 +43,9 @@ def main() -> None:
     )
     ink = cv2.resize(drums.ink[8:-8, 14:-14], None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
     save("drums.jpg", ink, (238, 236, 228), (24, 24, 28))
+    lit = set_type(read_as_written("2073.6"), segment_stamps("2073.6", np.random.default_rng(5))).ink
+    ink = cv2.resize(lit[14:-14, 10:-10], None, fx=2.5, fy=2.5, interpolation=cv2.INTER_CUBIC)
+    save("display.jpg", ink, (168, 180, 158), (30, 36, 34))
 
 
 if __name__ == "__main__":

@@ -40,15 +40,17 @@ FONTSOURCE = {
         happy-monkey kaushan-script licorice ms-madi pacifico sacramento satisfy vibur whisper yellowtail
     """,
     "print": """
-        abel abril-fatface aldrich alfa-slab-one anonymous-pro anton antonio archivo-black archivo-narrow
-        arvo audiowide b612-mono barlow barlow-condensed bebas-neue bitter black-ops-one bodoni-moda
-        bree-serif chakra-petch comfortaa courier-prime dosis dotgothic16 doto eb-garamond exo-2 fira-mono
-        fjalla-one fredoka graduate ibm-plex-mono inconsolata jersey-10 josefin-sans jost league-gothic
-        lekton libre-baskerville libre-franklin lobster michroma montserrat nova-square nunito
-        old-standard-tt orbitron oswald overpass oxanium pixelify-sans play playfair-display press-start-2p
-        pt-sans-narrow quantico quicksand rajdhani righteous roboto roboto-condensed roboto-mono roboto-slab
-        russo-one saira-condensed saira-extra-condensed saira-stencil-one share-tech-mono silkscreen
-        space-mono special-elite teko titillium-web varela-round vt323 yanone-kaffeesatz
+        abel abril-fatface albert-sans aldrich alfa-slab-one anonymous-pro anton antonio archivo
+        archivo-black archivo-narrow arvo audiowide b612-mono barlow barlow-condensed bebas-neue bitter
+        black-ops-one bodoni-moda bree-serif chakra-petch comfortaa courier-prime dosis dotgothic16 doto
+        eb-garamond exo-2 fira-mono fira-sans fjalla-one fredoka golos-text graduate heebo hind
+        ibm-plex-mono inconsolata inter jersey-10 josefin-sans jost lato league-gothic lekton
+        libre-baskerville libre-franklin lobster michroma montserrat mulish noto-sans nova-square nunito
+        old-standard-tt open-sans orbitron oswald overpass oxanium pixelify-sans play playfair-display
+        press-start-2p pt-sans-narrow pt-serif public-sans quantico quicksand rajdhani righteous roboto
+        roboto-condensed roboto-mono roboto-slab russo-one saira-condensed saira-extra-condensed
+        saira-stencil-one share-tech-mono silkscreen source-sans-3 space-mono special-elite teko
+        titillium-web varela-round vt323 work-sans yanone-kaffeesatz
     """,
     "scripts": """
         kalam baloo-2 biryani halant hind inknut-antiqua karma khand martel mukta poppins rajdhani teko

@@ -16,6 +16,8 @@ SIGNS = "+-.,:/"
 """What every line may hold besides the figures of its alphabet."""
 BREAK = " "
 """Stands between two numbers on one line."""
+TURN = 0.55
+"""A meter's wheel has its next digit once it has turned this far. Until then the lower count is the safer."""
 _SURVEY_PIXELS = 250_000
 """`find_writing` shrinks a picture to about this size."""
 
@@ -126,7 +128,8 @@ def cut(grey: np.ndarray, window: Window) -> np.ndarray:
         [step_x * scale_x, 0, x * scale_x - 0.5],
         [window.slope * step_x * scale_y, step_y * scale_y, y * scale_y - 0.5],
     ])  # fmt: skip
-    ground = int(np.partition(part, part.size // 2, axis=None)[part.size // 2])
+    some = np.sort(part[::3, ::3], axis=None, kind="stable")
+    ground = int(some[len(some) // 2])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(part, matrix, (columns, HEIGHT), flags=flags, borderValue=(ground,))
 

@@ -17,7 +17,7 @@ MARGIN = 24
 class Mark(NamedTuple):
     """A character to be read, and the columns it covers.
 
-    `roll` is how far a meter's wheel has turned past this digit, from -0.5 to 0.5.
+    `roll` is how far a meter's wheel has turned past this digit, from -0.45 to 0.55.
     """
 
     character: str

@@ -1,11 +1,13 @@
 """The wheels of a mechanical counter, as on water, gas and electricity meters."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
+from digitry.imaging.lines import TURN
 from digitry.synth.drawing import BASELINE, DIGIT_HEIGHT, HEIGHT, MARGIN, TOP, Drawing, Mark, blank, press
 from digitry.synth.scenes import between, grain, pick
 
@@ -50,7 +52,7 @@ def draw_drums(
 ) -> Drawing:
     """A counter with its wheels at `positions`. `digits` holds the ink of 0 to 9, `DIGIT_HEIGHT` tall.
 
-    The last `decimals` wheels have another colour. Each mark names the digit nearest to its wheel's position.
+    The last `decimals` wheels have another colour. Each mark has its wheel's digit, which changes at `TURN`.
     """
     face = int(digits["0"].shape[1] + between(rng, 4, 15))
     gap = int(between(rng, 2, 9) if rng.random() < 0.45 else between(rng, 8, 19))
@@ -63,8 +65,8 @@ def draw_drums(
     ink[:, MARGIN:left] = joint[:HEIGHT] * rng.random()
     for place, (position, tone) in enumerate(zip(positions, grain((1, len(positions)), rng)[0], strict=True)):
         wheel = ink[:, left : left + face]
-        nearest = round(position)
-        for digit in (nearest - 1, nearest, nearest + 1):
+        named = math.floor(position + 1 - TURN)
+        for digit in (named - 1, named, named + 1):
             shape = digits[str(digit % 10)]
             press(wheel, shape, (face - shape.shape[1]) / 2, TOP + (digit - position) * step)
         if place >= whole:
@@ -73,7 +75,7 @@ def draw_drums(
         turn = int(rng.random() * 24)
         ink[:, left + face : left + face + gap] = joint[turn : turn + HEIGHT] * between(rng, 0.6, 1.15)
         spare = (face - digits["0"].shape[1]) / 2
-        marks.append(Mark(str(nearest % 10), left + spare, left + face - spare, position - nearest))
+        marks.append(Mark(str(named % 10), left + spare, left + face - spare, position - named))
         left += face + gap
     return Drawing(_house(ink, MARGIN + gap // 2, left, rng), marks[0].left - 2, marks[-1].right + 2, marks)
 

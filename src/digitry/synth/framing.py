@@ -40,11 +40,13 @@ class Framing:
     lean: float
 
     @classmethod
-    def random(cls, drawing: Drawing, heights: Range, stretches: Range, rng: Generator) -> "Framing":
-        """`heights` and `stretches` are the ranges for the digits of a close view."""
+    def random(
+        cls, drawing: Drawing, heights: Range, stretches: Range, rng: Generator, roomy: bool = False
+    ) -> "Framing":
+        """`heights` and `stretches` are ranges for the digits of a close view. `roomy`: as in a cell."""
         alone = len(drawing.marks) == 1
-        tight = alone and rng.random() < TIGHT
-        far = not tight and rng.random() < FAR
+        tight = alone and not roomy and rng.random() < TIGHT
+        far = not (tight or roomy) and rng.random() < FAR
         height, stretch = between(rng, *heights), stretches[0] * (stretches[1] / stretches[0]) ** rng.random()
         if tight:
             height, stretch = heights[1] + between(rng, -5, 1), 2 ** between(rng, -0.7, 0.8)
@@ -59,7 +61,9 @@ class Framing:
         across = max(height / DIGIT_HEIGHT * stretch, _least_scale(drawing.marks, 5.5 if far else 8.2))
 
         before, after = _margin(rng, far), _margin(rng, far)
-        if tight:
+        if roomy:
+            before, after = between(rng, 4, 18), between(rng, 4, 18)
+        elif tight:
             before, after = min(before, between(rng, 0, 5)), min(after, between(rng, 0, 5))
         elif drawing.marks[1:] and rng.random() < SLIVERS:
             drawing, before, after = _cut_into_neighbours(drawing, rng), 0, 0

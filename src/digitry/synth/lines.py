@@ -54,6 +54,8 @@ class Kind:
     """The share of lone characters that are far more blurred than that."""
     faintest: float = 0.14
     inverted: float = 0.15
+    roomy: float = 0.1
+    """The share of close views that have a wide margin on both sides."""
     clean: float = 0.12
     """The share that is as clean as a screenshot."""
 
@@ -102,13 +104,15 @@ _CLOSE: Scene = (
 _LIGHT: Scene = (*scenes.LIGHTING, (0.04, scenes.bezel), (0.04, _filled))
 
 KINDS: Mapping[str, Kind] = {
-    "handwriting": Kind(0.345, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=1.9),
-    "print": Kind(0.23, _TYPE, height=(18, 32), stretch=(0.5, 1.3)),
-    "display": Kind(0.19, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
-    "counter": Kind(0.07, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
-    "figure": Kind(0.045, _TYPE, height=(14, 30), defocused=0.15),
-    "defocus": Kind(0.045, ((0.1, scenes.mottle), (0.2, scenes.borders)), (14, 26), defocused=1, clean=0.35),
-    "words": Kind(0.06, _TYPE, height=(17, 27), stretch=(0.55, 1.15), softest=1.2),
+    "handwriting": Kind(0.42, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=2.3, roomy=0.2),
+    "print": Kind(0.21, _TYPE, height=(18, 32), stretch=(0.5, 1.3)),
+    "display": Kind(0.17, _GLASS, stretch=(0.65, 1.75), softest=2.6, faintest=0.06, inverted=0.25),
+    "counter": Kind(0.06, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
+    "figure": Kind(0.04, _TYPE, height=(14, 30), defocused=0.15),
+    "defocus": Kind(
+        0.03, ((0.1, scenes.mottle), (0.2, scenes.borders)), (15, 25), defocused=1, roomy=0.8, clean=0.35
+    ),
+    "words": Kind(0.055, _TYPE, height=(17, 27), stretch=(0.55, 1.15), softest=1.2),
     "nothing": Kind(0.015, (*_PAPER, *_GLASS)),
 }
 _ALONE = 0.2
@@ -157,7 +161,7 @@ class LineMaker:
         if luck < 0.35:  # a round sum
             thousands = texts.figures(pick(rng, (1, 1, 2)), rng) + pick(rng, (",", ",", ".", ""))
             return read_as_written(thousands * (luck < 0.33) + texts.figures(1, rng) + texts.digits[0] * 2)
-        return texts.line(rng, 4 + (rng.random() < 0.3), wordy=0.16)
+        return texts.line(rng, 4 + (rng.random() < 0.3), wordy=0.14)
 
     def _typed(self, rng: Generator) -> list[Token]:
         texts, luck = self.texts, rng.random()
@@ -209,7 +213,7 @@ def photograph(
 
     Parts of `neighbour` may reach in from above or below, or show through. From afar, `words` stand around.
     """
-    framing = Framing.random(drawing, kind.height, kind.stretch, rng)
+    framing = Framing.random(drawing, kind.height, kind.stretch, rng, rng.random() < kind.roomy)
     ink: np.ndarray = drawing.ink
     if words and framing.height < 16 and rng.random() < 0.3:
         ink = _surround(ink, words, rng)
@@ -220,8 +224,8 @@ def photograph(
     softness = kind.softest * rng.random() ** 1.5 * min(1, framing.height / 16)
     if len(framing.drawing.marks) == 1 and rng.random() < kind.defocused:
         softness = between(rng, 2, 5)
-        if rng.random() < 0.65:
-            ink, softness = _defocus(ink, rng), between(rng, 1, 2)
+        if rng.random() < 0.8:
+            ink, softness = _defocus(ink, rng), between(rng, 0.5, 1.8)
     # Besides the lens's blur, enough to keep the warp from skipping thin strokes.
     blur_x, blur_y = (
         math.hypot(softness, 0.33 / min(scale, 1.2)) for scale in (framing.across, framing.down)
@@ -236,9 +240,16 @@ def photograph(
 
 
 def _defocus(ink: np.ndarray, rng: Generator) -> np.ndarray:
-    """A lens far out of focus spreads each point over a disc, which can erase a digit's middle bar."""
-    steps = np.arange(-9, 10, dtype=np.float32)
-    disc = (between(rng, 4, 8.5) + 0.5 - np.hypot(steps[:, None], steps)).clip(0, 1)
+    """A lens far out of focus spreads each point over a disc, which can erase a bar or fill a hole.
+
+    A cheap lens makes that disc oval, and brighter at its rim or on one side.
+    """
+    y, x = (np.arange(-10, 11, dtype=np.float32) * between(rng, 0.85, 1.2) for _ in range(2))
+    radius, distance = between(rng, 4, 8.5), np.hypot(y[:, None], x)
+    lopsided = (between(rng, -0.5, 0.5) * y[:, None] + between(rng, -0.5, 0.5) * x) / radius
+    disc = (radius + 0.5 - distance).clip(0, 1) * (
+        1 + lopsided + between(rng, 0, 3) * (distance / radius) ** 2
+    )
     return cv2.filter2D(ink, -1, disc / disc.sum())
 
 

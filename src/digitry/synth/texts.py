@@ -78,7 +78,7 @@ class Texts:
         elif luck < 0.47:
             text = some(1, longest - 3) + pick(rng, ("", "", ",", ".")) + some(0, 1) + zero * 2
         elif luck < 0.5:
-            text = some(1, 1) + pick(rng, "////:-") + some(1, 1)
+            text = pick(rng, self.digits[1:] or zero) + pick(rng, "////:-") + some(1, 1)
         elif luck < 0.8:
             text = some(1, longest - 2) + pick(rng, "..,") + some(1, pick(rng, (1, 2, 2, 3)))
         elif luck < 0.84:
@@ -116,8 +116,8 @@ class Texts:
             return passed_over(
                 self._without_digits(pick(rng, (word, word.upper(), word.upper(), word.title())))
             )
-        if luck < 0.66:
-            return passed_over(self._without_digits(pick(rng, "%%##$$&&£€?@")))
+        if luck < 0.69:
+            return passed_over(self._without_digits(pick(rng, "%%%%%##$$&&£€?@")))
         before, after = pick(rng, _CLOSE_COMPANY)
         number = read_as_written(self.figures(pick(rng, (1, 2, 2, 3)), rng))
         return passed_over(self._without_digits(before)) + number + passed_over(self._without_digits(after))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from digitry.engine import CTC, Batch, Loss
-from digitry.imaging.lines import HEIGHT, STRIDE, Levelling, padded_width
+from digitry.imaging.lines import HEIGHT, STRIDE, TURN, Levelling, padded_width
 from digitry.reading.frames import DIGITS, GAIN, Layout
 from digitry.synth.lines import Line
 
@@ -29,7 +29,7 @@ class LineLoss(Loss):
     layout: Layout
     centre: float = 0.05
     band: float = 0.05
-    roll: float = 0.1
+    roll: float = 0.12
 
     def targets(self, y: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
         return np.asarray(y, np.float32)
@@ -61,8 +61,8 @@ class LineLoss(Loss):
         line, frame = np.nonzero(targets[..., WHEEL])
         digit, roll = targets[line, frame, WHEEL].astype(int) - 1, targets[line, frame, ROLL]
         regress((line, frame), classes + 2 + digit, GAIN * roll, self.roll)
-        # Near halfway the network may name the other digit, and then its roll must be right as well.
-        near, way = abs(roll) > 0.38, np.sign(roll).astype(int)
+        # Near the turn the network may name the other digit, and then its roll must be right as well.
+        near, way = abs(roll + 0.5 - TURN) > 0.36, np.sign(roll).astype(int)
         other = classes + 2 + (digit + way) % 10
         regress((line[near], frame[near]), other[near], GAIN * (roll - way)[near], self.roll)
         return losses, gradient[:, None]
@@ -88,7 +88,11 @@ def line_target(line: Line, layout: Layout, frames: int) -> np.ndarray:
             centre = min(max(int((mark.left + mark.right) / 2 / STRIDE), 0), frames - 1)
             target[centre, CENTRE] = number
             if layout.digit_classes and mark.character in DIGITS:
-                target[max(centre - 1, 0) : centre + 2, WHEEL:] = int(mark.character) + 1, mark.roll
+                reach = 1 + (mark.right - mark.left > 3 * STRIDE)
+                target[max(centre - reach, 0) : centre + reach + 1, WHEEL:] = (
+                    int(mark.character) + 1,
+                    mark.roll,
+                )
     return target
 
 
