@@ -34,14 +34,16 @@ from digitry.teaching.real_lines import check_labels, keep_aside, mixed, real_li
 logger = logging.getLogger("digitry")
 
 SAMPLES, TUNING_SAMPLES = 250_000, 50_000
-RATE, TUNING_RATE = 0.0025, 0.0008
+RATE, TUNING_RATE = 0.0025, 0.0005
 WEIGHT_DECAY = 0.06
 COLUMNS = 5120
 """Of all the views of a batch together."""
 VIEWS = 3
 """How often each drawing is photographed."""
 LINES_A_FONT = 1500
-REAL_SHARE = 0.4
+REAL_SHARE = 0.6
+KEPT = 0.25
+"""After tuning on pictures, each weight goes this far back to where it began (Wortsman et al., 2022)."""
 MOST_VIEWS_OF_A_PICTURE = 150
 STEPS_AN_EPOCH, MOST_EPOCHS = 80, 100
 
@@ -119,6 +121,9 @@ def train_numbers(
         callbacks=callbacks,
         checkpoint=checkpoint,
     )
+    if real and start and start.alphabet == layout.alphabet:
+        for name, tensor in network.tensors().items():
+            tensor += KEPT * (start.network.tensors()[name] - tensor)
     reader.recipe["finished"] = len(reader.history) == epochs
     calibrate(reader, maker, min(samples // 40 + 20, 10_000 if reader.recipe["finished"] else 500), threads)
     if aside:

@@ -25,6 +25,8 @@ ASIDE = 0.15
 """The share of the pictures that is kept aside, to measure with."""
 FEWEST_TO_SPLIT, MOST_ASIDE = 8, 1000
 WIDEST = 768
+BEND = 1.5
+"""In the most bent of views, the usual shift of a pixel."""
 _LARGEST_SIDE = 1024
 _JITTER: scenes.Scene = (
     (0.3, scenes.light), (0.06, scenes.shadow), (0.06, scenes.glare), (0.2, scenes.blur), (0.4, scenes.noise),
@@ -95,9 +97,11 @@ class RealLine:
             stretch=window.stretch * between(rng, 0.8, 1.2),
         )
         view = cut(self.grey, window.narrowed(WIDEST)) * np.float32(1 / 255)
-        slant = between(rng, -0.15, 0.15)
-        shear = np.array([[1, slant, -slant * HEIGHT / 2], [0, 1, 0]])
-        view = cv2.warpAffine(view, shear, view.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        y, x = np.indices(view.shape, np.float32)
+        x += between(rng, -0.2, 0.2) * (y - HEIGHT / 2)
+        for place in x, y:  # another try by the same hand
+            place += BEND * rng.random() * scenes.clouds(view.shape, rng, between(rng, 7, 16))
+        view = cv2.remap(view, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         # The effects suit a picture of full contrast, and this one may be faint.
         darkest, lightest, _, _ = cv2.minMaxLoc(view)
         span = (lightest - darkest + 1e-3) / 0.7
