@@ -59,13 +59,13 @@ def test_signs_outside_a_number_are_dropped(raw, text):
     st.floats(0, 0.999),
     st.lists(st.floats(-0.2, 0.2), min_size=4, max_size=4),
 )
-def test_loose_wheels_still_read_the_nearest_count(start, nines, turn, play):
+def test_loose_wheels_follow_the_last(start, nines, turn, play):
     count = int(str(start) + "9" * nines) + turn
     positions = np.add(wheel_positions(count, 5), [*play, 0])
-    nearest = np.floor(positions + 0.5).astype(int)
-    rolls = np.repeat((positions - nearest)[:, None], 10, axis=1)
-    read = settle_wheels("".join(str(digit % 10) for digit in nearest), range(5), rolls)
-    assert int(read) == int(count + 0.5) % 100_000
+    named = np.floor(positions + 0.45).astype(int)
+    rolls = np.repeat((positions - named)[:, None], 10, axis=1)
+    read = settle_wheels("".join(str(digit % 10) for digit in named), range(5), rolls)
+    assert int(read) == int(count + 0.45) % 100_000
 
 
 @pytest.mark.parametrize(

@@ -250,8 +250,8 @@ def split_cells(page: FlatPage, grid: Grid) -> np.ndarray:
 def _split(ridges: Ridges, lines: np.ndarray, crossing: np.ndarray) -> np.ndarray:
     near = ridges.near[:, : crossing[-1]]
     firm = near > max(0.4 * float(np.median(near[lines, crossing[0] :])), ridges.least)
-    firm = cv2.dilate(firm.view(np.uint8), np.ones((5, 1), np.uint8))
-    through = np.add.reduceat(firm, crossing[:-1], axis=1, dtype=int) > 0.95 * np.diff(crossing)
+    nearby = cv2.dilate(firm.view(np.uint8), np.ones((5, 1), np.uint8))
+    through = np.add.reduceat(nearby, crossing[:-1], axis=1, dtype=int) > 0.95 * np.diff(crossing)
     split = np.array([through[top + KINK : max(low - KINK, 0)].any(axis=0) for top, low in pairwise(lines)])
     return split & (split.sum(axis=1, keepdims=True) > 1)
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from digitry.reading.finding import Effort, ReadLines, as_box, height_of, points
+from digitry.reading.boxes import as_box, height_of, points
+from digitry.reading.finding import Effort, ReadLines
 from digitry.reading.results import Number
 from digitry.reading.table_results import Cell
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from digitry.reading.finding import Finder, Found, Page, as_word, height_of, points
+from digitry.reading.boxes import height_of, points
+from digitry.reading.finding import Finder, Found, Page, as_word
+from digitry.reading.lone import with_second_opinion
 from digitry.reading.patterns import Expectation
 from digitry.reading.results import Number, Reading
 from digitry.reading.words import BARE
@@ -80,6 +82,8 @@ def read_pictures(finder: Finder, greys: Sequence[np.ndarray], wish: Wish) -> li
                 lines = reading_order(_wanted(finder, page, found, wish), page.direction)
                 results.append(([[page.restored(item.number) for item in row] for row in lines], True))
                 continue
+        if finder.general and not wish.expectation:
+            line = with_second_opinion(line, grey, finder.min_confidence)
         results.append(([[max(line, key=prominence)] if wish.largest and line else line], False))
     return results
 

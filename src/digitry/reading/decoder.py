@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from digitry.imaging.lines import BREAK, SIGNS
+from digitry.imaging.lines import BREAK, SIGNS, TURN
 from digitry.reading.frames import BLANK, DIGITS, Layout
 from digitry.reading.patterns import Expectation
 
 BEAM, STEERED_BEAM = 6, 16
-FAINTEST, FAINTEST_STEERED = 6e-3, 1e-4
+FAINTEST, FAINTEST_STEERED = 8e-3, 1e-4
 """A character, or a prefix beside the best one, that is less likely than this is not tried."""
 ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
-HALFWAY, RIVALS_SHARE = (0.33, 0.45), 0.4
-"""Over this range of rolls, the other digit's claim on a last wheel grows from nothing to this share."""
+NEAR_TURN, RIVALS_SHARE = (0.05, 0.15), 0.4
+"""Over these distances from `TURN`, the other digit's claim on a last wheel falls from this to none."""
 
 _DIGIT = f"[^{re.escape(SIGNS + BREAK)}]"
 # A number ends in a digit, or, as an amount in accounts does, in a minus after its cents.
@@ -32,7 +32,7 @@ class Spelling(NamedTuple):
     """Where each character stands."""
     rival: str = ""
     share: float = 0.0
-    """Where the last wheel of a counter is halfway: the count on its other side, and that one's share."""
+    """Where a counter's last wheel is near its turn: the count on its other side, and that one's share."""
 
 
 def spell(
@@ -56,10 +56,9 @@ def spell(
     # For each prefix: its probability ending in a blank, and in its last character; then its frames, and the
     # probability of the step that set them.
     beam: dict[str, list] = {"": [1.0, 0.0, (), 0.0]}
-    previous = -1
+    previous, least = -1, faintest
     for frame, options in spoken.items():
         grown: dict[str, list] = {}
-        least = faintest * max([entry[0] + entry[1] for entry in beam.values()], default=0.0)
         for prefix, (after_blank, after_character, frames, best) in beam.items():
             if frame > previous + 1:
                 after_blank, after_character = after_blank + after_character, 0.0
@@ -83,9 +82,9 @@ def spell(
                 entry[1] += step
                 if step > entry[3]:
                     entry[2:] = (*frames, frame), step
-        if len(grown) > room:
-            grown = dict(sorted(grown.items(), key=lambda item: -item[1][0] - item[1][1])[:room])
-        beam, previous = grown, frame
+        ranked = sorted([(entry[0] + entry[1], prefix) for prefix, entry in grown.items()], reverse=True)
+        least, previous = faintest * ranked[0][0], frame
+        beam = {prefix: grown[prefix] for total, prefix in ranked[:room] if total >= least}
     return {
         text: Spelling(entry[0] + entry[1], entry[2]) for text, entry in beam.items() if entry[0] + entry[1]
     }
@@ -106,11 +105,11 @@ def tidy(text: str, frames: Sequence[int]) -> tuple[str, tuple[int, ...]]:
 
 
 def settle_wheels(text: str, frames: Sequence[int], rolls: np.ndarray) -> str:
-    """The rule for drums: the last wheel reads its nearer digit, and the others follow it.
+    """The rule for drums: the last wheel reads as it stands, and the others follow it.
 
     A wheel turns only while its right neighbour goes from 9 to 0. So it keeps the old digit for as long as
     that neighbour reads 9, and has the new one as soon as that reads 0, whichever of the two shows more.
-    `text` has each wheel's nearer digit, and `rolls[frame, digit]` how far a wheel has turned past a digit.
+    `text` has each wheel's own digit, and `rolls[frame, digit]` how far a wheel has turned past a digit.
     """
     settled, right = list(text), None
     for place in reversed(range(len(text))):
@@ -159,14 +158,15 @@ def decode(
 
 
 def _other_side(text: str, frames: Sequence[int], rolls: np.ndarray) -> tuple[str, float]:
-    """The count if a last wheel that is about halfway is taken for its other digit, and its share."""
+    """The count if a last wheel that is near its turn is taken for its other digit, and its share."""
     if not text or text[-1] not in DIGITS:
         return "", 0.0
     digit = int(text[-1])
     roll = float(rolls[frames[-1], digit])
-    if abs(roll) <= HALFWAY[0]:
+    left = TURN - roll if roll > 0 else roll + 1 - TURN
+    if left >= NEAR_TURN[1]:
         return "", 0.0
     way, rolls = (1 if roll > 0 else -1), rolls.copy()
     rolls[frames[-1]] = roll - way
     rival = settle_wheels(text[:-1] + DIGITS[(digit + way) % 10], frames, rolls)
-    return rival, float(np.interp(abs(roll), HALFWAY, (0, RIVALS_SHARE)))
+    return rival, float(np.interp(left, NEAR_TURN, (RIVALS_SHARE, 0)))

@@ -7,23 +7,24 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple, Protocol
 
-import cv2
 import numpy as np
 
+from digitry.reading.boxes import moved, points
 from digitry.reading.crops import turn
 from digitry.reading.detector import pyramid, shipped_detector
 from digitry.reading.patterns import Expectation
-from digitry.reading.results import Box, Character, Number
-from digitry.reading.words import BELIEVED, Word, groups, joined, pairs
+from digitry.reading.phrases import (
+    NUMERIC,
+    WORTH_READING,
+    aligned,
+    cut_patch,
+    join_phrases,
+    lengthened,
+    main_direction,
+)
+from digitry.reading.results import Number
+from digitry.reading.words import BELIEVED, Word, pairs
 
-PATCH_ROWS, PATCH_HEIGHT, PATCH_MARGIN = 40, 1.35, 0.45
-"""A patch has this many rows for this many heights of its word, and this margin at each end."""
-REACH = 0.7
-"""The most prominent phrases get up to this many heights more."""
-SPACE = 0.8
-"""Words that are less than this many heights apart are read together."""
-WORTH_READING, NUMERIC = 0.15, 0.5
-"""How much a word must look like a number to be read, and for the reader's confidence to stand unchanged."""
 LEAST_CONFIDENCE = 0.4
 """A lone digit that is less likely than this is no number."""
 PROMINENT = 2
@@ -87,37 +88,6 @@ class Page:
         return moved(number, self.origin, self.turn) if self.turn != 1 else number
 
 
-def points(box: Box) -> np.ndarray:
-    return np.array([complex(x, y) for x, y in box])
-
-
-def as_box(corners: Sequence[complex] | np.ndarray) -> Box:
-    return tuple([(float(corner.real), float(corner.imag)) for corner in corners])
-
-
-def placed_box(box: Box, bounds: tuple[int, ...]) -> Box:
-    """A box within the region that has these left, top, right and bottom, in whole pixels of the picture."""
-    left, top, right, bottom = bounds
-    return tuple(
-        [(round(min(max(x + left, left), right)), round(min(max(y + top, top), bottom))) for x, y in box]
-    )
-
-
-def height_of(number: Number) -> float:
-    corners = points(number.box)
-    return float(abs(corners[2] + corners[3] - corners[0] - corners[1])) / 2
-
-
-def moved(number: Number, origin: complex, step: complex) -> Number:
-    """The number with each point z of its boxes at `origin + z * step`."""
-
-    def move(box: Box) -> Box:
-        return as_box([origin + complex(x, y) * step for x, y in box])
-
-    characters = tuple([Character(own.text, own.confidence, move(own.box)) for own in number.characters])
-    return replace(number, characters=characters, box=move(number.box))
-
-
 @dataclass(frozen=True)
 class Finder:
     """Joins a reader to the shipped detector. `latin`: its digits are those that the detector knows."""
@@ -125,6 +95,8 @@ class Finder:
     read_lines: ReadLines
     min_confidence: float
     latin: bool = True
+    general: bool = False
+    """Whether the reader knows 0 to 9 from generated pictures alone, as the shipped classifier does."""
 
     def survey(self, grey: np.ndarray) -> Page:
         """Find the phrases of a picture. One that is far from upright is turned, and searched again."""
@@ -143,8 +115,8 @@ class Finder:
         words = shipped_detector().words(levels)
         if not words:
             return Page(levels, [], 1)
-        direction = _main_direction(words)
-        return Page(levels, _phrases([_aligned(word, direction) for word in words]), direction)
+        direction = main_direction(words)
+        return Page(levels, join_phrases([aligned(word, direction) for word in words]), direction)
 
     def _way_of_reading(self, page: Page) -> tuple[complex, bool]:
         """The page's direction or the opposite, whichever reads better, and whether both read alike."""
@@ -181,19 +153,40 @@ class Finder:
         doubtful = [phrase for phrase in along if phrase.numeric < NUMERIC and self.latin]
         found = [
             *self._found(
-                page, [_lengthened(phrase, page.phrases) for phrase in likely[:PROMINENT]], Effort.FULL
+                page, [lengthened(phrase, page.phrases) for phrase in likely[:PROMINENT]], Effort.FULL
             ),
             *self._found(page, likely[PROMINENT:], Effort.TENTATIVE),
             *self._found(page, doubtful, Effort.GLANCE),
             *self._strays(page, across),
         ]
         # The longer a number, the likelier that one of its digits is in doubt, and the less that it is none.
-        return _once_each(
+        found = _once_each(
             [
                 item
                 for item in found
                 if item.number.confidence >= max(LEAST_CONFIDENCE ** (len(item.number.text) ** 0.5), 0.03)
             ]
+        )
+        return self._in_context(page, found) if self.latin else found
+
+    def _in_context(self, page: Page, found: list[Found]) -> list[Found]:
+        """A digit or two are sure only if they read the same from further back. The 3 of m³ does not."""
+        short = [item for item in found if item.number.confidence > 0.55 and len(item.number.text) < 3]
+        words = [as_word(item) for item in short]
+        wider = [
+            word._replace(height=1.4 * word.height, length=word.length + 3 * word.height) for word in words
+        ]
+        doubted = {
+            id(item)
+            for item, numbers in zip(short, self._read(page, wider, Effort.GLANCE), strict=True)
+            if item.number.text not in [number.text for number in numbers]
+        }
+        return [self._doubted(item) if id(item) in doubted else item for item in found]
+
+    def _doubted(self, item: Found) -> Found:
+        confidence = round(0.55 * item.number.confidence, 4)
+        return item._replace(
+            number=replace(item.number, confidence=confidence, sure=confidence >= self.min_confidence)
         )
 
     def _strays(self, page: Page, phrases: Sequence[Word]) -> list[Found]:
@@ -231,7 +224,7 @@ class Finder:
         """With an `expectation`, even an empty one, each phrase is one number."""
         readings = []
         for first in range(0, len(phrases), 256):
-            cuts = [_patch(page.levels, phrase) for phrase in phrases[first : first + 256]]
+            cuts = [cut_patch(page.levels, phrase) for phrase in phrases[first : first + 256]]
             lines = self.read_lines(
                 [patch for patch, _, _ in cuts], expectation or Expectation(), expectation is not None, effort
             )
@@ -256,95 +249,6 @@ class Finder:
 
 def _evidence(numbers: Sequence[Number]) -> float:
     return sum(number.confidence**3 * len(number.text) for number in numbers)
-
-
-def _main_direction(words: Sequence[Word]) -> complex:
-    """The axis that most of the writing shares, pointing right rather than left."""
-    axes = np.array([word.direction for word in words]) ** 2
-    weights = np.array([word.weight for word in words])
-    trials = np.exp(2j * np.pi * np.arange(24) / 24)
-    # A tie goes to the level one: a time stamp up the side does not turn a photo.
-    support = ((axes / trials[:, None]).real.clip(0) ** 4) @ weights * (1 + 0.3 * trials.real)
-    axis = (axes / trials[support.argmax()]).real.clip(0) ** 4 * weights @ axes
-    return complex(np.sqrt(axis / abs(axis)))
-
-
-def _aligned(word: Word, direction: complex) -> Word:
-    """A character or two say little about their tilt, so they take on some or all of the page's."""
-    word = word.facing(direction)
-    own = min(max(word.length / word.height - 1, 0.0) / 1.5, 1.0)
-    blend = own * word.direction + (1 - own) * direction
-    return word._replace(direction=blend / abs(blend))
-
-
-def _phrases(words: list[Word]) -> list[Word]:
-    """Join the pieces of a number. Words that are plainly letters stay apart, and so are never read."""
-    near = pairs(words, SPACE)
-    numeric = np.array([word.numeric >= WORTH_READING for word in words])
-    reach = np.where(numeric[near.first] & numeric[near.second], SPACE, 0.1)
-    linked = (near.gap < reach) & (near.drop < 0.35) & (near.ratio > 0.6) & near.parallel
-    # A small, raised character at the end of a word is a power or a footnote, as in m³.
-    power = (near.gap < 0.25) & (near.drop > 0.15) & (near.drop < 0.9)
-    powers = {
-        id(words[small])
-        for large, small in zip(near.first[power].tolist(), near.second[power].tolist(), strict=True)
-        if _is_power(words[small], words[large])
-    }
-    phrases = (joined(group) for group in groups(words, near.first[linked], near.second[linked]))
-    return [phrase for phrase in phrases if id(phrase) not in powers]
-
-
-def _lengthened(phrase: Word, others: Sequence[Word]) -> Word:
-    """Reach further at each end where no word stands, for a faint first digit or the lone 1 of a display."""
-    before = after = REACH * phrase.height
-    for other in others:
-        apart = (other.centre - phrase.centre) / phrase.direction
-        gap = abs(apart.real) - (phrase.length + other.length) / 2
-        if (
-            abs(apart.imag) < 0.7 * phrase.height
-            and gap > -0.5 * phrase.height
-            and other.height > 0.5 * phrase.height
-        ):
-            room = max(gap - (PATCH_MARGIN + 0.1) * phrase.height, 0)
-            before, after = (min(before, room), after) if apart.real < 0 else (before, min(after, room))
-    return phrase._replace(
-        centre=phrase.centre + phrase.direction * (after - before) / 2, length=phrase.length + before + after
-    )
-
-
-def _is_power(small: Word, large: Word) -> bool:
-    apart = (small.centre - large.centre) / large.direction
-    smaller = small.height < 0.75 * large.height or (
-        large.length < 2.5 * large.height and large.numeric < NUMERIC
-    )
-    raised = apart.real > large.length / 2 - small.height and apart.imag < 0
-    return smaller and raised and small.length < 1.3 * small.height
-
-
-def _patch(levels: Sequence[np.ndarray], word: Word) -> tuple[np.ndarray, complex, complex]:
-    """A level picture of a word, with the place of its top left corner and the step of one of its columns."""
-    size = word.height * PATCH_HEIGHT / PATCH_ROWS
-    origin, step = complex(word.corners(PATCH_MARGIN, (PATCH_HEIGHT - 1) / 2)[0]), word.direction * size
-    columns = min(math.ceil((word.length + 2 * PATCH_MARGIN * word.height) / size), 32_000)
-    number = min(max(math.floor(math.log2(size) + 0.4), 0), len(levels) - 1)
-    first, across = (origin + step * (0.5 + 0.5j)) / 2**number - (0.5 + 0.5j), step / 2**number
-    # OpenCV warps no picture with a side of over 32,767 pixels, so it gets only the part that matters.
-    reach = first + across * np.array([0, columns, 1j * PATCH_ROWS, columns + 1j * PATCH_ROWS])
-    grey = levels[number]
-    left, top = (
-        min(max(int(part.min()) - 2, 0), side - 1)
-        for part, side in ((reach.real, grey.shape[1]), (reach.imag, grey.shape[0]))
-    )
-    part = grey[top : max(int(reach.imag.max()), top) + 3, left : max(int(reach.real.max()), left) + 3]
-    matrix = np.array(
-        [[across.real, -across.imag, first.real - left], [across.imag, across.real, first.imag - top]]
-    )
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return (
-        cv2.warpAffine(part, matrix, (columns, PATCH_ROWS), flags=flags, borderMode=cv2.BORDER_REPLICATE),
-        origin,
-        step,
-    )
 
 
 def as_word(item: Found) -> Word:

@@ -12,7 +12,7 @@ from digitry.imaging.lines import HEIGHT, SIGNS, STRIDE, Window, find_writing
 from digitry.reading.decoder import Spelling
 
 PLAIN, DECISIVE = 0.85, 1.4
-"""Looking ends once a text's probability is this far ahead of any other's: in one look, or summed over more."""
+"""Looking ends once a text's probability is this far ahead of the rest: in one look, or summed over more."""
 DOUBTFUL, LOST = 0.5, 0.15
 """Under the first, another polarity and width are tried. Under the second, the framing is not trusted."""
 SQUEEZE = 0.6
@@ -144,9 +144,14 @@ def _lead(looks: list[Look]) -> float:
 
 
 def _rescue(look: Look) -> Generator[list[Window], list[Look], Look]:
-    """The ink may be the other tone, or the digits far wider than usual."""
+    """The ink may be the other tone, or the digits far wider or narrower than usual."""
     window = look.window
-    others = yield [window._replace(inverse=True), window._replace(stretch=SQUEEZE * window.stretch)]
+    # Squeezing characters that stand close hides the thin ones, and the rest then looks certain.
+    crowded = (
+        any(after - before < 3 for before, after in pairwise(look.best[1].frames)) and look.certainty > LOST
+    )
+    stretch = 1 / SQUEEZE if crowded and window.columns < 2 * HEIGHT else SQUEEZE
+    others = yield [window._replace(inverse=True), window._replace(stretch=stretch * window.stretch)]
     found = max(others, key=lambda other: other.clarity)
     if look.best[0]:
         return found if found.clarity > look.clarity else look

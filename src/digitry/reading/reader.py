@@ -13,11 +13,12 @@ from digitry.engine import History, Network
 from digitry.errors import DigitryError
 from digitry.imaging.lines import HEIGHT, STRIDE, Levelling, Window, cut, padded_width
 from digitry.imaging.load import Picture, load_image
+from digitry.reading.boxes import placed_box
 from digitry.reading.choosing import PageReading, Wish, read_pictures
 from digitry.reading.classifier import checked_confidence
 from digitry.reading.crops import Crop, checked_angle, turn
 from digitry.reading.decoder import decode
-from digitry.reading.finding import Effort, Finder, placed_box
+from digitry.reading.finding import Effort, Finder
 from digitry.reading.frames import BREAK, DIGITS, SIGNS, Layout
 from digitry.reading.looks import Look, examine
 from digitry.reading.models import ModelName, resolve
@@ -147,7 +148,8 @@ class NumberReader:
                 for looks in self.examine(batch, threads)
             ]
 
-        return Finder(read_lines, line, latin=set(self.alphabet) <= set(DIGITS + SIGNS))
+        general = self.alphabet == DIGITS + SIGNS and not {"pictures", "from"} & self.recipe.keys()
+        return Finder(read_lines, line, set(self.alphabet) <= set(DIGITS + SIGNS), general)
 
     def examine(self, regions: Sequence[Region], threads: int | None = None) -> list[list[Look]]:
         """For each region, the looks that get a vote. Each round takes the views of all regions together."""

@@ -12,22 +12,14 @@ from digitry.imaging.grid import Grid, cell_corners, find_grids, split_cells
 from digitry.imaging.load import Picture, load_image
 from digitry.imaging.rules import WORKING_PIXELS, FlatPage, flatten_page
 from digitry.imaging.straightening import Straightening
+from digitry.reading.boxes import as_box, height_of, placed_box, points
 from digitry.reading.cells import CLEAR, cell_of, cut_cell, ink_shares, read_cells
 from digitry.reading.columns import Marks, lay_out
 from digitry.reading.crops import Crop, checked_angle, turn
-from digitry.reading.finding import (
-    NUMERIC,
-    WORTH_READING,
-    Effort,
-    Finder,
-    Page,
-    as_box,
-    height_of,
-    placed_box,
-    points,
-)
+from digitry.reading.finding import Effort, Finder, Page
 from digitry.reading.models import ModelName, resolve
 from digitry.reading.patterns import Expectation
+from digitry.reading.phrases import NUMERIC, WORTH_READING
 from digitry.reading.reader import NumberReader
 from digitry.reading.results import Number
 from digitry.reading.table_results import Cell, Table

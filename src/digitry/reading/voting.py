@@ -3,8 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 
 from digitry.errors import DigitryError
 from digitry.imaging.lines import BREAK, SIGNS, STRIDE
@@ -16,7 +15,7 @@ from digitry.reading.values import value_of
 SURPRISE = 0.04
 """The odds, before looking, of a text that the user rules out against one that the user expects."""
 PLAUSIBLE = 0.02
-"""If the expected texts together are less likely than this, the picture plainly shows something else."""
+"""If no expected text is as likely as this, the picture plainly shows something else."""
 SMALLEST_CHANCE = 1e-5
 
 
@@ -61,7 +60,7 @@ class Voter:
         if expectation:
             accepted = {text: reading for text in votes if (reading := expectation.accept(text))}
             fitting = sum(votes[text] for text in accepted)
-            if fitting >= PLAUSIBLE:
+            if any(votes[text] >= PLAUSIBLE for text in accepted):
                 return [self._expected(looks, votes, accepted, fitting, expectation)]
         if not shown:
             return []
@@ -137,12 +136,16 @@ def _doubts(text: str, votes: dict[str, float]) -> list[float]:
         if len(other) == len(text):
             places = [place for place in range(len(text)) if text[place] != other[place]]
         else:
-            start = len(commonprefix([text, other]))  # noqa: RUF071 (these are not paths)
-            end = len(commonprefix([text[start:][::-1], other[start:][::-1]]))  # noqa: RUF071
+            start = _shared_start(text, other)
+            end = _shared_start(text[start:][::-1], other[start:][::-1])
             places = list(range(start, len(text) - end))
         for place in places:
             doubts[place] += vote
     return doubts
+
+
+def _shared_start(text: str, other: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, text, other)))
 
 
 def _boxes(looks: Sequence[Look], text: str) -> list[Box]:

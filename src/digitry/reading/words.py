@@ -1,4 +1,4 @@
-"""From the detector's cells to words, and from words to the phrases that are read.
+"""From the detector's cells to words.
 
 Points and directions are complex numbers, x + iy. Dividing by a direction turns it to point right.
 """

@@ -15,9 +15,9 @@ from digitry.errors import DigitryError
 from digitry.files import write_file
 from digitry.imaging.folders import find_pictures
 from digitry.imaging.grey import Grey
+from digitry.reading.boxes import points
 from digitry.reading.cells import cut_cell
 from digitry.reading.detector import pyramid
-from digitry.reading.finding import points
 from digitry.reading.table_results import Table
 from digitry.store.trees import class_folder
 from digitry.studio import limits
