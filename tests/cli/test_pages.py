@@ -29,7 +29,7 @@ def files(tabulate, sheet, tmp_path):
 def test_one_page_gives_bare_csv(cli, files):
     ran = cli("table", "page.png", *LENIENT)
     assert (ran.status, ran.out) == (1, CSV)
-    assert "1 of 3×3 cells unsure" in ran.err
+    assert "1 of 9 cells unsure" in ran.err
 
 
 @pytest.mark.parametrize("name", ["book.pdf", "book.tif"])

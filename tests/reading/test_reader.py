@@ -32,7 +32,7 @@ def panel(typeset):
 @pytest.fixture(scope="module")
 def three_or_eight(typeset, reader):
     """135 blended into 185, until the reader is most in doubt."""
-    blends = [Image.blend(typeset("135"), typeset("185"), share) for share in np.linspace(0, 1, 41)]
+    blends = [Image.blend(typeset("135"), typeset("185"), share) for share in np.linspace(0, 1, 201)]
     return min(blends, key=lambda picture: reader.read(picture).confidence)
 
 

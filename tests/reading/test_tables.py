@@ -11,7 +11,7 @@ from digitry.synth.handheld import snapshot
 
 ROWS = [
     ["14", "-7.2", "007", "3650"],
-    ["28", "", "12:45", "492"],
+    ["28", "", "1/2", "492"],
     ["36", "48.5", "913", ""],
     ["5", "62", "", "7284"],
     ["79", "3.75", "256", "83"],
@@ -66,14 +66,14 @@ def test_the_same_table_in_another_form(tabulate, change):
 @pytest.mark.parametrize("upright", [True, False])
 def test_ink_that_is_no_number_is_a_question_mark(tabulate, upright):
     table = digitry.read_table(
-        tabulate([ROWS[0], ["28", "broken", "12:45", "492"], *ROWS[2:]], upright=upright)
+        tabulate([ROWS[0], ["28", "broken", "1/2", "492"], *ROWS[2:]], upright=upright)
     )
     assert (table.rows, table.marked_rows[1][1], table.sure) == (ROWS, "?", False)
 
 
 def test_an_unsure_cell_starts_with_a_question_mark(tabulate):
     table = digitry.read_table(tabulate(ROWS), min_confidence=1)
-    assert table.marked_rows[1] == ["?28", "", "?12:45", "?492"]
+    assert table.marked_rows[1] == ["?28", "", "?1/2", "?492"]
 
 
 def test_a_pale_entry_among_dark_ones_is_not_lost(tabulate):
@@ -86,6 +86,20 @@ def test_a_heading_across_all_columns_does_not_end_the_table(tabulate):
     page = tabulate(ROWS)
     ImageDraw.Draw(page).rectangle((54, 168, 486, 212), 240)
     assert digitry.read_table(page).rows == [*ROWS[:2], [""] * 4, *ROWS[3:]]
+
+
+def test_a_line_that_a_fold_has_kinked_is_still_a_line(tabulate):
+    page = np.array(tabulate(ROWS))
+    page[190:, 372:392] = np.roll(page[190:, 372:392], -8, axis=1)
+    assert digitry.read_table(page).rows == ROWS
+
+
+def test_cells_that_a_line_cuts_in_two_are_never_sure(tabulate):
+    rows = [["", str(digit), "46"] for digit in range(2, 10)]
+    page = tabulate(rows)
+    ImageDraw.Draw(page).line((250, 70, 250, 166), 30, 2)
+    table = digitry.read_table(page)
+    assert [row[1] for row in table.marked_rows[:4]] == ["?2", "?3", "4", "5"]
 
 
 def test_the_squares_of_squared_paper_are_not_cells(tabulate):

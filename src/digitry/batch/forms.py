@@ -82,7 +82,7 @@ def table_remarks(outcome: "Outcome") -> Iterator[str]:
     if not table.cells:
         yield f"{outcome.label}: no table found"
     elif unsure := sum(not cell.sure for row in table.cells for cell in row):
-        yield f"{outcome.label}: {unsure} of {table.shape[0]}×{table.shape[1]} cells unsure, marked with ?"
+        yield f"{outcome.label}: {unsure} of {table.shape[0] * table.shape[1]} cells unsure, marked with ?"
     elif not table.text:
         yield f"{outcome.label}: the table is empty"
     if table.other_grids:

@@ -163,11 +163,12 @@ def _as_expected(finder: Finder, page: Page, found: list[Found], expectation: Ex
     if not kept:
         return again[:1]
     largest = kept[0].phrase
+    firm = {id(phrase) for phrase, item in zip(plain, fitting, strict=True) if item.number.sure}
 
     def stands(item: Found) -> bool:
         """Beside a large number, small print counts if it plainly fits, and is on the same face or sheet."""
         parallel = (item.phrase.direction / largest.direction).real > PARALLEL
-        return item.number.sure and parallel and any(item.phrase is phrase for phrase in plain)
+        return item.number.sure and parallel and id(item.phrase) in firm
 
     return [item for item in kept if item.phrase.height > 0.7 * largest.height or stands(item)]
 

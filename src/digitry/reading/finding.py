@@ -167,6 +167,12 @@ class Finder:
                 if item.number.confidence >= max(LEAST_CONFIDENCE ** (len(item.number.text) ** 0.5), 0.03)
             ]
         )
+        # Straightened until its rings stand level, a percent sign is 0/0.
+        found = [
+            item
+            for item in found
+            if item.number.text != "0/0" or (item.phrase.direction * page.turn).real > 0.98
+        ]
         return self._in_context(page, found) if self.latin else found
 
     def _in_context(self, page: Page, found: list[Found]) -> list[Found]:

@@ -27,7 +27,7 @@ from digitry.reading.results import Character, Number, Reading
 from digitry.reading.voting import Calibration, Voter
 from digitry.store.model_file import StoredModel, write_model
 
-MIN_CONFIDENCE = 0.8
+MIN_CONFIDENCE = 0.7
 PREPROCESSING = {"version": 1, "height": HEIGHT, "stride": STRIDE}
 WIDEST = 2048
 """The most columns of a view."""

@@ -28,6 +28,8 @@ from digitry.reading.words import BELIEVED
 SAMPLE, CONVINCING = 12, 0.75
 """A glance at this many cells tells which way is up. With this mean confidence, the first way is taken."""
 CELLS_AT_ONCE = 256
+MIN_CONFIDENCE = 0.85
+"""Stricter than for one number, since a page has many cells to go wrong, and checking one is quick."""
 
 
 def read_table(image: Picture, **options: Any) -> Table:
@@ -47,7 +49,9 @@ def read_tables(
     min_confidence: float | None = None,
 ) -> list[Table]:
     """The table of each picture, turned clockwise by `rotate` degrees and then searched within `crop`."""
-    finder = resolve(model, NumberReader).finder(min_confidence, threads=1)
+    reader = resolve(model, NumberReader)
+    usual = max(reader.min_confidence, MIN_CONFIDENCE)
+    finder = reader.finder(usual if min_confidence is None else min_confidence, threads=1)
     angle, region = checked_angle(rotate), None if crop is None else Crop.of(crop)
     if region and region.expectation(Expectation()):
         raise DigitryError(f"crop {crop!r}: a table's crop is X,Y,W,H alone")
