@@ -54,7 +54,6 @@ def peer_numbers(texts: tuple[str, ...], label: str) -> list[str]:
 def photos(options: argparse.Namespace) -> None:
     """Both sides start from the files, after a photo to warm up, and may use every core."""
     reader, rows = digitry.load(options.model), []
-    peer = None if options.no_peers else PaddleOCR().engine
     for name in SETS:
         data = load_set(name, options.limit)
         labels = list(data.labels)
@@ -82,6 +81,7 @@ def photos(options: argparse.Namespace) -> None:
             sure = [own for own, reading in zip(right, chosen, strict=True) if reading.sure]
             print(f"With --pattern: {len(sure)} of {len(data)} are sure, and {sum(sure)} of those right.")
             rows.append([f"{name}, --pattern, the reading alone", percent(right), None, None, None, None])
+    peer = None if options.no_peers else PaddleOCR().engine
     for row in (row for row in rows if peer and row[0] in SETS):
         data = load_set(row[0], options.peer_limit or options.limit)
         peer(data.sources[0])
