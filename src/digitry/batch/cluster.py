@@ -72,7 +72,7 @@ def _connected(address: str) -> Iterator[Any]:
             f"{address}: no Dask scheduler answers there ({error}); give the address that"
             " `dask scheduler` prints, such as tcp://127.0.0.1:8786"
         ) from error
-    with _quiet("distributed.client"), client:
+    with _quiet("distributed.client"), _quiet("distributed.batched"), client:
         try:
             yield client
         except distributed.KilledWorker as error:
