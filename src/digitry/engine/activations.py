@@ -4,12 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from numba.extending import register_jitable
-
+from digitry.engine.kernels import Floats, inlined, kernel
 from digitry.engine.layers import Layer, Own, require_number
 from digitry.engine.plan import Plan, Tensor
-from digitry.engine.program import Floats, kernel, shifted
-from digitry.engine.simd import LANES, exp, load, store, where
+from digitry.engine.simd import LANES, exp, load, shifted, store, where
 
 
 class Activation(Layer):
@@ -119,7 +117,7 @@ class ReLU(Activation):
     kernels = _relu, _relu_backward
 
 
-@register_jitable
+@inlined
 def softmax_row(x: Floats, y: Floats, width: int) -> float:
     """Write the softmax of one row to y, and return log Σ eˣ."""
     top, total = x[0], 0.0

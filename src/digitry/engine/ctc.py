@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from digitry.engine.activations import Softmax, softmax_row
+from digitry.engine.kernels import Doubles, Floats, Ints, kernel
 from digitry.engine.losses import CompiledLoss
 from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.program import Doubles, Floats, Ints, kernel, shifted
-from digitry.engine.simd import Array
+from digitry.engine.simd import Array, shifted
 from digitry.errors import DigitryError
 
 

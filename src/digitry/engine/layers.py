@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from digitry.engine.kernels import Floats, Longs, kernel
 from digitry.engine.matrices import column_sums, copy, product, product_with_transpose
 from digitry.engine.owners import backward_by_owners, forward_by_owners
 from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.program import Floats, Longs, Program, kernel
+from digitry.engine.program import Program
 from digitry.engine.simd import LANES, Array, load, store
 from digitry.engine.views import matrix
 from digitry.errors import DigitryError

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from digitry.engine.activations import Logistic, Softmax, softmax_row
+from digitry.engine.kernels import Floats, kernel
 from digitry.engine.layers import Layer, require_number
 from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.program import Floats, kernel, shifted
-from digitry.engine.simd import LANES, Array, aligned, exp, load, store
+from digitry.engine.simd import LANES, Array, aligned, exp, load, shifted, store
 from digitry.errors import DigitryError
 
 

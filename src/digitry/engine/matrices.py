@@ -4,32 +4,31 @@ import math
 
 import numpy as np
 
-from digitry.engine.program import Floats, Program, kernel, shifted
+from digitry.engine.kernels import Floats, deferred, kernel
+from digitry.engine.program import Program
 from digitry.engine.simd import (
     LANES,
-    Array,
-    allocate,
-    load,
-    splat,
-    store,
-)
-from digitry.engine.sparse import Listed, Lists, list_non_zeros, mark_non_zeros
-from digitry.engine.tiles import (
     LONG_ROW,
     NARROW_ROWS,
     SHORT_ROW,
     TILE_ROWS,
     TILE_WIDTH,
-    long_row_tile,
-    narrow_tile,
-    short_row_tile,
-    wide_tile,
+    Array,
+    allocate,
+    load,
+    shifted,
+    splat,
+    store,
 )
+from digitry.engine.sparse import Listed, Lists, list_non_zeros, mark_non_zeros
 from digitry.engine.views import Axis, Matrix, View, Viewed, axis, matrix
 
 PANEL_DEPTH = 5120 // TILE_WIDTH  # a panel of the right operand stays in the first-level cache
 BLOCK_ROWS = 240  # and a block of the left operand in the second
 _ZEROS = allocate(LANES)
+
+wide_tile, narrow_tile = deferred("tiles", "wide_tile", "narrow_tile")
+long_row_tile, short_row_tile = deferred("tiles", "long_row_tile", "short_row_tile")
 
 
 def _start(plus: Matrix | Array | None, out: Matrix) -> Matrix:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from digitry.engine.kernels import Floats, kernel
 from digitry.engine.layers import Layer, Own, Parameter
 from digitry.engine.matrices import add, column_sums
 from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.program import Floats, Program, kernel
+from digitry.engine.program import Program
 from digitry.engine.simd import LANES, Array, load, store
 
 EPSILON = 1e-5

@@ -6,9 +6,10 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from digitry.engine.kernels import Floats, kernel
 from digitry.engine.layers import require_number
 from digitry.engine.matrices import product
-from digitry.engine.program import Floats, Program, kernel
+from digitry.engine.program import Program
 from digitry.engine.simd import LANES, Array, load, magnitude, splat, sqrt, store, where
 from digitry.engine.views import matrix
 

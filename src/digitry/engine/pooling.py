@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from numpy.lib.stride_tricks import as_strided
 
+from digitry.engine.kernels import Floats, kernel
 from digitry.engine.layers import Layer, Own, require, require_count
 from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.program import Floats, Program, kernel
+from digitry.engine.program import Program
 from digitry.engine.simd import LANES, Array, load, splat, store, where
 from digitry.engine.views import Matrix, Viewed, matrix
 from digitry.errors import DigitryError

@@ -1,48 +1,30 @@
-"""Explicit SIMD for Numba: a vector type of the host's width, and arithmetic on it.
+"""Explicit SIMD: buffers for kernels, and the words in which they compute on vectors of the host's width.
 
 A load may read up to one vector past the numbers that count, and `allocate` leaves room for that.
 A store never writes past them.
 """
 
 import math
-import operator
-import os
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
-from numba import extending, types
-from numba.core import cgutils
-from numba.extending import (
-    lower_builtin,
-    models,
-    register_jitable,
-    register_model,
-    type_callable,
-)
 from numpy.typing import DTypeLike, NDArray
 
-from digitry.errors import DigitryError
+from digitry.engine.kernels import LANES as LANES
+from digitry.engine.kernels import deferred, inlined
 
 Array = NDArray[Any]
-intrinsic: Any = extending.intrinsic  # whose own annotations count the typing context as an argument
 
+load, store, splat, where = deferred("instructions", "load", "store", "splat", "where")
+sqrt, magnitude, _as_exponent = deferred("instructions", "sqrt", "magnitude", "as_exponent")
+bits, lowest_bit, count_bits = deferred("instructions", "bits", "lowest_bit", "count_bits")
+pointer_at, shifted = deferred("instructions", "pointer_at", "shifted")
 
-def _lanes() -> int:
-    """Floats in a vector: 16 with AVX-512, 8 with AVX2, 4 with NEON or SSE. Tests force each width."""
-    if forced := os.environ.get("DIGITRY_LANES"):
-        if forced not in ("4", "8", "16"):
-            raise DigitryError(f"DIGITRY_LANES is {forced!r}; set it to 4, 8 or 16, or unset it")
-        return int(forced)
-    features = binding.get_host_cpu_features()
-    return 16 if features.get("avx512f") else 8 if features.get("avx") else 4
-
-
-LANES = _lanes()
-I32, I64 = ir.IntType(32), ir.IntType(64)
-VECTOR, MASK = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(1), LANES)
-INTEGERS = ir.VectorType(I32, LANES)
+# The largest tiles of a product that fit each register file.
+TILE_ROWS, TILE_VECTORS = {16: (8, 2), 8: (6, 2), 4: (6, 4)}[LANES]
+TILE_WIDTH = TILE_VECTORS * LANES
+NARROW_ROWS = 8
+LONG_ROW, SHORT_ROW = 9, 3
 
 
 def allocate(*shape: int, dtype: DTypeLike = np.float32) -> Array:
@@ -60,158 +42,13 @@ def aligned(values: Array) -> Array:
     return copy
 
 
-# LLVM instructions, shared with the tiles.
-
-
-def emit_splat(builder: Any, scalar: Any) -> Any:
-    one = builder.insert_element(ir.VectorType(scalar.type, LANES)(ir.Undefined), scalar, I32(0))
-    return builder.shuffle_vector(one, one, INTEGERS(None))
-
-
-def emit_load(builder: Any, pointer: Any, offset: Any) -> Any:
-    return builder.load(builder.bitcast(builder.gep(pointer, [offset]), VECTOR.as_pointer()), align=4)
-
-
-def emit_store(builder: Any, pointer: Any, offset: Any, value: Any, count: Any = None) -> None:
-    """Store a whole vector, or its first `count` lanes."""
-    target = builder.bitcast(builder.gep(pointer, [offset]), VECTOR.as_pointer())
-    if count is None:
-        builder.store(value, target, align=4)
-    else:
-        limit = emit_splat(builder, builder.trunc(count, I32))
-        mask = builder.icmp_signed("<", INTEGERS(list(range(LANES))), limit)
-        emit_call(builder, "masked.store", ir.VoidType(), value, target, I32(4), mask, suffix=".p0")
-
-
-def emit_call(builder: Any, name: str, returns: Any, *arguments: Any, suffix: str = "") -> Any:
-    kind = ir.FunctionType(returns, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32{suffix}")
-    return builder.call(function, arguments)
-
-
-# What kernels see: `load`, `store`, `where` and the usual operators, in which a number stands for
-# a vector of that number.
-
-
-class Vector(types.Type):
-    """LANES floats in a register."""
-
-
-class Mask(types.Type):
-    """The result of comparing two vectors."""
-
-
-vector, mask = Vector("vector"), Mask("mask")
-register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
-register_model(Mask)(lambda manager, kind: models.PrimitiveModel(manager, kind, MASK))
-
-
-def _on_vectors(emit: Callable[..., Any]) -> Callable[..., Any]:
-    """A code generator that hands `emit` its arguments, with numbers spread to vectors."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        spread = [
-            emit_splat(builder, context.cast(builder, value, kind, types.float32))
-            if isinstance(kind, types.Number)
-            else value
-            for value, kind in zip(arguments, signature.args, strict=True)
-        ]
-        return emit(builder, *spread)
-
-    return generate
-
-
-def _define(operation: Any, result: types.Type, emit: Callable[..., Any]) -> None:
-    type_callable(operation)(lambda context: lambda left, right: result if vector in (left, right) else None)
-    for kinds in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
-        lower_builtin(operation, *kinds)(_on_vectors(emit))
-
-
-_define(operator.add, vector, lambda builder, p, q: builder.fadd(p, q, flags=["contract"]))
-_define(operator.sub, vector, lambda builder, p, q: builder.fsub(p, q, flags=["contract"]))
-_define(operator.mul, vector, lambda builder, p, q: builder.fmul(p, q, flags=["contract"]))
-_define(operator.truediv, vector, lambda builder, p, q: builder.fdiv(p, q))
-_define(operator.lt, mask, lambda builder, p, q: builder.fcmp_ordered("<", p, q))
-_define(operator.gt, mask, lambda builder, p, q: builder.fcmp_ordered(">", p, q))
-_define(operator.eq, mask, lambda builder, p, q: builder.fcmp_ordered("==", p, q))
-
-
-@intrinsic
-def load(typing: Any, pointer: Any, offset: Any) -> Any:
-    """The vector that starts at `pointer[offset]`."""
-    return vector(pointer, types.int64), lambda context, builder, _, given: emit_load(builder, *given)
-
-
-@intrinsic
-def store(typing: Any, pointer: Any, offset: Any, value: Any, count: Any) -> Any:
-    """Write `value` from `pointer[offset]` on, but no more than `count` numbers."""
-
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        whole = builder.icmp_signed(">=", given[3], I64(LANES))
-        with builder.if_else(whole, likely=True) as (then, otherwise):
-            with then:
-                emit_store(builder, *given[:3])
-            with otherwise:
-                emit_store(builder, *given)
-
-    return types.void(pointer, types.int64, vector, types.int64), generate
-
-
-@intrinsic
-def splat(typing: Any, number: Any) -> Any:
-    return vector(number), _on_vectors(lambda builder, value: value)
-
-
-@intrinsic
-def where(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
-    return vector(mask, yes, no), _on_vectors(lambda builder, *values: builder.select(*values))
-
-
-@intrinsic
-def bits(typing: Any, condition: Any) -> Any:
-    """A comparison as an integer, with lane 0 in the lowest bit."""
-    emit = _on_vectors(lambda builder, lanes: builder.zext(builder.bitcast(lanes, ir.IntType(LANES)), I64))
-    return types.int64(mask), emit
-
-
-@intrinsic
-def lowest_bit(typing: Any, word: Any) -> Any:
-    """The position of the lowest bit that is set."""
-    return types.int64(types.int64), lambda _, builder, __, given: builder.cttz(*given, cgutils.true_bit)
-
-
-@intrinsic
-def count_bits(typing: Any, word: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, given: builder.ctpop(*given)
-
-
-@intrinsic
-def sqrt(typing: Any, value: Any) -> Any:
-    return vector(vector), _on_vectors(lambda builder, value: emit_call(builder, "sqrt", VECTOR, value))
-
-
-@intrinsic
-def magnitude(typing: Any, value: Any) -> Any:
-    return vector(vector), _on_vectors(lambda builder, value: emit_call(builder, "fabs", VECTOR, value))
-
-
-@intrinsic
-def _as_exponent(typing: Any, value: Any) -> Any:
-    """Move the lowest bits of each float into its exponent field."""
-
-    def emit(builder: Any, value: Any) -> Any:
-        return builder.bitcast(builder.shl(builder.bitcast(value, INTEGERS), INTEGERS([23] * LANES)), VECTOR)
-
-    return vector(vector), _on_vectors(emit)
-
-
-@register_jitable
+@inlined
 def exp(x: Any) -> Any:
     """eˣ = 2ⁿ·eʳ, with n whole and r small enough for a Taylor series. Saturates beyond ±60."""
     x = where(x > 60.0, 60.0, where(x < -60.0, -60.0, x))
     rounder = 1.5 * 2**23 + 127  # adding it leaves n + 127 in the lowest bits
-    shifted = x * 1.4426950408889634 + rounder
-    n = shifted - rounder
+    moved = x * 1.4426950408889634 + rounder
+    n = moved - rounder
     r = x - n * 0.693359375 + n * 2.12194440e-4  # ln 2 in two parts, so that the first product is exact
     series = 1.0 + r * (1.0 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
-    return series * _as_exponent(shifted)
+    return series * _as_exponent(moved)

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from digitry.engine.kernels import Floats, kernel
 from digitry.engine.matrices import clear, copy, product
-from digitry.engine.program import Floats, Program, kernel
+from digitry.engine.program import Program
 from digitry.engine.simd import LANES, Array, load, store
 from digitry.engine.views import Matrix, Viewed, matrix
 

@@ -3,10 +3,10 @@
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from numba import types
 
-from digitry.engine.program import Floats, Ints, Longs, Program, kernel, shifted
-from digitry.engine.simd import LANES, Array, bits, count_bits, load, lowest_bit, splat, store, where
+from digitry.engine.kernels import Floats, Ints, Longs, kernel
+from digitry.engine.program import Program
+from digitry.engine.simd import LANES, Array, bits, count_bits, load, lowest_bit, shifted, splat, store, where
 from digitry.engine.views import Matrix, Viewed
 
 SPARSE_BELOW = 0.35  # the share of non-zeros under which skipping zeros pays
@@ -15,9 +15,9 @@ SPARSE_BELOW = 0.35  # the share of non-zeros under which skipping zeros pays
 class Lists(NamedTuple):
     """A sparse matrix: for each row, its non-zero values and the right operand's row offset for each."""
 
-    values: Any
-    offsets: Any
-    counts: Any
+    values: Floats
+    offsets: Ints
+    counts: Ints
     capacity: int
 
     @classmethod
@@ -28,8 +28,7 @@ class Lists(NamedTuple):
         return cls(program.scratch(f"{name} values", rows, capacity), offsets, counts, capacity)
 
 
-_floats, _ints = types.CPointer(types.float32), types.CPointer(types.int32)
-Listed = Annotated[Any, types.CPointer(types.NamedTuple([_floats, _ints, _ints, types.int64], Lists))]
+Listed = Annotated[Any, Lists]
 
 
 @kernel

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from digitry.engine import stack
+from digitry.engine.kernels import Floats, Longs, kernel
 from digitry.engine.losses import Loss
 from digitry.engine.matrices import add, copy
 from digitry.engine.network import Network
 from digitry.engine.optimizers import Optimizer, Piece
 from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.program import Floats, Longs, Program, kernel, pointer_at, shifted
-from digitry.engine.simd import Array, aligned
+from digitry.engine.program import Program
+from digitry.engine.simd import Array, aligned, pointer_at, shifted
 from digitry.engine.threads import barrier, thread_count
 from digitry.engine.views import matrix
 from digitry.errors import DigitryError

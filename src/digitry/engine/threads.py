@@ -7,19 +7,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from numbers import Integral
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
-from digitry.engine.program import Longs, Program, kernel
-from digitry.engine.simd import I64, allocate, intrinsic
+from digitry.engine.kernels import Longs, deferred, kernel
+from digitry.engine.program import Program
+from digitry.engine.simd import allocate
 from digitry.errors import DigitryError
 
 SPINS_BEFORE_A_NAP, NAP_MICROSECONDS = 300_000, 30
 SECONDS_TO_JUDGE, SECONDS_IN_TURN, CORES_WORTH_THREADS = 0.1, 0.5, 1.25
+
+_count_up, _peek, _nap = deferred("instructions", "count_up", "peek", "nap")
 
 
 def thread_count(asked: int | None, worthwhile: int) -> int:
@@ -44,30 +43,6 @@ def run_together(jobs: Sequence[Callable[[], None]]) -> None:
             other.result()
 
 
-@intrinsic
-def _count_up(typing: Any, counter: Any) -> Any:
-    return types.int64(counter), lambda _, builder, __, given: builder.atomic_rmw(
-        "add", *given, I64(1), "acq_rel"
-    )
-
-
-@intrinsic
-def _peek(typing: Any, counter: Any) -> Any:
-    return types.int64(counter), lambda _, builder, __, given: builder.load_atomic(*given, "acquire", 8)
-
-
-@intrinsic
-def _nap(typing: Any, lock: Any) -> Any:
-    """Wait for a lock that is never released: the one sleep that every platform has without the GIL."""
-
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        kind = ir.FunctionType(cgutils.int32_t, [I64, I64, cgutils.int32_t])
-        wait = cgutils.get_or_insert_function(builder.module, kind, "PyThread_acquire_lock_timed")
-        builder.call(wait, [given[0], I64(NAP_MICROSECONDS), cgutils.int32_t(0)])
-
-    return types.void(types.int64), generate
-
-
 @cache
 def _held_lock() -> int:
     lock: int = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))()
@@ -82,7 +57,7 @@ def _meet(arrivals: Longs, threads: int, lock: int) -> None:
     while _peek(arrivals) < everyone:
         spins += 1
         if spins > SPINS_BEFORE_A_NAP:
-            _nap(lock)
+            _nap(lock, NAP_MICROSECONDS)
 
 
 def barrier(programs: Sequence[Program]) -> None:

@@ -13,13 +13,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from digitry.engine.simd import I64, LANES, VECTOR, emit_call, emit_load, emit_splat, emit_store, intrinsic
-
-# The largest tiles that fit each register file.
-TILE_ROWS, TILE_VECTORS = {16: (8, 2), 8: (6, 2), 4: (6, 4)}[LANES]
-TILE_WIDTH = TILE_VECTORS * LANES
-NARROW_ROWS = 8
-LONG_ROW, SHORT_ROW = 9, 3
+from digitry.engine.instructions import I64, VECTOR, emit_call, emit_load, emit_splat, emit_store, intrinsic
+from digitry.engine.simd import LANES, LONG_ROW, NARROW_ROWS, SHORT_ROW, TILE_ROWS, TILE_VECTORS, TILE_WIDTH
 
 
 class _View:

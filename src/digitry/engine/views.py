@@ -8,27 +8,23 @@ from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from numba import types
 
-from digitry.engine.simd import (
-    LANES,
-    Array,
-)
+from digitry.engine.kernels import Floats, Ints
+from digitry.engine.simd import LANES, Array
 from digitry.errors import DigitryError
 
 
 class View(NamedTuple):
     """A matrix as kernels see it."""
 
-    data: Any
-    rows: Any
-    columns: Any
+    data: Floats
+    rows: Ints
+    columns: Ints
     height: int
     width: int
 
 
-_floats, _ints = types.CPointer(types.float32), types.CPointer(types.int32)
-Viewed = Annotated[Any, types.CPointer(types.NamedTuple([_floats, _ints, _ints, *[types.int64] * 2], View))]
+Viewed = Annotated[Any, View]
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from digitry.engine.program import Floats, Ints, Longs, kernel, shifted
-from digitry.engine.simd import LANES, bits, load, lowest_bit
+from digitry.engine.kernels import Floats, Ints, Longs, kernel
+from digitry.engine.simd import LANES, bits, load, lowest_bit, shifted
 from digitry.engine.sparse import Listed
 from digitry.engine.views import Viewed
 

@@ -14,8 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
+from digitry.engine.instructions import intrinsic, lowest_bit
 from digitry.engine.jit import jit
-from digitry.engine.simd import intrinsic, lowest_bit
 
 Planes = NDArray[np.uint64]
 Indices = NDArray[np.int32]

@@ -1,0 +1,211 @@
+"""What kernels are made of, as LLVM instructions: vectors and their arithmetic, pointers and atomic counts.
+
+Only the compiler imports this. Kernels reach it through the names in `simd`.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from digitry.engine.kernels import HIDDEN_PARAMETERS, LANES, MOST_PARAMETERS
+
+intrinsic: Any = extending.intrinsic  # whose own annotations count the typing context as an argument
+
+I32, I64 = ir.IntType(32), ir.IntType(64)
+VECTOR, MASK = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(1), LANES)
+INTEGERS = ir.VectorType(I32, LANES)
+
+
+def emit_splat(builder: Any, scalar: Any) -> Any:
+    one = builder.insert_element(ir.VectorType(scalar.type, LANES)(ir.Undefined), scalar, I32(0))
+    return builder.shuffle_vector(one, one, INTEGERS(None))
+
+
+def emit_load(builder: Any, pointer: Any, offset: Any) -> Any:
+    return builder.load(builder.bitcast(builder.gep(pointer, [offset]), VECTOR.as_pointer()), align=4)
+
+
+def emit_store(builder: Any, pointer: Any, offset: Any, value: Any, count: Any = None) -> None:
+    """Store a whole vector, or its first `count` lanes."""
+    target = builder.bitcast(builder.gep(pointer, [offset]), VECTOR.as_pointer())
+    if count is None:
+        builder.store(value, target, align=4)
+    else:
+        limit = emit_splat(builder, builder.trunc(count, I32))
+        mask = builder.icmp_signed("<", INTEGERS(list(range(LANES))), limit)
+        emit_call(builder, "masked.store", ir.VoidType(), value, target, I32(4), mask, suffix=".p0")
+
+
+def emit_call(builder: Any, name: str, returns: Any, *arguments: Any, suffix: str = "") -> Any:
+    kind = ir.FunctionType(returns, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32{suffix}")
+    return builder.call(function, arguments)
+
+
+# What kernels see: `load`, `store`, `where` and the usual operators, in which a number stands for
+# a vector of that number.
+
+
+class Vector(types.Type):
+    """LANES floats in a register."""
+
+
+class Mask(types.Type):
+    """The result of comparing two vectors."""
+
+
+vector, mask = Vector("vector"), Mask("mask")
+register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+register_model(Mask)(lambda manager, kind: models.PrimitiveModel(manager, kind, MASK))
+
+
+def _on_vectors(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """A code generator that hands `emit` its arguments, with numbers spread to vectors."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        spread = [
+            emit_splat(builder, context.cast(builder, value, kind, types.float32))
+            if isinstance(kind, types.Number)
+            else value
+            for value, kind in zip(arguments, signature.args, strict=True)
+        ]
+        return emit(builder, *spread)
+
+    return generate
+
+
+def _define(operation: Any, result: types.Type, emit: Callable[..., Any]) -> None:
+    type_callable(operation)(lambda context: lambda left, right: result if vector in (left, right) else None)
+    for kinds in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
+        lower_builtin(operation, *kinds)(_on_vectors(emit))
+
+
+_define(operator.add, vector, lambda builder, p, q: builder.fadd(p, q, flags=["contract"]))
+_define(operator.sub, vector, lambda builder, p, q: builder.fsub(p, q, flags=["contract"]))
+_define(operator.mul, vector, lambda builder, p, q: builder.fmul(p, q, flags=["contract"]))
+_define(operator.truediv, vector, lambda builder, p, q: builder.fdiv(p, q))
+_define(operator.lt, mask, lambda builder, p, q: builder.fcmp_ordered("<", p, q))
+_define(operator.gt, mask, lambda builder, p, q: builder.fcmp_ordered(">", p, q))
+_define(operator.eq, mask, lambda builder, p, q: builder.fcmp_ordered("==", p, q))
+
+
+@intrinsic
+def load(typing: Any, pointer: Any, offset: Any) -> Any:
+    """The vector that starts at `pointer[offset]`."""
+    return vector(pointer, types.int64), lambda context, builder, _, given: emit_load(builder, *given)
+
+
+@intrinsic
+def store(typing: Any, pointer: Any, offset: Any, value: Any, count: Any) -> Any:
+    """Write `value` from `pointer[offset]` on, but no more than `count` numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        whole = builder.icmp_signed(">=", given[3], I64(LANES))
+        with builder.if_else(whole, likely=True) as (then, otherwise):
+            with then:
+                emit_store(builder, *given[:3])
+            with otherwise:
+                emit_store(builder, *given)
+
+    return types.void(pointer, types.int64, vector, types.int64), generate
+
+
+@intrinsic
+def splat(typing: Any, number: Any) -> Any:
+    return vector(number), _on_vectors(lambda builder, value: value)
+
+
+@intrinsic
+def where(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
+    return vector(mask, yes, no), _on_vectors(lambda builder, *values: builder.select(*values))
+
+
+@intrinsic
+def bits(typing: Any, condition: Any) -> Any:
+    """A comparison as an integer, with lane 0 in the lowest bit."""
+    emit = _on_vectors(lambda builder, lanes: builder.zext(builder.bitcast(lanes, ir.IntType(LANES)), I64))
+    return types.int64(mask), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, word: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return types.int64(types.int64), lambda _, builder, __, given: builder.cttz(*given, cgutils.true_bit)
+
+
+@intrinsic
+def count_bits(typing: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, given: builder.ctpop(*given)
+
+
+@intrinsic
+def sqrt(typing: Any, value: Any) -> Any:
+    return vector(vector), _on_vectors(lambda builder, value: emit_call(builder, "sqrt", VECTOR, value))
+
+
+@intrinsic
+def magnitude(typing: Any, value: Any) -> Any:
+    return vector(vector), _on_vectors(lambda builder, value: emit_call(builder, "fabs", VECTOR, value))
+
+
+@intrinsic
+def as_exponent(typing: Any, value: Any) -> Any:
+    """Move the lowest bits of each float into its exponent field."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        return builder.bitcast(builder.shl(builder.bitcast(value, INTEGERS), INTEGERS([23] * LANES)), VECTOR)
+
+    return vector(vector), _on_vectors(emit)
+
+
+@intrinsic
+def pointer_at(typing: Any, address: Any, like: Any) -> Any:
+    """`address` as a pointer of the same type as `like`."""
+    return like(types.int64, like), lambda _, builder, __, given: builder.inttoptr(given[0], given[1].type)
+
+
+@intrinsic
+def shifted(typing: Any, pointer: Any, count: Any) -> Any:
+    return pointer(pointer, types.int64), lambda _, builder, __, given: builder.gep(given[0], [given[1]])
+
+
+@intrinsic
+def call(typing: Any, row: Any) -> Any:
+    """Call the function at row[0] with the rest of the row. C functions ignore spare arguments."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        words = [builder.load(builder.gep(given[0], [I64(n)])) for n in range(1 + MOST_PARAMETERS)]
+        kind = ir.FunctionType(ir.VoidType(), [I64] * (HIDDEN_PARAMETERS + MOST_PARAMETERS))
+        unread = [builder.ptrtoint(cgutils.alloca_once(builder, I64), I64) for _ in range(HIDDEN_PARAMETERS)]
+        builder.call(builder.inttoptr(words[0], kind.as_pointer()), unread + words[1:])
+
+    return types.void(row), generate
+
+
+@intrinsic
+def count_up(typing: Any, counter: Any) -> Any:
+    return types.int64(counter), lambda _, builder, __, given: builder.atomic_rmw(
+        "add", *given, I64(1), "acq_rel"
+    )
+
+
+@intrinsic
+def peek(typing: Any, counter: Any) -> Any:
+    return types.int64(counter), lambda _, builder, __, given: builder.load_atomic(*given, "acquire", 8)
+
+
+@intrinsic
+def nap(typing: Any, lock: Any, microseconds: Any) -> Any:
+    """Wait for a lock that is never released: the one sleep that every platform has without the GIL."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        kind = ir.FunctionType(cgutils.int32_t, [I64, I64, cgutils.int32_t])
+        wait = cgutils.get_or_insert_function(builder.module, kind, "PyThread_acquire_lock_timed")
+        builder.call(wait, [*given, cgutils.int32_t(0)])
+
+    return types.void(types.int64, types.int64), generate
