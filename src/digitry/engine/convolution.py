@@ -1,7 +1,10 @@
 """Convolution, as a matrix product of a picture's patches with the kernels."""
 
 import math
+import operator
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +22,11 @@ from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.pooling import MaxPool, Size, pair, require_size
 from digitry.engine.program import Program
 from digitry.engine.simd import LANES, Array
-from digitry.engine.sliding import Plain, Winograd, patches
+from digitry.engine.sliding import Plain, patches
 from digitry.engine.sparse import Lists, mark_non_zeros
 from digitry.engine.views import matrix
 from digitry.engine.winners import list_by_channel, list_by_pixel
+from digitry.engine.winograd import Winograd
 from digitry.errors import DigitryError
 
 BAND_WINDOWS = 64
@@ -32,14 +36,17 @@ Margins = tuple[tuple[int, int], ...]
 
 
 class Frame:
-    """Room for a group of pictures with margins of zeros around each, and `extra` more on the right."""
+    """Room for a group of pictures with margins of zeros around each, and `extra` more below and right."""
 
-    def __init__(self, program: Program, count: int, shape: Shape, margins: Margins, extra: int = 0) -> None:
+    def __init__(
+        self, program: Program, count: int, shape: Shape, margins: Margins, extra: Shape = (0, 0)
+    ) -> None:
         (top, bottom), (left, right) = margins
         self.program = program
-        self.whole = program.zeros(count, top + shape[0] + bottom, left + shape[1] + right + extra, shape[2])
-        self.open_ended = self.whole[:, top : top + shape[0], left:]
-        self.inside = self.open_ended[:, :, : shape[1]]
+        sides = top + shape[0] + bottom + extra[0], left + shape[1] + right + extra[1]
+        self.whole = program.zeros(count, *sides, shape[2])
+        self.open_ended = self.whole[:, top:, left:]
+        self.inside = self.open_ended[:, : shape[0], : shape[1]]
 
     def fill(self, pictures: Array) -> Array:
         """Plan a copy of `pictures` into the frame, and return them with their margins."""
@@ -54,14 +61,22 @@ def _groups(share: slice, x: Tensor, pixels: int) -> tuple[int, list[slice]]:
     ]
 
 
-def _convolve(method: Plain, framed: Array, out: Array, biases: Array | None = None) -> None:
-    """Plan a convolution into `out`, by way of a wider buffer where the method needs one."""
-    count, height, width, channels = out.shape
-    if method.padded(width) == width:
-        return method.convolve(framed, out, biases)
-    wider = method.program.scratch("sums", count, height, method.padded(width), channels)
-    method.convolve(framed, wider, biases)
-    copy(method.program, matrix(wider[:, :, :width], 2), matrix(out, 2))
+def _extra(method: Plain, shape: Shape) -> Shape:
+    return tuple(map(operator.sub, method.padded(shape), shape))
+
+
+def _sums(method: Plain, framed: Array, arranged: Any, shape: Shape) -> Array:
+    """Plan a convolution into a buffer that the next one overwrites."""
+    sums = method.program.scratch("sums", len(framed), *method.padded(shape), shape[2])
+    method.convolve(framed, arranged, sums)
+    return sums[:, : shape[0], : shape[1]]
+
+
+def _convolve(method: Plain, framed: Array, arranged: Any, out: Array) -> None:
+    """Plan a convolution into `out`, by way of a larger buffer where the method needs one."""
+    if not any(_extra(method, out.shape[1:])):
+        return method.convolve(framed, arranged, out)
+    copy(method.program, matrix(_sums(method, framed, arranged, out.shape[1:]), 2), matrix(out, 2))
 
 
 @dataclass(frozen=True)
@@ -109,34 +124,27 @@ class Conv(Layer):
         return weights_and_biases((*pair(self.size), shape[2], self.channels), self.bias)
 
     def _method(self, plan: Plan, program: Program, x: Tensor) -> Plain:
-        """Winograd's way where it saves more than its mixing and padding cost.
-
-        Outside training the choice ignores the size of the batch, so that no answer depends on that.
-        """
-        height, width, _ = self.output_shape(x.shape)
-        fast = Winograd(program, pair(self.size), pair(self.dilation))
-        enough = height * width * plan.count >= 128 if plan.training else height * width >= 48
-        deep = min(x.shape[2], self.channels) >= 16
-        if fast.size[1] == 3 and deep and enough and fast.padded(width) <= 1.4 * width:
-            return fast
-        return Plain(program, fast.size, fast.gaps)
+        """Outside training the choice ignores the size of the batch, so that no answer depends on that."""
+        shape, fast = self.output_shape(x.shape), Winograd(program, pair(self.size), pair(self.dilation))
+        enough = shape[0] * shape[1] * plan.count >= 16 * math.prod(fast.tile) or not plan.training
+        return fast if enough and fast.pays(shape, x.shape[2]) else Plain(program, fast.size, fast.gaps)
 
     def forward(self, plan: Plan, own: Own, x: Tensor, pool: MaxPool | None = None) -> Tensor:
-        height, width, _ = shape = self.output_shape(x.shape)
+        shape = self.output_shape(x.shape)
         y = pool.output(plan, shape) if pool else plan.tensor(shape)
         for program, share in plan.shares():
             method = self._method(plan, program, x)
-            method.set_weights(own["weights"])
+            arrange = partial(method.arranged, weights=own["weights"], biases=own.get("biases"))
+            key = id(own["weights"]), type(method)
+            arranged = plan.prepared.get(key, arrange) if plan.prepared else arrange(program)
             size, groups = _groups(share, x, method.group_pixels)
-            frame = Frame(program, size, x.shape, self.margins, method.padded(width) - width)
+            frame = Frame(program, size, x.shape, self.margins, _extra(method, shape))
             for group in groups:
                 framed = frame.fill(x.value[group])
                 if pool:
-                    sums = program.scratch("sums", len(framed), height, method.padded(width), self.channels)
-                    method.convolve(framed, sums, own.get("biases"))
-                    pool.pool(program, sums[:, :, :width], y, group)
+                    pool.pool(program, _sums(method, framed, arranged, shape), y, group)
                 else:
-                    _convolve(method, framed, y.value[group], own.get("biases"))
+                    _convolve(method, framed, arranged, y.value[group])
         return y
 
     def backward(self, plan: Plan, own: Own, x: Tensor, y: Tensor, pool: MaxPool | None = None) -> None:
@@ -154,26 +162,25 @@ class Conv(Layer):
     ) -> Array:
         program, shape = method.program, self.output_shape(x.shape)
         size, groups = _groups(share, x, method.group_pixels)
-        frame = Frame(program, size, x.shape, self.margins, method.padded(shape[1]) - shape[1])
+        frame = Frame(program, size, x.shape, self.margins, _extra(method, shape))
         margins = tuple(
             (far - before, far - after) for far, (before, after) in zip(self.reach, self.margins, strict=True)
         )
-        delta = Frame(program, size, shape, margins, method.padded(x.shape[1]) - x.shape[1])
+        extra = tuple(map(max, _extra(method, x.shape), _extra(method, shape)))
+        delta = Frame(program, size, shape, margins, extra)
         gradient = program.zeros(*weights.shape)
         method.start_gradient(gradient)
-        if x.needs_gradient:
-            method.set_weights(weights[::-1, ::-1].swapaxes(2, 3))
+        turned = method.arranged(program, weights[::-1, ::-1].swapaxes(2, 3)) if x.needs_gradient else None
+        height, width = method.padded(shape)
         for group in groups:
             count = len(x.value[group])
             if pool:
                 pool.unpool(program, delta.inside[:count], y, group)
             else:
                 delta.fill(y.gradient[group])
-            method.add_gradient(
-                frame.fill(x.value[group]), delta.open_ended[:count, :, : method.padded(shape[1])]
-            )
+            method.add_gradient(frame.fill(x.value[group]), delta.open_ended[:count, :height, :width])
             if x.needs_gradient:
-                _convolve(method, delta.whole[:count], x.gradient[group])
+                _convolve(method, delta.whole[:count], turned, x.gradient[group])
         method.finish_gradient(gradient)
         return gradient
 

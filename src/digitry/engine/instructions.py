@@ -4,13 +4,15 @@ Only the compiler imports this. Kernels reach it through the names in `simd`.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
 from digitry.engine.kernels import HIDDEN_PARAMETERS, LANES, MOST_PARAMETERS
 
@@ -209,3 +211,40 @@ def nap(typing: Any, lock: Any, microseconds: Any) -> Any:
         builder.call(wait, [*given, cgutils.int32_t(0)])
 
     return types.void(types.int64, types.int64), generate
+
+
+def mixer(mixes: NDArray[Any], square: bool) -> Any:
+    """An intrinsic that takes a row of vectors d to mixes·d, or a square of them to mixes·d·mixesᵀ.
+
+    The mixes become part of the code, so their zeros cost nothing and their ones only an addition.
+    """
+
+    def mixed(builder: Any, vectors: Sequence[Any]) -> list[Any]:
+        def times(factor: float, value: Any) -> Any:
+            return builder.fmul(VECTOR([factor] * LANES), value, flags=["contract"])
+
+        rows = [
+            sorted(zip(row, vectors, strict=True), key=lambda term: term[0] != 1) for row in mixes.tolist()
+        ]
+        plus = partial(builder.fadd, flags=["contract"])
+        return [reduce(plus, [times(*term) for term in row if term[0]]) for row in rows]
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        source, down, across, target, target_down, target_across = given
+
+        def at(row: int, step: Any, column: int, stride: Any) -> Any:
+            return builder.add(builder.mul(I64(row), step), builder.mul(I64(column), stride))
+
+        places, columns = range(mixes.shape[1]), []
+        for j in places:
+            column = [emit_load(builder, source, at(i, down, j, across)) for i in (places if square else [0])]
+            columns.append(mixed(builder, column) if square else column)
+        for i, row in enumerate(zip(*columns, strict=True)):
+            for j, value in enumerate(mixed(builder, row)):
+                emit_store(builder, target, at(i, target_down, j, target_across), value)
+
+    @intrinsic
+    def mix(typing: Any, source: Any, down: Any, across: Any, target: Any, lower: Any, further: Any) -> Any:
+        return types.void(source, down, across, target, lower, further), generate
+
+    return mix

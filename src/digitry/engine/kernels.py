@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -52,8 +52,8 @@ def cache_folder() -> Path:
 class kernel:
     """Decorator: a function for programs to call, compiled for its annotated types on first use."""
 
-    def __init__(self, function: Callable[..., None]) -> None:
-        self.function, self.name = function, f"{function.__module__}.{function.__name__}"
+    def __init__(self, function: Callable[..., None], variant: str = "") -> None:
+        self.function, self.name = function, f"{function.__module__}.{function.__name__}{variant}"
         self.parameters = function.__code__.co_argcount
 
     @cached_property
@@ -80,7 +80,7 @@ class kernel:
         return code
 
 
-class _Deferred:
+class Deferred:
     """Stands for something that only a kernel may call, until Numba asks what it is."""
 
     def __init__(self, find: Callable[[], Any]) -> None:
@@ -95,15 +95,16 @@ class _Deferred:
 
 def deferred(module: str, *names: str) -> list[Any]:
     """The intrinsics of these names in a module of the engine, which is not imported yet."""
-    return [
-        _Deferred(lambda name=name: getattr(import_module(f"{__package__}.{module}"), name))  # type: ignore[misc]
-        for name in names
-    ]
+    return [Deferred(partial(from_module, module, name)) for name in names]
+
+
+def from_module(module: str, name: str) -> Any:
+    return getattr(import_module(f"{__package__}.{module}"), name)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Decorator: a function for kernels to call."""
-    return _Deferred(lambda: import_module("numba.extending").register_jitable(function))
+    return Deferred(lambda: import_module("numba.extending").register_jitable(forceinline=True)(function))
 
 
 def _host() -> tuple[str, str]:

@@ -1,14 +1,18 @@
 """Matrix products, copies and sums, planned into a program."""
 
 import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from digitry.engine.kernels import Floats, deferred, kernel
+from digitry.engine.kernels import Floats, Longs, deferred, inlined, kernel
 from digitry.engine.program import Program
 from digitry.engine.simd import (
     LANES,
     LONG_ROW,
+    LOW_ROWS,
     NARROW_ROWS,
     SHORT_ROW,
     TILE_ROWS,
@@ -26,8 +30,9 @@ from digitry.engine.views import Axis, Matrix, View, Viewed, axis, matrix
 PANEL_DEPTH = 5120 // TILE_WIDTH  # a panel of the right operand stays in the first-level cache
 BLOCK_ROWS = 240  # and a block of the left operand in the second
 _ZEROS = allocate(LANES)
+Buffer = Callable[..., Array]
 
-wide_tile, narrow_tile = deferred("tiles", "wide_tile", "narrow_tile")
+wide_tile, low_tile, narrow_tile = deferred("tiles", "wide_tile", "low_tile", "narrow_tile")
 long_row_tile, short_row_tile = deferred("tiles", "long_row_tile", "short_row_tile")
 
 
@@ -48,6 +53,28 @@ def _check(left: tuple[int, int], b: Matrix, start: Matrix, out: Matrix) -> None
         raise ValueError("the columns of a product must be contiguous")
 
 
+@inlined
+def _moved(view: View, offset: int) -> View:
+    return View(shifted(view.data, offset), view.rows, view.columns, view.height, view.width)
+
+
+@inlined
+def _strip(a: View, panel: Floats, plus: View, out: View, top: int, bottom: int, j: int) -> int:
+    """Cover some rows of a product with tiles, from column j on. Returns the width of the tiles."""
+    if out.width - j <= TILE_WIDTH - LANES:
+        for i in range(top, bottom, NARROW_ROWS):
+            narrow_tile(a, panel, plus, out, i, j)
+        return LANES
+    while top < bottom:
+        if bottom - top <= LOW_ROWS or TILE_ROWS < bottom - top <= 2 * LOW_ROWS:
+            low_tile(a, panel, plus, out, top, j)
+            top += LOW_ROWS
+        else:
+            wide_tile(a, panel, plus, out, top, j)
+            top += TILE_ROWS
+    return TILE_WIDTH
+
+
 @kernel
 def _dense_product(a_at: Viewed, b_at: Viewed, plus_at: Viewed, out_at: Viewed, panel: Floats) -> None:
     a, b, out = a_at[0], b_at[0], out_at[0]
@@ -66,14 +93,23 @@ def _dense_product(a_at: Viewed, b_at: Viewed, plus_at: Viewed, out_at: Viewed, 
                     for v in range(0, TILE_WIDTH, LANES):
                         vector = load(b.data, row + b.columns[min(j + v, last_vector)])
                         store(panel, k * TILE_WIDTH + v, vector, LANES)
-                if b.width - j > TILE_WIDTH - LANES:
-                    for i in range(top, bottom, TILE_ROWS):
-                        wide_tile(left, panel, plus, out, i, j)
-                    j += TILE_WIDTH
-                else:
-                    for i in range(top, bottom, NARROW_ROWS):
-                        narrow_tile(left, panel, plus, out, i, j)
-                    j += LANES
+                j += _strip(left, panel, plus, out, top, bottom, j)
+
+
+@kernel
+def _stacked_product(
+    a_at: Viewed, b: Floats, plus_at: Viewed, out_at: Viewed, count: int, steps: Longs
+) -> None:
+    for n in range(count):
+        a, plus, out = (
+            _moved(a_at[0], n * steps[0]),
+            _moved(plus_at[0], n * steps[2]),
+            _moved(out_at[0], n * steps[3]),
+        )
+        j = 0
+        while j < out.width:
+            panel = shifted(b, n * steps[1] + (j & -TILE_WIDTH) * a.width + j % TILE_WIDTH)
+            j += _strip(a, panel, plus, out, 0, out.height, j)
 
 
 @kernel
@@ -131,6 +167,43 @@ def product(
         program.call(_sparse_product, lists, b.view, start.view, out.view, when=sparse)
     panel = program.scratch("panel", PANEL_DEPTH, TILE_WIDTH)
     program.call(_dense_product, a.view, b.view, start.view, out.view, panel, when=dense)
+
+
+class Stack(NamedTuple):
+    """Matrices of one shape, each `step` numbers after the one before."""
+
+    first: Matrix
+    step: int
+
+    @classmethod
+    def within(cls, buffer: Buffer, count: int, height: int, width: int, *, packed: bool = False) -> "Stack":
+        """In a new buffer. A right operand must be `packed`, as a row of panels as wide as a tile."""
+        row = -(-width // TILE_WIDTH) * TILE_WIDTH if packed else width
+        step = height * row + (16 - height * row) % 32  # An odd number of lines spares the cache.
+        rows = axis((height,), (4 * (TILE_WIDTH if packed else width),))
+        columns = _packed_columns(height, width) if packed else axis((width,), (4,))
+        return cls(Matrix(buffer(count, step), rows, columns), step)
+
+
+@lru_cache(maxsize=256)
+def _packed_columns(height: int, width: int) -> Axis:
+    panels = axis((-(-width // TILE_WIDTH), TILE_WIDTH), (4 * height * TILE_WIDTH, 4))
+    return Axis(panels.offsets[:width], vectors=True)
+
+
+def stacked_product(program: Program, a: Stack, b: Stack, out: Stack, plus: Stack) -> None:
+    """Plan out = a @ b + plus for each matrix of the stacks."""
+    _check(a.first.shape, b.first, plus.first, out.first)
+    steps = a.step, b.step, plus.step, out.step
+    program.call(
+        _stacked_product,
+        a.first.view,
+        b.first.data,
+        plus.first.view,
+        out.first.view,
+        len(b.first.data),
+        steps,
+    )
 
 
 def sparse_product(program: Program, a: Lists, b: Matrix, out: Matrix, plus: Matrix | None = None) -> None:

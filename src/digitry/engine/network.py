@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from digitry.engine import stack
 from digitry.engine.convolution import Conv
 from digitry.engine.layers import Dense, Layer, Parameter
-from digitry.engine.plan import Plan, Plans, Shape
+from digitry.engine.plan import Plan, Plans, Prepared, Shape
 from digitry.engine.simd import Array, aligned
 from digitry.engine.threads import run_together, thread_count
 from digitry.errors import DigitryError
@@ -100,10 +100,12 @@ class Network:
         if (size := sum(math.prod(own.shape) for own in wanted.values())) > MOST_NUMBERS:
             raise DigitryError(f"a network of {size:,} weights is over the limit of {MOST_NUMBERS:,}")
         self._plans: Plans[tuple[Plan, Array, Array]] = Plans(budget=96 << 20)
+        self._prepared, self._lent = Prepared(), False
         return wanted
 
     def tensors(self) -> dict[str, Array]:
         """The network's own arrays, under names such as "0.weights". Writing into one changes the network."""
+        self._lent = True
         return dict(self._tensors)
 
     @property
@@ -176,10 +178,13 @@ class Network:
         samples = np.asarray(x)
         cost = self.cost(samples.shape[1:])
         outputs = np.empty((len(samples), *cost.output_shape), np.float32)
-        threads = thread_count(threads, len(samples) * cost.multiplications // 8_000_000)
+        threads = thread_count(threads, len(samples) * cost.multiplications // 20_000_000)
+        threads = max(min(threads, len(samples)), 1)
         edges = [len(samples) * thread // threads for thread in range(threads + 1)]
         most = min(max(NUMBERS_IN_CACHE // cost.numbers, 1), 256)
         parts = map(slice, edges, edges[1:])
+        if self._lent:  # Whoever has the tensors may have written into them.
+            self._prepared.renew()
         run_together([partial(self._forward, samples[part], outputs[part], most) for part in parts])
         return outputs
 
@@ -197,6 +202,6 @@ class Network:
             done += count
 
     def _plan(self, count: int, shape: Shape) -> tuple[Plan, Array, Array]:
-        plan = Plan(count)
+        plan = Plan(count, prepared=self._prepared)
         x = plan.tensor(shape)
         return plan, x.value, stack.plan_forward(plan, self.layers, self._tensors, x)[-1].y.value

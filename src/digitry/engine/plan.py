@@ -43,11 +43,38 @@ class Tensor:
         return self.gradient.size > 0
 
 
+class Prepared:
+    """What is made from a network's weights alone: planned and worked out once, for all its plans."""
+
+    def __init__(self) -> None:
+        self._made: dict[Hashable, tuple[Program, Any]] = {}
+
+    def get(self, key: Hashable, make: Callable[[Program], Any]) -> Any:
+        if key not in self._made:
+            made = make(program := Program())
+            program.run(1)
+            self._made.setdefault(key, (program, made))
+        return self._made[key][1]
+
+    def renew(self) -> None:
+        """Unless the weights have changed, this writes only what is there, so other threads may go on."""
+        for program, _ in list(self._made.values()):
+            program.run(1)
+
+
 class Plan:
     """Each thread takes its share of the samples forward and back, and then its share of the weights."""
 
-    def __init__(self, count: int, threads: int = 1, *, training: bool = False, fuse: bool = True) -> None:
-        self.count, self.training, self.fuse = count, training, fuse
+    def __init__(
+        self,
+        count: int,
+        threads: int = 1,
+        *,
+        training: bool = False,
+        fuse: bool = True,
+        prepared: Prepared | None = None,
+    ) -> None:
+        self.count, self.training, self.fuse, self.prepared = count, training, fuse, prepared
         team = Team(threads)
         self.programs, self.run = team.programs, team.run
         busy = min(threads, count)

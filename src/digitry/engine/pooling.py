@@ -8,7 +8,7 @@ from digitry.engine.kernels import Floats, kernel
 from digitry.engine.layers import Layer, Own, require, require_count
 from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.program import Program
-from digitry.engine.simd import LANES, Array, load, splat, store, where
+from digitry.engine.simd import LANES, Array, load, shifted, splat, store, where
 from digitry.engine.views import Matrix, Viewed, matrix
 from digitry.errors import DigitryError
 
@@ -68,6 +68,20 @@ def _max_pool(windows_at: Viewed, channels: int, y: Floats, winners: Floats) -> 
 
 
 @kernel
+def _maxima(windows_at: Viewed, channels: int, y: Floats) -> None:
+    """Outside training, no one asks which pixel won."""
+    x = windows_at[0]
+    for window in range(x.height):
+        for c in range(0, channels, LANES):
+            corner = shifted(x.data, x.rows[window] + c)
+            best = load(corner, 0)
+            for pixel in range(1, x.width):
+                value = load(corner, x.columns[pixel])
+                best = where(value > best, value, best)
+            store(y, window * channels + c, best, channels - c)
+
+
+@kernel
 def _max_unpool(windows_at: Viewed, channels: int, dy: Floats, winners: Floats) -> None:
     dx = windows_at[0]
     for window in range(dx.height):
@@ -84,9 +98,11 @@ class MaxPool(Pool):
     """The largest value of each window. The gradient goes to the pixel that won, and to no other."""
 
     def pool(self, program: Program, x: Array, y: Tensor, samples: slice) -> None:
-        out = y.value[samples]
-        winners = y.kept["winners"][samples] if y.kept else program.scratch("winners", *out.shape)
-        program.call(_max_pool, self.windows(x).view, y.shape[2], out, winners)
+        pooled = self.windows(x).view, y.shape[2], y.value[samples]
+        if y.kept:
+            program.call(_max_pool, *pooled, y.kept["winners"][samples])
+        else:
+            program.call(_maxima, *pooled)
 
     def unpool(self, program: Program, dx: Array, y: Tensor, samples: slice) -> None:
         delta, winners = y.gradient[samples], y.kept["winners"][samples]

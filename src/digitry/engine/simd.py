@@ -23,7 +23,7 @@ pointer_at, shifted = deferred("instructions", "pointer_at", "shifted")
 # The largest tiles of a product that fit each register file.
 TILE_ROWS, TILE_VECTORS = {16: (8, 2), 8: (6, 2), 4: (6, 4)}[LANES]
 TILE_WIDTH = TILE_VECTORS * LANES
-NARROW_ROWS = 8
+NARROW_ROWS, LOW_ROWS = 8, 4
 LONG_ROW, SHORT_ROW = 9, 3
 
 

@@ -14,7 +14,16 @@ from numba import types
 from numba.core import cgutils
 
 from digitry.engine.instructions import I64, VECTOR, emit_call, emit_load, emit_splat, emit_store, intrinsic
-from digitry.engine.simd import LANES, LONG_ROW, NARROW_ROWS, SHORT_ROW, TILE_ROWS, TILE_VECTORS, TILE_WIDTH
+from digitry.engine.simd import (
+    LANES,
+    LONG_ROW,
+    LOW_ROWS,
+    NARROW_ROWS,
+    SHORT_ROW,
+    TILE_ROWS,
+    TILE_VECTORS,
+    TILE_WIDTH,
+)
 
 
 class _View:
@@ -157,4 +166,5 @@ def _sparse_tile(vectors: int) -> Any:
 
 
 wide_tile, narrow_tile = _dense_tile(TILE_ROWS, TILE_VECTORS), _dense_tile(NARROW_ROWS, 1)
+low_tile = _dense_tile(LOW_ROWS, TILE_VECTORS)
 long_row_tile, short_row_tile = _sparse_tile(LONG_ROW), _sparse_tile(SHORT_ROW)
