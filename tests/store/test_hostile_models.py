@@ -9,6 +9,7 @@ import pytest
 
 import digitry
 from digitry.errors import DigitryError
+from digitry.reading.detector import Search
 from digitry.store.model_file import read_model, write_model
 
 RELEASED = Path(__file__).parent / "released"
@@ -83,7 +84,7 @@ def use(model, printed):
     elif isinstance(model, digitry.NumberReader):
         assert 0 <= model.read(printed("101"), single=True).confidence <= 1
     elif hasattr(model, "words"):
-        model.words([np.asarray(printed("101"))])
+        Search(model, [np.asarray(printed("101"))]).words()
     else:
         with suppress(Exception):  # What matters here is that the process lives.
             answer = (

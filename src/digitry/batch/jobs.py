@@ -52,9 +52,9 @@ def read_files(
     from digitry.reading.reader import NumberReader
 
     reader = resolve(model, NumberReader)
-    job: Job = partial(reader.read_many, **options, threads=1)
-    job([])  # A faulty option is then one error, not one for each picture.
+    reader.read_many([], **options)  # A faulty option is then one error, not one for each picture.
     run = Run(paths, _path(output), force, threads, scheduler, progress, _annotator(annotate, force, options))
+    job: Job = partial(reader.read_many, **options, threads=run.threads_a_picture)
     return run.write_lines(job, _form(run, format, forms.NUMBERS_CSV), _identity("read", reader, options))
 
 
@@ -101,9 +101,9 @@ def read_table_files(
     from digitry.reading.tables import read_tables
 
     reader = resolve(model, NumberReader)
-    job: Job = partial(read_tables, model=reader, **options)
-    job([])
+    read_tables([], model=reader, **options)
     run = Run(paths, _path(output), force, threads, scheduler, progress, _annotator(annotate, force, options))
+    job: Job = partial(read_tables, model=reader, **options, threads=run.threads_a_picture)
     identity, suffix = _identity("table", reader, options), run.output.suffix.lower() if run.output else None
     if format not in (None, "json", "cells"):
         raise DigitryError(f"format must be 'json' or 'cells', not {format!r}")

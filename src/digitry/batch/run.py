@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from copy import copy
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -82,6 +83,11 @@ class Run:
             len(names) != 1 or is_folder(names[0]) or len(list(itertools.islice(self._find(), 2))) > 1
         )
 
+    @property
+    def threads_a_picture(self) -> int | None:
+        """Several pictures get a core each. A lone one gets them all."""
+        return 1 if self.several or self.scheduler else self.threads
+
     def _find(self) -> Iterator[Input]:
         inputs = find_inputs(self._given)
         return itertools.filterfalse(self.annotator.made, inputs) if self.annotator else inputs
@@ -136,7 +142,8 @@ class Run:
             name: repr(value) for name, value in identity.items() if value is not None and value is not False
         }
         job |= {
-            "model": checksum(model.metadata(), model.network.tensors()),
+            # A network that has lent out its own tensors must prepare them again for each batch.
+            "model": checksum(model.metadata(), copy(model.network).tensors()),
             "form": repr((form.name, self.annotator and str(self.annotator.target))),
             "version": version("digitry"),
         }

@@ -135,7 +135,7 @@ class Conv(Layer):
         for program, share in plan.shares():
             method = self._method(plan, program, x)
             arrange = partial(method.arranged, weights=own["weights"], biases=own.get("biases"))
-            key = id(own["weights"]), type(method)
+            key = id(own["weights"]), type(method).__name__
             arranged = plan.prepared.get(key, arrange) if plan.prepared else arrange(program)
             size, groups = _groups(share, x, method.group_pixels)
             frame = Frame(program, size, x.shape, self.margins, _extra(method, shape))

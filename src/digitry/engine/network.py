@@ -178,7 +178,7 @@ class Network:
         samples = np.asarray(x)
         cost = self.cost(samples.shape[1:])
         outputs = np.empty((len(samples), *cost.output_shape), np.float32)
-        threads = thread_count(threads, len(samples) * cost.multiplications // 20_000_000)
+        threads = thread_count(threads, len(samples) * cost.multiplications // 40_000_000)
         threads = max(min(threads, len(samples)), 1)
         edges = [len(samples) * thread // threads for thread in range(threads + 1)]
         most = min(max(NUMBERS_IN_CACHE // cost.numbers, 1), 256)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from numbers import Integral
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from digitry.engine.kernels import Longs, deferred, kernel
 from digitry.engine.program import Program
 from digitry.engine.simd import allocate
 from digitry.errors import DigitryError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 SPINS_BEFORE_A_NAP, NAP_MICROSECONDS = 300_000, 30
 SECONDS_TO_JUDGE, SECONDS_IN_TURN, CORES_WORTH_THREADS = 0.1, 0.5, 1.25
@@ -32,15 +36,28 @@ def thread_count(asked: int | None, worthwhile: int) -> int:
     return int(asked)
 
 
-def run_together(jobs: Sequence[Callable[[], None]]) -> None:
+def run_together(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
     """Run the first job on this thread, and each other on a thread of its own."""
     if len(jobs) == 1:
-        return jobs[0]()
+        return [jobs[0]()]
     with ThreadPoolExecutor(len(jobs) - 1) as pool:
         others = [pool.submit(job) for job in jobs[1:]]
-        jobs[0]()
-        for other in others:
-            other.result()
+        return [jobs[0](), *(other.result() for other in others)]
+
+
+def map_on_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int | None
+) -> list[Result]:
+    """Like `map`, for a function that mostly runs without the GIL, and long enough to be worth a thread."""
+    results: list[Any] = [None] * len(items)
+    waiting = iter(range(len(items)))
+
+    def work() -> None:
+        for number in waiting:
+            results[number] = function(items[number])
+
+    run_together([work] * max(min(thread_count(threads, len(items)), len(items)), 1))
+    return results
 
 
 @cache

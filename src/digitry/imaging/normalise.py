@@ -8,7 +8,8 @@ thresholded, and where clutter reaches the borders, as on a meter's wheel or a s
 import cv2
 import numpy as np
 
-from digitry.imaging.page import Box, close_in, gather, shrink
+from digitry.imaging.page import Box, close_in, gather
+from digitry.imaging.shrinking import shrink
 
 SIZE = 32
 PREPROCESSING = {"name": "glyph", "version": 1, "size": SIZE}

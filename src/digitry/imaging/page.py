@@ -6,23 +6,13 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
+from digitry.imaging.shrinking import shrink
+
 Box: TypeAlias = tuple[int, int, int, int]
 """Left, top, right and bottom, the last two just outside."""
 
 _SEARCH = 384  # the longer side of the copy that is searched
 _LARGEST = 0.6  # of the picture's shorter side; a larger glyph is close enough already
-
-
-def shrink(grey: np.ndarray, side: int) -> np.ndarray:
-    """The picture averaged down, if need be, until its longer side is `side`."""
-    while max(grey.shape) >= 4 * side and min(grey.shape) > 1:  # exact halving is several times quicker
-        rows, columns = grey.shape[0] // 2, grey.shape[1] // 2
-        grey = cv2.resize(grey[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
-    scale = side / max(grey.shape)
-    if scale >= 1:
-        return grey
-    size = (max(1, round(grey.shape[1] * scale)), max(1, round(grey.shape[0] * scale)))
-    return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
 
 
 def gather(pieces: Sequence[Sequence[int]], weights: Sequence[float], shape: tuple[int, ...]) -> Box:

@@ -7,6 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from digitry.engine.threads import map_on_threads
 from digitry.imaging.straightening import Links, Straightening
 
 WORKING_PIXELS = 1_400_000
@@ -35,7 +36,8 @@ class Ridges:
         thin, thick = (
             np.minimum(padded[5 - gap : -5 - gap], padded[5 + gap :][: len(smooth)]) for gap in (2, 5)
         )
-        self.depth = np.maximum(np.maximum(thin, thick) - smooth, 0)
+        sides = np.maximum(np.maximum(thin, thick, out=thin), smooth, out=thin)
+        self.depth = np.subtract(sides, smooth, out=sides)
         """How much darker each pixel is than those above and below."""
         bends = abs(padded[1:-9:3, ::5] + padded[9:-1:3, ::5] - 2 * smooth[::3, ::5]) / 2
         # Writing may cover most of a page, so the noise is judged by its quietest part.
@@ -59,12 +61,13 @@ class Ridges:
     def links(self) -> Links:
         """Short pieces along the crest of each long line."""
         crest = (self.depth > self.least) & (self.depth >= cv2.dilate(self.depth, _line(7).T))
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(
-            cv2.dilate(crest.view(np.uint8), np.ones((2, 3), np.uint8))
-        )
-        long = stats[:, cv2.CC_STAT_WIDTH] >= 3.5 * _STEP
+        count, labels = cv2.connectedComponents(cv2.dilate(crest.view(np.uint8), np.ones((2, 3), np.uint8)))
         y, x = np.divmod(np.flatnonzero(crest), crest.shape[1])
         owners = labels[y, x].astype(np.int64)
+        first, last = np.full(count, crest.shape[1]), np.zeros(count, int)
+        np.minimum.at(first, owners, x)
+        np.maximum.at(last, owners, x)
+        long = last - first + 3 >= 3.5 * _STEP
         x, y, owners = (part[long[owners]] for part in (x, y, owners))
         keys, pieces, counts = np.unique(
             owners * 10_000 + x // _STEP, return_inverse=True, return_counts=True
@@ -108,7 +111,7 @@ def _transposed(links: Links) -> Links:
     return 1j * links[0].conjugate(), 1j * links[1].conjugate()
 
 
-def flatten_page(grey: np.ndarray, pixels: float = WORKING_PIXELS) -> FlatPage:
+def flatten_page(grey: np.ndarray, pixels: float = WORKING_PIXELS, threads: int | None = 1) -> FlatPage:
     """Straighten a picture along its lines, in two rounds: the second sees those that the first missed."""
     shrink = min(1.0, math.sqrt(pixels / grey.size), 4000 / max(grey.shape))
     size = [max(8, round(side * shrink)) for side in grey.shape[::-1]]
@@ -116,9 +119,10 @@ def flatten_page(grey: np.ndarray, pixels: float = WORKING_PIXELS) -> FlatPage:
     straightening = Straightening.turning(even.shape, _tilt(even))
     for remaining in (2, 1, 0):
         flat = straightening.flat(even, BEYOND)
-        level, upright = Ridges(flat), Ridges(cv2.transpose(flat))
+        level, upright = map_on_threads(Ridges, (flat, cv2.transpose(flat)), threads)
         if remaining:
-            links = (*level.links(), *_transposed(upright.links()))
+            across, down = map_on_threads(Ridges.links, (level, upright), threads)
+            links = (*across, *_transposed(down))
             ends = [straightening.back(end - straightening.reach) for end in links]
             straightening = straightening.fitted((ends[0], ends[1]), (ends[2], ends[3]))
     return FlatPage(

@@ -20,12 +20,24 @@ _MOST_LINKS = 1200
 _USUAL_SQUEEZE = 1.0
 
 
-def _terms(along: np.ndarray, across: np.ndarray) -> np.ndarray:
-    near = np.exp(-(((along[:, None] - _ALONG) / 0.36) ** 2))
-    beside = np.exp(-(((across[:, None] - _ACROSS) / 0.62) ** 2))
-    bumps = (near[:, :, None] * beside[:, None, :]).reshape(len(along), _TERMS - len(_POLYNOMIAL))
+def _factors(along: np.ndarray, across: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The polynomial's terms, and the two factors of the bumps, with a column for each point."""
+    near = np.exp(-np.square((along - _ALONG[:, None]) / 0.36))
+    beside = np.exp(-np.square((across - _ACROSS[:, None]) / 0.62))
     along, across = along.clip(-1.6, 1.6), across.clip(-1.6, 1.6)
-    return np.column_stack([*(along**i * across**j for i, j in _POLYNOMIAL), bumps])
+    return np.array([along**i * across**j for i, j in _POLYNOMIAL]), near, beside
+
+
+def _terms(along: np.ndarray, across: np.ndarray) -> np.ndarray:
+    powers, near, beside = _factors(along, across)
+    return np.concatenate([powers, (near[:, None] * beside).reshape(_TERMS - len(powers), len(along))]).T
+
+
+def _correction(along: np.ndarray, across: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`_terms` times `weights`, without making each bump."""
+    powers, near, beside = _factors(along, across)
+    bumps = weights[len(powers) :].reshape(len(near), len(beside))
+    return weights[: len(powers)] @ powers + (near * (bumps @ beside)).sum(axis=0)
 
 
 @dataclass(frozen=True)
@@ -49,7 +61,8 @@ class Straightening:
 
     def _shift(self, turned: np.ndarray) -> np.ndarray:
         x, y = turned.real.ravel() / self.reach.real, turned.imag.ravel() / self.reach.imag
-        return (_terms(y, x) @ self.weights[0] + 1j * (_terms(x, y) @ self.weights[1])).reshape(turned.shape)
+        shift = _correction(y, x, self.weights[0]) + 1j * _correction(x, y, self.weights[1])
+        return shift.reshape(turned.shape)
 
     def forward(self, points: np.ndarray) -> np.ndarray:
         turned = (points - self.centre) / self.direction
@@ -57,7 +70,7 @@ class Straightening:
 
     def back(self, points: np.ndarray) -> np.ndarray:
         turned = points
-        for _ in range(6):
+        for _ in range(6 if self.weights.any() else 0):
             turned = points - self._shift(turned)
         return self.centre + turned * self.direction
 

@@ -10,13 +10,15 @@ from digitry.reading.boxes import height_of, points
 from digitry.reading.finding import Finder, Found, Page, as_word
 from digitry.reading.lone import with_second_opinion
 from digitry.reading.patterns import Expectation
+from digitry.reading.phrases import NUMERIC
 from digitry.reading.results import Number, Reading
-from digitry.reading.words import BARE
+from digitry.reading.words import BARE, Word
 
 ONE_LINE, SMALL = 40, 160
 """A picture of up to the first height in pixels is one line. Up to the second, that is tried first."""
 FILLING, LARGE = 0.42, 0.22
 """Shares of the height: digits that leave no room for a second line, and those of a loose crop."""
+CERTAIN = 0.98
 SECOND_CHANCES = 3
 """How many of the most prominent phrases are read again, steered, although they did not fit at first."""
 PARALLEL = math.cos(math.radians(9))
@@ -65,27 +67,35 @@ def read_pictures(finder: Finder, greys: Sequence[np.ndarray], wish: Wish) -> li
     def as_lines(pictures: Sequence[np.ndarray]) -> Lines:
         return finder.read_lines(pictures, wish.expectation, wish.single or bool(wish.expectation))
 
-    small = iter(as_lines([grey for grey in greys if len(grey) <= SMALL]))
-    results = []
-    for grey in greys:
-        line = next(small) if len(grey) <= SMALL else None
-        if line is None or not (len(grey) <= ONE_LINE or _fills(line, grey)):
-            page = finder.survey(grey)
-            found = finder.numbers(page)
-            if line == []:  # The reader has had a good look at whatever fills the picture.
-                found = [
-                    item for item in found if item.number.sure or item.phrase.height < FILLING * len(grey)
-                ]
-            if line is None and not _crowded(page):
-                (line,) = as_lines([grey])
-            if not line or not _is_crop(line, grey, page, found):
-                lines = reading_order(_wanted(finder, page, found, wish), page.direction)
-                results.append(([[page.restored(item.number) for item in row] for row in lines], True))
-                continue
+    def as_crop(line: list[Number], grey: np.ndarray) -> tuple[Lines, bool]:
         if finder.general and not wish.expectation:
             line = with_second_opinion(line, grey, finder.min_confidence)
-        results.append(([[max(line, key=prominence)] if wish.largest and line else line], False))
-    return results
+        return [[max(line, key=prominence)] if wish.largest and line else line], False
+
+    def read(grey: np.ndarray, line: list[Number] | None) -> tuple[Lines, bool]:
+        if line is not None and (len(grey) <= ONE_LINE or _fills(line, grey)):
+            return as_crop(line, grey)
+        search = finder.search(grey)
+        large = search.words(LARGE / 2 * len(grey))
+        if line is None and any(word.height >= LARGE * len(grey) for word in large):
+            (line,) = as_lines([grey])
+        if line and _confirmed(line, grey, large):
+            return as_crop(line, grey)
+        page = finder.survey(search)
+        found = finder.numbers(page)
+        if line == [] and len(grey) <= SMALL:  # The reader has had a good look at whatever fills the picture.
+            found = [item for item in found if item.number.sure or item.phrase.height < FILLING * len(grey)]
+        if len(grey) > SMALL and _crowded(page):
+            line = []
+        elif line is None:
+            (line,) = as_lines([grey])
+        if line and _is_crop(line, grey, page, found):
+            return as_crop(line, grey)
+        lines = reading_order(_wanted(finder, page, found, wish), page.direction)
+        return [[page.restored(item.number) for item in row] for row in lines], True
+
+    small = iter(as_lines([grey for grey in greys if len(grey) <= SMALL]))
+    return [read(grey, next(small) if len(grey) <= SMALL else None) for grey in greys]
 
 
 def _share(line: Sequence[Number], grey: np.ndarray) -> float:
@@ -94,6 +104,24 @@ def _share(line: Sequence[Number], grey: np.ndarray) -> float:
 
 def _fills(line: Sequence[Number], grey: np.ndarray) -> bool:
     return _share(line, grey) >= FILLING and min(number.confidence for number in line) >= 0.5
+
+
+def _middle(line: Sequence[Number]) -> float:
+    return float(np.mean([points(number.box).imag.mean() for number in line]))
+
+
+def _confirmed(line: Sequence[Number], grey: np.ndarray, words: Sequence[Word]) -> bool:
+    """Whether a large line is beyond doubt, and is all that the detector sees of about its size."""
+    tall, middle = _share(line, grey) * len(grey), _middle(line)
+    rivals = [word for word in words if word.height > 0.5 * tall]
+    return (
+        tall >= LARGE * len(grey)
+        and min(number.confidence for number in line) >= CERTAIN
+        and any(word.numeric >= NUMERIC for word in rivals)
+        and all(
+            abs(word.centre.imag - middle) < 0.4 * tall and abs(word.direction.real) > 0.97 for word in rivals
+        )
+    )
 
 
 def _crowded(page: Page) -> bool:
@@ -115,7 +143,7 @@ def _is_crop(line: Sequence[Number], grey: np.ndarray, page: Page, found: Sequen
     if len(grey) > SMALL and max(phrase.height for phrase in page.phrases) < 0.5 * share * len(grey):
         return False  # The detector saw numbers, and nothing of this size.
     numbers = [page.restored(item.number) for item in found]
-    tall, middle = share * len(grey), np.mean([points(number.box).imag.mean() for number in line])
+    tall, middle = share * len(grey), _middle(line)
     # Beside digits that fill a picture, much smaller ones are captions.
     rivals = [
         number for number in numbers if share < LARGE or height_of(number) > 0.5 * tall or confidence < 0.5
@@ -125,7 +153,7 @@ def _is_crop(line: Sequence[Number], grey: np.ndarray, page: Page, found: Sequen
         return False
     if (
         sum(len(number.text) for number in rivals if number.sure) > sum(len(number.text) for number in line)
-        and confidence < 0.98
+        and confidence < CERTAIN
     ):
         return False
     tilted = abs((page.turn * page.direction).real) < 0.97 or (page.turn != 1 and share < FILLING)

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import cv2
 import numpy as np
 
 from digitry.engine import Network
+from digitry.engine.threads import map_on_threads
 from digitry.errors import DigitryError
+from digitry.imaging.shrinking import halved
 from digitry.reading.survey import (
     CELL,
     FOLD,
@@ -36,16 +38,14 @@ CANDIDATE, HINT = -0.6, -1.0
 SIDES, RIM = (64, 128, 192), 16
 FLAT = 6
 """A tile whose greys differ by less than this is blank."""
+_NO_CELLS = np.zeros(0, complex), np.zeros((0, OUTPUTS), np.float32)
 
 
 def pyramid(grey: np.ndarray) -> list[np.ndarray]:
     """The picture, and copies of half the size each, until one could not hold a word that is too large."""
     levels = [grey]
     while min(levels[-1].shape) > 28:
-        rows, columns = (side // 2 for side in levels[-1].shape)
-        levels.append(
-            cv2.resize(levels[-1][: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
-        )
+        levels.append(halved(levels[-1]))
     return levels
 
 
@@ -61,37 +61,19 @@ class Detector:
             raise DigitryError(f"the network does not give {OUTPUTS} outputs a cell")
         self.network, self.recipe = network, dict(recipe or {})
 
-    def words(self, levels: Sequence[np.ndarray]) -> list[Word]:
-        """The words in a `pyramid`, in pixels of its first picture."""
-        found: list[Word] = []
-        hints = np.zeros(0, complex)
-        for number, grey in reversed(list(enumerate(levels))):
-            scale, tiles = 2**number, list(_tiles(grey.shape))
-            if (grey.size > SEARCHED_PIXELS or not number) and len(tiles) > 1 and (found or len(hints)):
-                tiles = [tile for tile in tiles if _holds(tile, hints)]
-            places, outputs = self._survey(grey, tiles)
-            small = USUAL_HEIGHT * 2 ** outputs[:, HEIGHT].clip(-3, 3) < LARGEST / 2
-            hints = (places[small] + (0.5 + 0.5j)) * CELL * 2
-            likely = outputs[:, WORD] > CANDIDATE
-            words, least = gather(places[likely], outputs[likely], scale), SMALLEST if number else LEGIBLE
-            found += [word for word in words if least <= word.height / scale <= LARGEST]
-        return credible(_distinct(found))
-
-    def _survey(self, grey: np.ndarray, tiles: Sequence["Tile"]) -> tuple[np.ndarray, np.ndarray]:
+    def cells(self, grey: np.ndarray, tile: "Tile") -> tuple[np.ndarray, np.ndarray]:
         """The cells that may be on a word: their columns and rows as complex numbers, and their outputs."""
-        places, outputs = [np.zeros(0, complex)], [np.zeros((0, OUTPUTS), np.float32)]
-        for (top, height, rows), (left, width, columns) in tiles:
-            part = grey[top : top + height, left : left + width]
-            darkest, lightest, _, _ = cv2.minMaxLoc(part)
-            if lightest - darkest < FLAT:
-                continue
-            level = np.zeros((height, width), np.float32)
-            level[: part.shape[0], : part.shape[1]] = levelled(part)
-            cells = self.network.predict(folded(level)[None], threads=1)[0][rows, columns]
-            y, x = np.nonzero(cells[..., WORD] > HINT)
-            places.append(x + (left // CELL + columns.start) + 1j * (y + (top // CELL + rows.start)))
-            outputs.append(np.nan_to_num(cells[y, x]).clip(-50, 50))  # Offsets size an array.
-        return np.concatenate(places), np.concatenate(outputs)
+        (top, height, rows), (left, width, columns) = tile
+        part = grey[top : top + height, left : left + width]
+        darkest, lightest, _, _ = cv2.minMaxLoc(part)
+        if lightest - darkest < FLAT:
+            return _NO_CELLS
+        level = np.zeros((height, width), np.float32)
+        level[: part.shape[0], : part.shape[1]] = levelled(part)
+        cells = self.network.predict(folded(level)[None], threads=1)[0][rows, columns]
+        y, x = np.nonzero(cells[..., WORD] > HINT)
+        places = x + (left // CELL + columns.start) + 1j * (y + (top // CELL + rows.start))
+        return places, np.nan_to_num(cells[y, x]).clip(-50, 50)  # Offsets size an array.
 
     def save(self, path: str | os.PathLike[str]) -> None:
         metadata = {"network": self.network.describe(), "preprocessing": PREPROCESSING, "recipe": self.recipe}
@@ -103,6 +85,43 @@ class Detector:
         if settings["preprocessing"] != PREPROCESSING:
             raise DigitryError(f"needs the preprocessing {settings['preprocessing']}; upgrade digitry")
         return cls(Network.restore(settings["network"], stored.tensors), settings["recipe"])
+
+
+class Search:
+    """One picture's search, from its smallest copy to its largest, which goes only as far as it is asked."""
+
+    def __init__(self, detector: Detector, levels: Sequence[np.ndarray], threads: int | None = None) -> None:
+        self.levels, self._detector, self._threads = levels, detector, threads
+        self._searched = len(levels)
+        self._found: list[Word] = []
+        self._hints = np.zeros(0, complex)
+
+    def words(self, height: float = 0) -> list[Word]:
+        """All the words from this height up, and perhaps some smaller ones."""
+        while self._searched == len(self.levels) or (
+            self._searched and SMALLEST * 2**self._searched > height
+        ):
+            self._searched -= 1
+            self._search(self._searched)
+        return credible(_distinct(self._found))
+
+    def _search(self, number: int) -> None:
+        grey, scale = self.levels[number], 2**number
+        tiles = list(_tiles(grey.shape))
+        if (
+            (grey.size > SEARCHED_PIXELS or not number)
+            and len(tiles) > 1
+            and (self._found or len(self._hints))
+        ):
+            tiles = [tile for tile in tiles if _holds(tile, self._hints)]
+        threads = self._threads if len(tiles) > 2 else 1
+        cells = map_on_threads(partial(self._detector.cells, grey), tiles, threads)
+        places, outputs = map(np.concatenate, zip(_NO_CELLS, *cells, strict=True))
+        small = USUAL_HEIGHT * 2 ** outputs[:, HEIGHT].clip(-3, 3) < LARGEST / 2
+        self._hints = (places[small] + (0.5 + 0.5j)) * CELL * 2
+        likely = outputs[:, WORD] > CANDIDATE
+        words, least = gather(places[likely], outputs[likely], scale), SMALLEST if number else LEGIBLE
+        self._found += [word for word in words if least <= word.height / scale <= LARGEST]
 
 
 @cache

@@ -11,7 +11,7 @@ import numpy as np
 
 from digitry.reading.boxes import moved, points
 from digitry.reading.crops import turn
-from digitry.reading.detector import pyramid, shipped_detector
+from digitry.reading.detector import Search, pyramid, shipped_detector
 from digitry.reading.patterns import Expectation
 from digitry.reading.phrases import (
     NUMERIC,
@@ -67,7 +67,7 @@ class Found(NamedTuple):
 class Page:
     """A picture turned upright, with its phrases. Its point z is `origin + z * turn` in the original."""
 
-    levels: list[np.ndarray]
+    levels: Sequence[np.ndarray]
     phrases: list[Word]
     direction: complex
     """That of most of the writing."""
@@ -97,10 +97,14 @@ class Finder:
     latin: bool = True
     general: bool = False
     """Whether the reader knows 0 to 9 from generated pictures alone, as the shipped classifier does."""
+    threads: int | None = 1
 
-    def survey(self, grey: np.ndarray) -> Page:
+    def search(self, grey: np.ndarray) -> Search:
+        return Search(shipped_detector(), pyramid(grey), self.threads)
+
+    def survey(self, search: Search) -> Page:
         """Find the phrases of a picture. One that is far from upright is turned, and searched again."""
-        page = self._page(pyramid(grey))
+        page, grey = self._page(search), search.levels[0]
         direction, doubtful = self._way_of_reading(page)
         degrees = math.degrees(cmath.phase(direction))
         if abs(degrees - 90 * round(degrees / 90)) < SLIGHT_TILT or sum(grey.shape) > LARGEST_TURNED:
@@ -109,10 +113,10 @@ class Finder:
             return page
         upright, step = turn(grey, -degrees % 360), cmath.rect(1, math.radians(degrees))
         origin = (complex(*grey.shape[::-1]) - complex(*upright.shape[::-1]) * step) / 2
-        return replace(self._page(pyramid(upright)), turn=step, origin=origin, doubtful=doubtful)
+        return replace(self._page(self.search(upright)), turn=step, origin=origin, doubtful=doubtful)
 
-    def _page(self, levels: list[np.ndarray]) -> Page:
-        words = shipped_detector().words(levels)
+    def _page(self, search: Search) -> Page:
+        levels, words = search.levels, search.words()
         if not words:
             return Page(levels, [], 1)
         direction = main_direction(words)

@@ -82,7 +82,7 @@ class NumberReader:
 
     def read(self, image: Picture, **options: Any) -> Reading:
         """Read a path, bytes, a PIL image or an array. The options are those of `read_many`."""
-        return self.read_many([image], **{"threads": 1, **options})[0]
+        return self.read_many([image], **options)[0]
 
     def read_many(
         self,
@@ -99,7 +99,7 @@ class NumberReader:
         min_confidence: float | None = None,
         threads: int | None = None,
     ) -> list[Reading]:
-        """Read every number in each crop, page or photo. `threads` are the line network's.
+        """Read every number in each crop, page or photo. `threads` limits the cores used.
 
         The picture is first turned clockwise by `rotate` degrees. `crop` is then a region to search, or a
         list of them: a `Crop`, four numbers, or `"NAME=X,Y,W,H:PATTERN"`.
@@ -149,7 +149,7 @@ class NumberReader:
             ]
 
         general = self.alphabet == DIGITS + SIGNS and not {"pictures", "from"} & self.recipe.keys()
-        return Finder(read_lines, line, set(self.alphabet) <= set(DIGITS + SIGNS), general)
+        return Finder(read_lines, line, set(self.alphabet) <= set(DIGITS + SIGNS), general, threads)
 
     def examine(self, regions: Sequence[Region], threads: int | None = None) -> list[list[Look]]:
         """For each region, the looks that get a vote. Each round takes the views of all regions together."""

@@ -33,5 +33,6 @@ def levelled(grey: np.ndarray) -> np.ndarray:
 
 def folded(level: np.ndarray) -> np.ndarray:
     """A levelled picture as the network takes it. Its sides are multiples of `FOLD`."""
-    rows, columns = level.shape[0] // FOLD, level.shape[1] // FOLD
-    return level.reshape(rows, FOLD, columns, FOLD).swapaxes(1, 2).reshape(rows, columns, FOLD * FOLD)
+    runs = level.view(f"V{FOLD * level.itemsize}")  # NumPy moves these far faster than their single pixels.
+    squares = np.stack([runs[row::FOLD] for row in range(FOLD)], axis=-1)
+    return squares.view(level.dtype)

@@ -1,12 +1,13 @@
 """Reading a table: by its grid if it has one, and else by where its numbers stand."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from digitry.engine.threads import map_on_threads
 from digitry.errors import DigitryError
 from digitry.imaging.grid import Grid, cell_corners, find_grids, split_cells
 from digitry.imaging.load import Picture, load_image
@@ -35,7 +36,7 @@ MIN_CONFIDENCE = 0.85
 def read_table(image: Picture, **options: Any) -> Table:
     """Read the most prominent table in a path, bytes, a PIL image or an array.
 
-    The options are `model`, `crop`, `rotate` and `min_confidence`, as `read_tables` describes them.
+    The options are `model`, `crop`, `rotate`, `min_confidence` and `threads`, as in `read_tables`.
     """
     return read_tables([image], **options)[0]
 
@@ -47,11 +48,12 @@ def read_tables(
     crop: Crop | str | tuple[int, int, int, int] | None = None,
     rotate: float = 0,
     min_confidence: float | None = None,
+    threads: int | None = None,
 ) -> list[Table]:
     """The table of each picture, turned clockwise by `rotate` degrees and then searched within `crop`."""
     reader = resolve(model, NumberReader)
     usual = max(reader.min_confidence, MIN_CONFIDENCE)
-    finder = reader.finder(usual if min_confidence is None else min_confidence, threads=1)
+    finder = reader.finder(usual if min_confidence is None else min_confidence, threads)
     angle, region = checked_angle(rotate), None if crop is None else Crop.of(crop)
     if region and region.expectation(Expectation()):
         raise DigitryError(f"crop {crop!r}: a table's crop is X,Y,W,H alone")
@@ -68,14 +70,22 @@ def read_tables(
     return tables
 
 
-def _table(finder: Finder, grey: np.ndarray) -> Table:
-    flat = flatten_page(grey)
+def _grids(grey: np.ndarray, threads: int | None) -> tuple[FlatPage, list[Grid]]:
+    flat = flatten_page(grey, threads=threads)
     grids = find_grids(flat)
     if not grids and min(grey.shape) > 200:  # Seen from close by, lines are too thick to be ridges.
         smaller = flatten_page(grey, min(grey.size, WORKING_PIXELS) / 6)
         grids = find_grids(smaller)
         flat = smaller if grids else flat
-    page = finder.survey(grey)
+    return flat, grids
+
+
+def _table(finder: Finder, grey: np.ndarray) -> Table:
+    jobs: list[Callable[[], Any]] = [
+        lambda: _grids(grey, finder.threads),
+        lambda: finder.survey(finder.search(grey)),
+    ]
+    (flat, grids), page = map_on_threads(lambda job: job(), jobs, finder.threads)
     cores = _cores(page, flat)
     if grids and _is_the_table(grids[0], cores):
         others = [grid for grid in grids[1:] if grid.cells >= 4 and grid.support > 0.8]
