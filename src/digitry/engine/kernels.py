@@ -3,6 +3,7 @@
 Importing Numba takes longer than reading a photo, so only a kernel that is not in the cache imports it.
 """
 
+import ctypes
 import hashlib
 import os
 import threading
@@ -43,6 +44,12 @@ def _lanes() -> int:
 
 LANES = _lanes()
 _loading = threading.RLock()
+_unread, _Nothing = ctypes.c_int64(), ctypes.c_char * 0
+
+
+def address_of(array: Any) -> int:
+    """Of a contiguous array that can be written to. NumPy's own answer takes five times as long."""
+    return ctypes.addressof(_Nothing.from_buffer(array))
 
 
 def cache_folder() -> Path:
@@ -50,7 +57,7 @@ def cache_folder() -> Path:
 
 
 class kernel:
-    """Decorator: a function for programs to call, compiled for its annotated types on first use."""
+    """Decorator: a function on integers and pointers, compiled for its annotated types on first use."""
 
     def __init__(self, function: Callable[..., None], variant: str = "") -> None:
         self.function, self.name = function, f"{function.__module__}.{function.__name__}{variant}"
@@ -63,6 +70,15 @@ class kernel:
                 _linker().add_object_file(binding.ObjectFileRef.from_data(self._machine_code()))
                 _linker().finalize_object()
             return int(_linker().get_function_address(self.name))
+
+    @cached_property
+    def _entry(self) -> Callable[..., None]:
+        kind = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * (HIDDEN_PARAMETERS + self.parameters))
+        return partial(kind(self.address), *[ctypes.addressof(_unread)] * HIDDEN_PARAMETERS)
+
+    def bound(self, *arguments: Any) -> Callable[..., None]:
+        """A call from Python, with integers and whole arrays. The caller keeps the arrays alive."""
+        return partial(self._entry, *[one if isinstance(one, int) else address_of(one) for one in arguments])
 
     def _machine_code(self) -> bytes:
         """A file in the cache starts with the hash of the rest, since damaged code must never run."""
@@ -113,7 +129,7 @@ def _host() -> tuple[str, str]:
 
 @cache
 def _cache_key() -> str:
-    """Stands for all that the machine code depends on."""
+    """Stands for all that the machine code depends on. So kernels must live in the engine."""
     source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
     machine = repr((binding.get_process_triple(), _host(), llvmlite.__version__))
     return f"{LANES}-{hashlib.sha256(source + machine.encode()).hexdigest()[:16]}"

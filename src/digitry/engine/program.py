@@ -6,14 +6,15 @@ GIL, and thousands of steps can run in one go. Only the kernels that a program n
 
 import ctypes
 import math
+from array import array
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from digitry.engine.kernels import HIDDEN_PARAMETERS, MOST_PARAMETERS, Longs, deferred, kernel
+from digitry.engine.kernels import MOST_PARAMETERS, Longs, deferred, kernel
 from digitry.engine.simd import Array, allocate, pointer_at, shifted
 
 (_call,) = deferred("instructions", "call")
@@ -43,7 +44,9 @@ class Program:
         self._calls: list[list[int]] = []
         self._kept: list[Any] = []
         self._addresses: dict[int, int] = {}  # By the `id` of kept arrays, since asking NumPy is slow.
+        self._structures: dict[tuple[int, ...], array[int]] = {}
         self._scratch: dict[str, Array] = {}
+        self._shaped: dict[tuple[str, tuple[int, ...]], Array] = {}
 
     def call(self, function: kernel, *arguments: Any, when: Array | None = None, shared: bool = True) -> None:
         """Add a call, which with `when` is made only if that flag is set at the time."""
@@ -77,10 +80,11 @@ class Program:
             return argument
         if (known := self._addresses.get(id(argument))) is not None:
             return known
-        if isinstance(argument, tuple):  # a structure
-            fields = (ctypes.c_int64 * len(argument))(*map(self._word, argument))
-            self._kept.append(fields)
-            return ctypes.addressof(fields)
+        if isinstance(argument, tuple):
+            words = tuple(map(self._word, argument))
+            if words not in self._structures:
+                self._structures[words] = array("q", words)
+            return self._structures[words].buffer_info()[0]
         if isinstance(argument, float):
             argument = np.array([argument], np.float32)
         self._kept.append(argument)
@@ -94,15 +98,16 @@ class Program:
 
     def scratch(self, name: str, *shape: int, dtype: DTypeLike = np.float32) -> Array:
         """A buffer that the next user of `name` overwrites, and so tends to be in cache."""
-        size = math.prod(shape)
-        if name not in self._scratch or self._scratch[name].size < size:
-            self._scratch[name] = self.zeros(size, dtype=dtype)
-        return self._scratch[name][:size].reshape(shape)
+        if (name, shape) not in self._shaped:
+            size = math.prod(shape)
+            if name not in self._scratch or self._scratch[name].size < size:
+                self._scratch[name] = self.zeros(size, dtype=dtype)
+            self._shaped[name, shape] = self._scratch[name][:size].reshape(shape)
+        return self._shaped[name, shape]
 
     @cached_property
     def run(self) -> Callable[[int], None]:
         """`run(steps)` makes all the calls, that many times over."""
-        words = self._word(np.array(self._calls, np.int64)), len(self._calls), self._word(self.clock)
-        unread = [self._word(np.zeros(1, np.int64)) for _ in range(HIDDEN_PARAMETERS)]
-        interpret = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * (HIDDEN_PARAMETERS + 4))(_interpret.address)
-        return partial(interpret, *unread, *words)
+        calls = np.array(self._calls, np.int64)
+        self._kept.append(calls)
+        return _interpret.bound(calls, len(calls), self.clock)

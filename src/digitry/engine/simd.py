@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from digitry.engine.kernels import LANES as LANES
-from digitry.engine.kernels import deferred, inlined
+from digitry.engine.kernels import address_of, deferred, inlined
 
 Array = NDArray[Any]
 
@@ -31,7 +31,7 @@ def allocate(*shape: int, dtype: DTypeLike = np.float32) -> Array:
     """Zeros that start on a cache line and have a spare line after them."""
     size = math.prod(shape)
     block = np.zeros(size + 32, dtype)
-    start = -block.ctypes.data % 64 // block.itemsize
+    start = -address_of(block) % 64 // block.itemsize
     return block[start : start + size].reshape(shape)
 
 

@@ -27,8 +27,7 @@ class View(NamedTuple):
 Viewed = Annotated[Any, View]
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     """The offsets of a matrix's rows or columns."""
 
     offsets: Array
@@ -50,7 +49,7 @@ def axis(shape: tuple[int, ...], strides: tuple[int, ...]) -> Axis:
     return Axis(offsets.astype(np.int32), unbroken or run % LANES == 0, unbroken)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Matrix:
     data: Array
     rows: Axis

@@ -1,5 +1,6 @@
 """From a picture of a number to what the line network sees. Training and reading share this."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -97,9 +98,13 @@ class Window(NamedTuple):
 
     def place(self, x: float, y: float) -> tuple[float, float]:
         """Where a point of the view lies in the picture."""
-        across = (x / self.columns - 0.5) * (self.right - self.left)
-        down = (y / HEIGHT - 0.5) * self.height + self.slope * across
-        return (self.left + self.right) / 2 + across, self.middle + down
+        return self.places([(x, y)])[0]
+
+    def places(self, points: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+        left, right, middle, height, slope, _, _ = self
+        wide, tall = (right - left) / self.columns, height / HEIGHT
+        top = middle - (height + slope * (right - left)) / 2
+        return [(left + x * wide, top + y * tall + slope * x * wide) for x, y in points]
 
 
 def cut(grey: np.ndarray, window: Window) -> np.ndarray:

@@ -158,9 +158,12 @@ class GradientEstimator(Estimator):
         samples = Samples(rows, self._targets(labels), self._weights(labels, sample_weight))
         if first:
             self._build(samples)
+        self._fit_once(samples)
+        return self
+
+    def _fit_once(self, samples: Samples) -> None:
         self._prepare(samples).schedule = Constant(self._steady_factor())
         self._run(lambda epoch: self._epoch(samples), 1)
-        return self
 
     def _steady_factor(self) -> float:
         """The share of the learning rate that `partial_fit` uses."""

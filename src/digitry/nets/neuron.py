@@ -10,6 +10,7 @@ It learns by the delta rule, Δwᵢ = ε·(ideal − out)·φ′·xᵢ. The step
 which is the perceptron's rule. The threshold learns like a weight whose input is always −1.
 """
 
+import math
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,23 +18,50 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 from sklearn.base import ClassifierMixin
 
-from digitry.engine import (
-    SGD,
-    Callback,
-    Constant,
-    Dense,
-    Layer,
-    Loss,
-    Network,
-    Optimizer,
-    Schedule,
-    SquaredError,
-)
-from digitry.errors import DigitryError
+from digitry.engine import Callback, Dense, Layer, Network
+from digitry.engine.jit import jit
+from digitry.errors import DigitryError, DivergenceError
 from digitry.nets import checks, gradient
-from digitry.nets.base import Floats, class_numbers, find_classes
+from digitry.nets.base import Floats, class_numbers, find_classes, require
 from digitry.nets.mlp_base import activation_layers
 from digitry.nets.samples import Samples
+
+ACTIVATIONS = ("step", "logistic", "tanh")
+STEP, LOGISTIC, TANH = range(3)
+
+
+@jit(fastmath={"contract"})  # Sums are rounded as the engine rounds them.
+def learn(
+    weights: Floats,
+    bias: Floats,
+    rows: Floats,
+    ideals: Floats,
+    order: NDArray[np.int64],
+    activation: int,
+    a: float,
+    rate: float,
+) -> float:
+    """Apply the delta rule to each sample in turn, and return the sum of ½·(ideal − out)². The bias is −b."""
+    errors = 0.0
+    for sample in order:
+        x, excess = rows[sample], bias[0]
+        for i in range(len(x)):
+            excess += x[i] * weights[i]
+        if activation == STEP:
+            out, slope = 1.0 * (excess >= 0), 1.0
+        elif activation == LOGISTIC:
+            out = 1 / (1 + math.exp(-a * excess))
+            slope = a * out * (1 - out)
+        else:
+            out = math.tanh(excess / a)
+            slope = (1 - out * out) / a
+        if out != ideals[sample]:
+            errors += (ideals[sample] - out) ** 2 / 2
+            change = np.float32(rate * (ideals[sample] - out) * slope)
+            for i in range(len(x)):
+                weights[i] += change * x[i]
+            bias[0] += change
+    return errors
 
 
 class Neuron(ClassifierMixin, gradient.GradientEstimator):
@@ -63,7 +91,7 @@ class Neuron(ClassifierMixin, gradient.GradientEstimator):
     _rules: ClassVar = {
         "weights": checks.NONE | checks.several(checks.FINITE, 1),
         "threshold": checks.FINITE,
-        "activation": checks.one_of("step", "logistic", "tanh"),
+        "activation": checks.one_of(*ACTIVATIONS),
         "a": checks.POSITIVE,
         "learning_rate": checks.POSITIVE,
     }
@@ -187,21 +215,27 @@ class Neuron(ClassifierMixin, gradient.GradientEstimator):
         self.network_.tensors()["0.weights"][:, 0] = start
         self.network_.tensors()["0.biases"][0] = -self.threshold
 
-    def _loss(self) -> Loss:
-        return SquaredError()
+    def _fit(self, samples: Samples, held_out: object) -> None:
+        self._run(lambda epoch: self._epoch(samples), self.max_iter, stop=lambda history: self.loss_ == 0)
 
-    def _optimizer(self, batch_weight: float) -> Optimizer:
-        return SGD(self.learning_rate)
+    def _fit_once(self, samples: Samples) -> None:
+        self._run(lambda epoch: self._epoch(samples), 1)
 
-    def _schedule(self, steps: int) -> Schedule:
-        return Constant()
-
-    def _should_stop(self, patience: gradient.Patience) -> bool:
-        return self.loss_ == 0
+    def _epoch(self, samples: Samples) -> dict[str, float]:
+        weights, bias = (self.network_.tensors()[name].ravel() for name in ("0.weights", "0.biases"))
+        count = len(samples.rows)
+        order = self._rng.permutation(count) if self.shuffle else np.arange(count)
+        rule = ACTIVATIONS.index(self.activation), float(self.a), float(self.learning_rate)
+        errors = learn(weights, bias, samples.rows, samples.targets.ravel(), order, *rule)
+        if not (np.isfinite(weights).all() and math.isfinite(errors + bias[0])):
+            raise DivergenceError("training diverged: lower the learning rate, or scale the data to about ±1")
+        return {"loss": errors / count}
 
     def _check_state(self) -> None:
         if hasattr(self, "network_"):
             super()._check_state()
+            shapes = {name: tensor.shape for name, tensor in self.network_.tensors().items()}
+            require(shapes == {"0.weights": (self.n_features_in_, 1), "0.biases": (1,)}, "weights")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

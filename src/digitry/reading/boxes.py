@@ -19,14 +19,17 @@ def as_box(corners: Sequence[complex] | np.ndarray) -> Box:
 def placed_box(box: Box, bounds: tuple[int, ...]) -> Box:
     """A box within the region that has these left, top, right and bottom, in whole pixels of the picture."""
     left, top, right, bottom = bounds
-    return tuple(
-        [(round(min(max(x + left, left), right)), round(min(max(y + top, top), bottom))) for x, y in box]
-    )
+    wide, tall = right - left, bottom - top
+    return tuple([(left + _within(x, wide), top + _within(y, tall)) for x, y in box])
+
+
+def _within(place: float, length: int) -> int:
+    return 0 if place < 0 else length if place > length else round(place)
 
 
 def height_of(number: Number) -> float:
-    corners = points(number.box)
-    return float(abs(corners[2] + corners[3] - corners[0] - corners[1])) / 2
+    a, b, c, d = (complex(*corner) for corner in number.box)
+    return abs(c + d - a - b) / 2
 
 
 def moved(number: Number, origin: complex, step: complex) -> Number:

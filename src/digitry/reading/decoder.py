@@ -3,18 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from digitry.engine.beam import likeliest_texts
 from digitry.imaging.lines import BREAK, SIGNS, TURN
 from digitry.reading.frames import BLANK, DIGITS, Layout
 from digitry.reading.patterns import Expectation
 
 BEAM, STEERED_BEAM = 6, 16
 FAINTEST, FAINTEST_STEERED = 8e-3, 1e-4
-"""A character, or a prefix beside the best one, that is less likely than this is not tried."""
 ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
 NEAR_TURN, RIVALS_SHARE = (0.05, 0.15), 0.4
@@ -38,56 +37,10 @@ class Spelling(NamedTuple):
 def spell(
     chances: np.ndarray, characters: str, may_start: Callable[[str], bool] | None = None
 ) -> dict[str, Spelling]:
-    """The likeliest texts, by prefix beam search (Graves and Jaitly, 2014).
-
-    `chances` has a row for each frame: the blank's probability, then that of each of `characters`. A text's
-    probability is the sum over all its ways of being spelt. A prefix that `may_start` refuses is dropped at
-    once, which leaves the beam's room to the texts that can still succeed.
-    """
-    blanks = chances[:, BLANK].tolist()
+    """The likeliest texts, in order. A search that `may_start` steers looks further."""
     faintest, room = (FAINTEST_STEERED, STEERED_BEAM) if may_start else (FAINTEST, BEAM)
-    rows, columns = np.nonzero(chances[:, 1:] > faintest)
-    spoken: dict[int, list[tuple[str, float]]] = {}
-    for frame, column, chance in zip(
-        rows.tolist(), columns.tolist(), chances[rows, columns + 1].tolist(), strict=True
-    ):
-        spoken.setdefault(frame, []).append((characters[column], chance))
-
-    # For each prefix: its probability ending in a blank, and in its last character; then its frames, and the
-    # probability of the step that set them.
-    beam: dict[str, list] = {"": [1.0, 0.0, (), 0.0]}
-    previous, least = -1, faintest
-    for frame, options in spoken.items():
-        grown: dict[str, list] = {}
-        for prefix, (after_blank, after_character, frames, best) in beam.items():
-            if frame > previous + 1:
-                after_blank, after_character = after_blank + after_character, 0.0
-            total = after_blank + after_character
-            same = grown.setdefault(prefix, [0.0, 0.0, frames, best])
-            same[0] += total * blanks[frame]
-            last = prefix[-1:]
-            for character, chance in options:
-                step = total * chance
-                if character == last:  # a repeat merges, unless a blank parts the two
-                    same[1] += after_character * chance
-                    step = after_blank * chance
-                if step < least:
-                    continue
-                longer = prefix + character
-                if longer not in grown:
-                    if may_start and longer not in beam and not may_start(longer):
-                        continue
-                    grown[longer] = [0.0, 0.0, *(beam[longer][2:] if longer in beam else ((), 0.0))]
-                entry = grown[longer]
-                entry[1] += step
-                if step > entry[3]:
-                    entry[2:] = (*frames, frame), step
-        ranked = sorted([(entry[0] + entry[1], prefix) for prefix, entry in grown.items()], reverse=True)
-        least, previous = faintest * ranked[0][0], frame
-        beam = {prefix: grown[prefix] for total, prefix in ranked[:room] if total >= least}
-    return {
-        text: Spelling(entry[0] + entry[1], entry[2]) for text, entry in beam.items() if entry[0] + entry[1]
-    }
+    found = likeliest_texts(chances, characters, room, faintest, may_start)
+    return {text: Spelling(probability, frames) for text, probability, frames in found}
 
 
 def tidy(text: str, frames: Sequence[int]) -> tuple[str, tuple[int, ...]]:
@@ -129,28 +82,38 @@ def settle_wheels(text: str, frames: Sequence[int], rolls: np.ndarray) -> str:
     return "".join(settled)
 
 
+def have_rolled(chances: np.ndarray, rolls: np.ndarray, layout: Layout) -> list[bool]:
+    """For each view, whether any of its digits is on a wheel that has begun to turn."""
+    weighed = abs(rolls) * chances.take(layout.digit_classes, axis=-1)
+    return (weighed > ROLLING / 2).reshape(len(rolls), -1).any(axis=1).tolist()
+
+
 def decode(
-    chances: np.ndarray, rolls: np.ndarray, layout: Layout, expectation: Expectation, single: bool
+    chances: np.ndarray, rolls: np.ndarray | None, layout: Layout, expectation: Expectation, single: bool
 ) -> dict[str, Spelling]:
-    """The tidy texts that a view's frames may spell. `single` hears no break between numbers."""
+    """The tidy texts that a view's frames may spell. `single` hears no break between numbers.
+
+    `rolls` are given for a view whose wheels `have_rolled`.
+    """
     if single:
         chances[:, BLANK] += chances[:, -1]
         chances[:, -1] = 0
     found = spell(chances, layout.characters)
-    rolling = bool(rolls.size) and (abs(rolls) * chances[:, layout.digit_classes]).max() > ROLLING / 2
     if expectation:
         # The rule for drums may yet change a digit, so only the pattern can judge a prefix of theirs.
-        steering = replace(expectation, minimum=None, maximum=None) if rolling else expectation
-        found |= spell(chances, layout.characters, cache(steering.may_start))
+        steering = expectation if rolls is None else replace(expectation, minimum=None, maximum=None)
+        found |= spell(chances, layout.characters, steering.may_start)
     spellings: dict[str, Spelling] = {}
     for raw, spelling in sorted(found.items(), key=lambda item: -item[1].probability):
         text, frames = tidy(raw, spelling.frames)
-        rival, share = _other_side(text, frames, rolls) if rolling else ("", 0.0)
+        rival, share = ("", 0.0) if rolls is None else _other_side(text, frames, rolls)
         # One share for all the texts of a view, so that doubt never changes which of two is the likelier.
         share = next(iter(spellings.values())).share if share and spellings else share
-        text = settle_wheels(text, frames, rolls) if rolling else text
-        earlier = spellings.get(text) or Spelling(0.0, frames, rival, share)
-        spellings[text] = Spelling(earlier.probability + spelling.probability, *earlier[1:])
+        text = text if rolls is None else settle_wheels(text, frames, rolls)
+        if earlier := spellings.get(text):
+            spellings[text] = earlier._replace(probability=earlier.probability + spelling.probability)
+        else:
+            spellings[text] = Spelling(spelling.probability, frames, rival, share)
     for _, frames, rival, share in list(spellings.values()):
         if share:
             spellings.setdefault(rival, Spelling(0.0, frames))

@@ -17,7 +17,7 @@ from digitry.reading.boxes import placed_box
 from digitry.reading.choosing import PageReading, Wish, read_pictures
 from digitry.reading.classifier import checked_confidence
 from digitry.reading.crops import Crop, checked_angle, turn
-from digitry.reading.decoder import decode
+from digitry.reading.decoder import decode, have_rolled
 from digitry.reading.finding import Effort, Finder
 from digitry.reading.frames import BREAK, DIGITS, SIGNS, Layout
 from digitry.reading.looks import Look, examine
@@ -195,11 +195,18 @@ class NumberReader:
             if not np.isfinite(outputs).all():
                 raise DigitryError("the model is damaged: its scores are not finite")
             layout = self.layout
-            frames = zip(layout.chances(outputs), layout.rolls(outputs), *layout.band(outputs), strict=True)
-            for number, (chances, rolls, middles, heights) in zip(numbers, frames, strict=True):
+            chances, rolls, (middles, heights) = (
+                layout.chances(outputs),
+                layout.rolls(outputs),
+                layout.band(outputs),
+            )
+            for place, (number, rolled) in enumerate(
+                zip(numbers, have_rolled(chances, rolls, layout), strict=True)
+            ):
                 region, window = requests[number]
-                spellings = decode(chances, rolls, layout, region.expectation, region.single)
-                looks[number] = Look(window, spellings, middles, heights)
+                wheels = rolls[place] if rolled else None
+                spellings = decode(chances[place], wheels, layout, region.expectation, region.single)
+                looks[number] = Look(window, spellings, middles[place], heights[place])
         return [looks[number] for number in range(len(requests))]
 
     def metadata(self) -> dict[str, Any]:

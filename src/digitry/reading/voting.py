@@ -165,7 +165,7 @@ def _boxes(looks: Sequence[Look], text: str) -> list[Box]:
         left, right = min(max(x - width / 2, low), high), min(x + width / 2, high)
         top, bottom = middles[frame] - heights[frame] / 2, middles[frame] + heights[frame] / 2
         corners = ((left, top), (right, top), (right, bottom), (left, bottom))
-        boxes.append(tuple([look.window.place(*corner) for corner in corners]))
+        boxes.append(tuple(look.window.places(corners)))
     return boxes
 
 

@@ -1,0 +1,205 @@
+"""The likeliest texts that frames of CTC probabilities spell: prefix beam search (Graves and Jaitly, 2014).
+
+A text's probability is the sum over all its ways of being spelt. From frame to frame the search keeps the
+likeliest prefixes, each with its probability of ending in a blank, and of ending in its last character.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from digitry.engine.kernels import Doubles, Ints, Longs, inlined, kernel
+from digitry.engine.simd import Array, shifted
+
+_UNJUDGED, _ALLOWED, _REFUSED = range(3)
+_FRAME, _KEPT, _PREFIXES, _MARKS, _ASKED = range(5)  # The counts from which a search goes on.
+
+
+class _Tree(NamedTuple):
+    """Every prefix that has been tried. Number 0 is the empty one, and as a link it stands for none."""
+
+    verdict: Ints
+    parent: Ints
+    last: Ints
+    child: Ints
+    sibling: Ints
+    place: Ints
+    """Where it last stood in a beam."""
+    mark_frame: Ints
+    mark_before: Ints
+    """A mark says in which frame a character stands, and links to that of the character before."""
+
+
+class _Beam(NamedTuple):
+    """Prefixes, each with its two probabilities, its last mark, and how likely the step was that set it."""
+
+    prefix: Ints
+    mark: Ints
+    blank: Doubles
+    character: Doubles
+    step: Doubles
+
+
+@inlined
+def _laid_out(ints: Ints, doubles: Doubles, size: int) -> tuple[_Tree, _Beam, _Beam]:
+    def i(n: int) -> Ints:
+        return shifted(ints, n * size)
+
+    def d(n: int) -> Doubles:
+        return shifted(doubles, n * size)
+
+    tree = _Tree(i(0), i(1), i(2), i(3), i(4), i(5), i(6), i(7))
+    return tree, _Beam(i(8), i(9), d(0), d(1), d(2)), _Beam(i(10), i(11), d(3), d(4), d(5))
+
+
+@inlined
+def _put(beam: _Beam, n: int, prefix: int, mark: int, blank: float, character: float, step: float) -> None:
+    beam.prefix[n], beam.mark[n] = prefix, mark
+    beam.blank[n], beam.character[n], beam.step[n] = blank, character, step
+
+
+@inlined
+def _longer(tree: _Tree, prefix: int, character: int, counts: Longs) -> int:
+    found: int = tree.child[prefix]
+    while found and tree.last[found] != character:
+        found = tree.sibling[found]
+    if not found:
+        found = counts[_PREFIXES] = counts[_PREFIXES] + 1
+        tree.verdict[found], tree.parent[found], tree.last[found] = _UNJUDGED, prefix, character
+        tree.place[found], tree.child[found], tree.sibling[found] = 0, 0, tree.child[prefix]
+        tree.child[prefix] = found
+    return found
+
+
+@inlined
+def _grow(
+    tree: _Tree, kept: _Beam, grown: _Beam, chances: Doubles, classes: int, faintest: float, counts: Longs
+) -> tuple[int, int]:
+    """Hear one frame. Returns how many prefixes and marks there then are."""
+    size, marks = counts[_KEPT], counts[_MARKS]
+    least = faintest * (kept.blank[0] + kept.character[0])
+    for n in range(size):  # A blank leaves a prefix as it is.
+        blank = (kept.blank[n] + kept.character[n]) * chances[0]
+        _put(grown, n, kept.prefix[n], kept.mark[n], blank, 0.0, kept.step[n])
+        tree.place[kept.prefix[n]] = n
+    for character in range(1, classes):
+        for n in range(counts[_KEPT] if chances[character] > faintest else 0):
+            step = (kept.blank[n] + kept.character[n]) * chances[character]
+            if character == tree.last[kept.prefix[n]]:  # So does a repeat, unless a blank parts the two.
+                grown.character[n] += kept.character[n] * chances[character]
+                step = kept.blank[n] * chances[character]
+            longer = _longer(tree, kept.prefix[n], character, counts) if step >= least else 0
+            if longer and tree.verdict[longer] != _REFUSED:
+                place = tree.place[longer]
+                if place >= size or grown.prefix[place] != longer:
+                    place, tree.place[longer], size = size, size, size + 1
+                    _put(grown, place, longer, 0, 0.0, 0.0, 0.0)
+                grown.character[place] += step
+                if step > grown.step[place]:
+                    marks += 1
+                    tree.mark_frame[marks], tree.mark_before[marks] = counts[_FRAME], kept.mark[n]
+                    grown.mark[place], grown.step[place] = marks, step
+    return size, marks
+
+
+@inlined
+def _prune(beam: _Beam, size: int, room: int, faintest: float) -> int:
+    """Bring the likeliest prefixes to the front, in order. Returns how many are worth keeping."""
+    for n in range(min(size, room)):
+        best = n
+        for other in range(n + 1, size):
+            if beam.blank[other] + beam.character[other] > beam.blank[best] + beam.character[best]:
+                best = other
+        beam.prefix[n], beam.prefix[best] = beam.prefix[best], beam.prefix[n]
+        beam.mark[n], beam.mark[best] = beam.mark[best], beam.mark[n]
+        for column in beam.blank, beam.character, beam.step:
+            column[n], column[best] = column[best], column[n]
+        if beam.blank[n] + beam.character[n] < faintest * (beam.blank[0] + beam.character[0]):
+            return n
+    return min(size, room)
+
+
+@inlined
+def _write(tree: _Tree, beam: _Beam, n: int, row: Ints, frames: int) -> None:
+    """A prefix's length, then its characters and, `frames` further on, their frames, both backwards."""
+    prefix, mark, length = beam.prefix[n], beam.mark[n], 0
+    while prefix:
+        row[1 + length], row[1 + frames + length] = tree.last[prefix], tree.mark_frame[mark]
+        prefix, mark, length = tree.parent[prefix], tree.mark_before[mark], length + 1
+    row[0] = length
+
+
+@kernel
+def _search(
+    chances: Doubles,
+    frames: int,
+    classes: int,
+    room: int,
+    faintest: Doubles,
+    steered: int,
+    ints: Ints,
+    doubles: Doubles,
+    capacity: int,
+    counts: Longs,
+    rows: Ints,
+) -> None:
+    """If `steered`, it stops to ask about each new prefix that it would keep, and hears the frame again."""
+    tree, kept, grown = _laid_out(ints, doubles, capacity)
+    if not counts[_FRAME] and not counts[_ASKED]:
+        tree.verdict[0], tree.last[0], tree.child[0], counts[_KEPT] = _ALLOWED, 0, 0, 1
+        _put(kept, 0, 0, 0, 1.0, 0.0, 0.0)
+    for frame in range(counts[_FRAME], frames):
+        now, counts[_FRAME], silent = shifted(chances, frame * classes), frame, True
+        for character in range(1, classes):
+            silent &= not now[character] > faintest[0]
+        if silent:  # counts as a certain blank
+            for n in range(counts[_KEPT]):
+                kept.blank[n], kept.character[n] = kept.blank[n] + kept.character[n], 0.0
+            continue
+        size, marks = _grow(tree, kept, grown, now, classes, faintest[0], counts)
+        size = _prune(grown, size, room, faintest[0])
+        for n in range(size * steered):
+            if tree.verdict[grown.prefix[n]] == _UNJUDGED:
+                counts[_ASKED] = grown.prefix[n]
+                return _write(tree, grown, n, rows, frames)
+        for n in range(size):
+            _put(kept, n, grown.prefix[n], grown.mark[n], grown.blank[n], grown.character[n], grown.step[n])
+        counts[_KEPT], counts[_MARKS] = size, marks
+    counts[_ASKED] = 0
+    for n in range(counts[_KEPT]):
+        _write(tree, kept, n, shifted(rows, n * (1 + 2 * frames)), frames)
+        doubles[n] += kept.character[n]
+
+
+def likeliest_texts(
+    chances: Array,
+    characters: str,
+    room: int,
+    faintest: float,
+    may_start: Callable[[str], bool] | None = None,
+) -> list[tuple[str, float, tuple[int, ...]]]:
+    """Up to `room` texts, the likeliest first, each with its probability and the frame of each character.
+
+    `chances` has a row for each frame: the blank's probability, then that of each of `characters`.
+    A character, or a prefix beside the best one, that is less likely than `faintest` is not tried. A prefix
+    that `may_start` refuses is dropped at once, which leaves the room to those that can still succeed.
+    """
+    chances = np.array(chances, np.float64, order="C")
+    (frames, classes), names = chances.shape, f" {characters}"
+    capacity = room * (int(np.count_nonzero(chances > faintest)) + 1)
+    ints, doubles, counts = np.empty(12 * capacity, np.int32), np.empty(6 * capacity), np.zeros(5, np.int64)
+    rows, least = np.empty((room, 1 + 2 * frames), np.int32), np.array(faintest)
+    search = _search.bound(
+        chances, frames, classes, room, least, bool(may_start), ints, doubles, capacity, counts, rows
+    )
+
+    def text(row: list[int]) -> str:
+        return "".join([names[character] for character in row[row[0] : 0 : -1]])
+
+    search()
+    while may_start and counts[_ASKED]:
+        ints[counts[_ASKED]] = _ALLOWED if may_start(text(rows[0].tolist())) else _REFUSED
+        search()
+    found = zip(rows[: counts[_KEPT]].tolist(), doubles[:room].tolist(), strict=False)
+    return [(text(row), chance, tuple(row[frames + row[0] : frames : -1])) for row, chance in found if chance]
