@@ -88,7 +88,7 @@ def test_two_lines_in_a_small_picture_are_not_taken_for_one(sheet):
 
 
 def test_a_tight_crop_needs_no_detector(printed, monkeypatch):
-    monkeypatch.setattr(detector.Detector, "words", None)
+    monkeypatch.setattr(detector.Detector, "cells", None)
     assert digitry.read(printed("4728")).text == "4728"
 
 

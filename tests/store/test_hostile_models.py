@@ -9,7 +9,7 @@ import pytest
 
 import digitry
 from digitry.errors import DigitryError
-from digitry.reading.detector import Search
+from digitry.reading.detector import Detector, Search
 from digitry.store.model_file import read_model, write_model
 
 RELEASED = Path(__file__).parent / "released"
@@ -83,7 +83,7 @@ def use(model, printed):
         assert 0 <= model.classify(printed("7")).confidence <= 1
     elif isinstance(model, digitry.NumberReader):
         assert 0 <= model.read(printed("101"), single=True).confidence <= 1
-    elif hasattr(model, "words"):
+    elif isinstance(model, Detector):
         Search(model, [np.asarray(printed("101"))]).words()
     else:
         with suppress(Exception):  # What matters here is that the process lives.

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from digitry.cli.console import say
-from digitry.cli.options import DATASET_HELP, Force, Output
+from digitry.cli.options import DATASET_HELP, Force, Output, Threads
 from digitry.files import check_output
 
 
@@ -21,14 +21,16 @@ def pack(
     part: Annotated[
         Half | None, typer.Option(help="Of a set that comes in halves, pack only this one.")
     ] = None,
+    threads: Threads = None,
     force: Force = False,
 ) -> None:
     """Turn any data set into one .npz file of 32×32 grey images and labels."""
     from digitry.store.datasets import load_dataset, write_pack
+    from digitry.teaching.packing import packed
 
     check_output(output, force)
     data = load_dataset(dataset, part.value if part else None)
     if data.holds_numbers:
         say("warning: a pack serves glyph classifiers; for a number reader, keep the pictures or zip them")
-    write_pack(output, data)
+    write_pack(output, packed(data, threads))
     say(f"Wrote {len(data):,} pictures of {len(data.classes):,} classes to {output}")

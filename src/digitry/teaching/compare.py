@@ -151,7 +151,13 @@ def compare(
     if data is not None and not isinstance(data, Dataset):
         data = load_dataset(data, part="train")
     usual = None if data is not None and alphabet is None and not fonts else SAMPLES
-    sources: dict[str, Any] = {"alphabet": alphabet, "fonts": fonts, "plain": plain, "data": data}
+    sources: dict[str, Any] = {
+        "alphabet": alphabet,
+        "fonts": fonts,
+        "plain": plain,
+        "data": data,
+        "threads": threads,
+    }
     courses = {
         count: Lessons.gather(**sources, samples=count, keep=True, known=start.alphabet if start else ())
         for count in dict.fromkeys(one.get("samples", usual) for one in grid)

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from digitry.batch.inputs import Input
-from digitry.batch.stream import stream
 from digitry.errors import DigitryError
 from digitry.reading.classifier import BATCH, Classifier
 from digitry.reading.models import load
 from digitry.store.datasets import Dataset, Part, load_dataset
 from digitry.teaching.evaluation import Evaluation
+from digitry.teaching.packing import results_of
 
 logger = logging.getLogger("digitry")
 
@@ -68,13 +67,7 @@ def _results(model: Any, data: Dataset, min_confidence: float | None, threads: i
     job = partial(
         model.classify_many if glyphs else model.read_many, min_confidence=min_confidence, threads=1
     )
-    inputs = (
-        Input(f"{data.origin}: {name}", source) for name, source in zip(data.names, data.sources, strict=True)
-    )
-    for outcome in stream(job, inputs, threads):
-        if outcome.error:
-            raise DigitryError(outcome.error)
-        yield outcome.result
+    yield from results_of(job, data, threads)
 
 
 def _check_labels(data: Dataset, alphabet: Sequence[str], lines: bool) -> None:

@@ -4,8 +4,7 @@ import math
 import os
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -18,6 +17,8 @@ from digitry.synth.fonts import FontSources
 from digitry.synth.glyphs import MOST_SAMPLES, GlyphSampler, check_whole
 from digitry.synth.vetting import DIGITS, check_alphabet
 from digitry.synth.warps import jostle
+from digitry.teaching.ahead import drawn_ahead
+from digitry.teaching.packing import packed
 
 Samples: TypeAlias = tuple[np.ndarray, np.ndarray]
 """Normalised pixels (n, 32, 32), and class numbers."""
@@ -53,6 +54,7 @@ class Lessons:
         plain: bool = False,
         seed: int = 0,
         keep: bool = False,
+        threads: int | None = None,
     ) -> None:
         if not 2 <= len(classes) <= MOST_CLASSES:
             raise DigitryError(f"a classifier needs 2 to {MOST_CLASSES:,} classes, not {len(classes):,}")
@@ -64,7 +66,7 @@ class Lessons:
         self._real: Samples | None = None
         self._held_out: Samples | None = None
         if data is not None:
-            self._real, self._held_out = self._split(data)
+            self._real, self._held_out = self._split(packed(data, threads))
         self._keep = keep or self.samples <= _KEPT
         self._kept: dict[int, Samples] = {}
 
@@ -80,6 +82,7 @@ class Lessons:
         seed: int = 0,
         keep: bool = False,
         known: Sequence[str] = (),
+        threads: int | None = None,
     ) -> "Lessons":
         """The lessons that `train`'s options ask for. `known` are the classes of a model to go on from.
 
@@ -105,7 +108,9 @@ class Lessons:
             )
         sampler = GlyphSampler.find(drawable, fonts, plain) if mixed else None
         count = SAMPLES if samples is None else samples
-        return cls(classes, sampler, dataset, samples=count, plain=plain, seed=seed, keep=keep)
+        return cls(
+            classes, sampler, dataset, samples=count, plain=plain, seed=seed, keep=keep, threads=threads
+        )
 
     @property
     def outputs(self) -> int:
@@ -130,9 +135,9 @@ class Lessons:
         drawn = self._drawn_count(number)
         return [drawn + self._real_showings(drawn)] * (SHOWINGS if self.sampler and not self.plain else 1)
 
-    def serve(self, rounds: int) -> "Server":
+    def serve(self, rounds: int, threads: int | None = None) -> "Server":
         """A context that hands out rounds, drawing each on another thread while the last is learnt."""
-        return Server(self, rounds)
+        return Server(self, rounds, threads)
 
     def arrays(self) -> Samples:
         """Every sample once, without those that show no glyph, for learners that take them all together."""
@@ -193,7 +198,7 @@ class Lessons:
     def _split(self, data: Dataset) -> tuple[Samples, Samples | None]:
         """Samples to learn, and a tenth to check on if the smallest class can spare it."""
         numbers = {name: number for number, name in enumerate(self.classes)}
-        x, y = _bytes(data.glyphs()), np.array([numbers[label] for label in data.labels])
+        x, y = np.asarray(data.sources, np.uint8), np.array([numbers[label] for label in data.labels])
         if min(Counter(data.labels).values()) < (50 if self.sampler else 10):
             return (x, y), None
         held = set_aside(y, 10, self._rng(_CHECKING, 1))
@@ -204,24 +209,23 @@ class Lessons:
 
 
 class Server:
-    """Rounds of lessons, each drawn in the background before it is wanted."""
+    """Rounds of lessons in their order, from any first one. Each is drawn before it is wanted."""
 
-    def __init__(self, lessons: Lessons, rounds: int) -> None:
-        self._lessons, self._rounds = lessons, rounds
-        self._pool = ThreadPoolExecutor(1, "digitry-samples")
-        self._coming: dict[int, Future[Samples]] = {}
+    def __init__(self, lessons: Lessons, rounds: int, threads: int | None) -> None:
+        self._lessons, self._rounds, self._threads = lessons, rounds, threads
+        self._coming: Generator[Samples, None, None] | None = None
 
     def __enter__(self) -> "Server":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        if self._coming:
+            self._coming.close()
 
     def round(self, number: int) -> Iterator[Samples]:
-        for ahead in range(number, min(number + 2, self._rounds)):
-            if ahead not in self._coming:
-                self._coming[ahead] = self._pool.submit(self._lessons.drawn, ahead)
-        return self._lessons.parts(number, self._coming.pop(number).result())
+        drawn = map(self._lessons.drawn, range(number, self._rounds))
+        self._coming = self._coming or drawn_ahead(drawn, 1, self._threads)
+        return self._lessons.parts(number, next(self._coming))
 
 
 def _check_labels(data: Dataset, classes: list[str]) -> None:

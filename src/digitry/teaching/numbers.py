@@ -26,6 +26,7 @@ from digitry.synth.fonts import Font, FontSources
 from digitry.synth.glyphs import check_whole
 from digitry.synth.lines import Line, LineMaker
 from digitry.synth.vetting import check_alphabet, find_fonts
+from digitry.teaching.ahead import drawn_ahead, learning_threads
 from digitry.teaching.evaluation import Evaluation
 from digitry.teaching.line_lessons import USUAL_WIDTH, LineLoss, batches
 from digitry.teaching.line_network import carried_over, line_network
@@ -46,6 +47,7 @@ KEPT = 0.25
 """After tuning on pictures, each weight goes this far back to where it began (Wortsman et al., 2022)."""
 MOST_VIEWS_OF_A_PICTURE = 150
 STEPS_AN_EPOCH, MOST_EPOCHS = 80, 100
+BATCHES_AHEAD = 16
 
 
 def train_numbers(
@@ -107,12 +109,15 @@ def train_numbers(
     def source(epoch: int) -> Iterator[Batch]:
         luck = np.random.default_rng([seed, 1, epoch])
         lines = mixed(maker.lines(luck, VIEWS), real, share, luck)
-        return itertools.islice(batches(lines, layout, levelling, columns), len(range(epoch, steps, epochs)))
+        own = itertools.islice(batches(lines, layout, levelling, columns), len(range(epoch, steps, epochs)))
+        return drawn_ahead(own, BATCHES_AHEAD, threads)
 
     # The trainer refuses a checkpoint with another seed, so this one stands for the whole recipe.
     identity = zlib.crc32(json.dumps([recipe, layout.alphabet, [line.text for line in real]]).encode())
     schedule = Trapezoid(steps, warmup=min(0.05, 100 / steps), cooldown=0.55)
-    trainer = Trainer(network, LineLoss(layout), optimizer, schedule, threads=threads, seed=identity)
+    trainer = Trainer(
+        network, LineLoss(layout), optimizer, schedule, threads=learning_threads(threads), seed=identity
+    )
     checks = _supply(maker, [seed, 2], min(200, samples // 40 + 10))
     reader.history = trainer.fit(
         source,

@@ -14,12 +14,12 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from digitry.engine import Batch, Callback, Dense, Network, Softmax, Trainer, Trapezoid
-from digitry.engine.threads import thread_count
 from digitry.errors import DigitryError
 from digitry.reading.classifier import Classifier
 from digitry.reading.models import ModelName, resolve
 from digitry.synth.fonts import FontSources
 from digitry.synth.glyphs import check_whole
+from digitry.teaching.ahead import learning_threads
 from digitry.teaching.lessons import DataSource, Lessons
 from digitry.teaching.method import LOSSES, NETS, Method, check_choice
 
@@ -80,7 +80,9 @@ def train(
     if start is not None and not isinstance(start, Classifier):
         return _train_numbers(given)
 
-    sources = {name: arguments[name] for name in ("alphabet", "fonts", "plain", "samples", "data", "seed")}
+    sources = {
+        name: arguments[name] for name in ("alphabet", "fonts", "plain", "samples", "data", "seed", "threads")
+    }
     if net == "rosenblatt":
         _refuse(
             given, {*sources, "net", "hidden", "epochs", "threads", "callbacks"}, "Rosenblatt's perceptron"
@@ -145,8 +147,8 @@ def teach(
     recipe = lessons.recipe() | settings | {"epochs": epochs, "weights_seed": seed}
     if isinstance(start, Classifier):
         recipe["from"] = start.recipe
-    if threads is None and lessons.sampler:  # one core draws the samples
-        threads = max(thread_count(None, method.batch_size) - 1, 1)
+    serving = lessons.serve(rounds, threads)
+    threads = learning_threads(threads) if lessons.sampler else threads
     # The trainer refuses a checkpoint with another seed, so this one stands for the whole recipe.
     identity = zlib.crc32(json.dumps([recipe, lessons.classes], sort_keys=True, default=float).encode())
     schedule = Trapezoid(steps, warmup=0.03, cooldown=0.7)
@@ -158,7 +160,7 @@ def teach(
         x, y = lessons.validation
         return {"accuracy": float(np.mean(network.predict(x[..., None], threads).argmax(axis=1) == y))}
 
-    with lessons.serve(rounds) as server:
+    with serving as server:
 
         def source(number: int) -> Iterator[Batch]:
             for x, y in server.round(number):
