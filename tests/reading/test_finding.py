@@ -92,6 +92,26 @@ def test_a_tight_crop_needs_no_detector(printed, monkeypatch):
     assert digitry.read(printed("4728")).text == "4728"
 
 
+def test_a_number_that_fills_a_large_picture_spares_the_search_for_small_print(sheet, monkeypatch):
+    searched, cells = [], detector.Detector.cells
+    monkeypatch.setattr(
+        detector.Detector,
+        "cells",
+        lambda self, grey, tile: searched.append(len(grey)) or cells(self, grey, tile),
+    )
+    assert digitry.read(sheet([("4728", 100, 250, 400)], (1200, 500))).text == "4728"
+    assert 0 < max(searched) < 200
+
+
+def test_a_large_number_does_not_hide_a_second_line(sheet):
+    page = sheet([("4728", 100, 200, 400), ("9153", 100, 600, 300)], (1200, 800))
+    assert digitry.read(page).text == "4728\n9153"
+
+
+def test_threads_change_no_answer(bill):
+    assert digitry.read(bill, threads=1) == digitry.read(bill, threads=3)
+
+
 @pytest.mark.parametrize(
     ("wish", "text"),
     [

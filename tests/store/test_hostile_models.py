@@ -1,7 +1,6 @@
 """Model files whose checksum is right and whose content is not."""
 
 import random
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -78,7 +77,7 @@ def spoil(stored, luck):
 
 
 def use(model, printed):
-    """The command line reaches the first three kinds, so they may fail in one way only."""
+    """A model that has loaded may fail in one way only."""
     if isinstance(model, digitry.Classifier):
         assert 0 <= model.classify(printed("7")).confidence <= 1
     elif isinstance(model, digitry.NumberReader):
@@ -86,11 +85,8 @@ def use(model, printed):
     elif isinstance(model, Detector):
         Search(model, [np.asarray(printed("101"))]).words()
     else:
-        with suppress(Exception):  # What matters here is that the process lives.
-            answer = (
-                getattr(model, "probabilities", None) or getattr(model, "transform", None) or model.predict
-            )
-            answer(np.ones(4) if hasattr(model, "act") else np.eye(3, 16))
+        answer = getattr(model, "probabilities", None) or getattr(model, "transform", None) or model.predict
+        answer(np.ones(4) if hasattr(model, "act") else np.eye(3, 16))
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -248,3 +248,20 @@ def mixer(mixes: NDArray[Any], square: bool) -> Any:
         return types.void(source, down, across, target, lower, further), generate
 
     return mix
+
+
+@intrinsic
+def transpose(typing: Any, square: Any) -> Any:
+    """Mirror LANES vectors that lie one after another, by dealing their halves together again and again."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        rows, half = [emit_load(builder, given[0], I64(n * LANES)) for n in range(LANES)], LANES // 2
+        deals = [INTEGERS([start + n // 2 + n % 2 * LANES for n in range(LANES)]) for start in (0, half)]
+        for _ in range(half.bit_length()):
+            rows = [
+                builder.shuffle_vector(rows[n], rows[n + half], deal) for n in range(half) for deal in deals
+            ]
+        for n, row in enumerate(rows):
+            emit_store(builder, given[0], I64(n * LANES), row)
+
+    return types.void(square), generate

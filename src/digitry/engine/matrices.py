@@ -33,6 +33,7 @@ _ZEROS = allocate(LANES)
 Buffer = Callable[..., Array]
 
 wide_tile, low_tile, narrow_tile = deferred("tiles", "wide_tile", "low_tile", "narrow_tile")
+(_transpose,) = deferred("instructions", "transpose")
 long_row_tile, short_row_tile = deferred("tiles", "long_row_tile", "short_row_tile")
 
 
@@ -265,11 +266,34 @@ def _copy_numbers(source_at: Viewed, target_at: Viewed) -> None:
                 goal[target.columns[j]] = start[source.columns[j]]
 
 
+@kernel
+def _copy_turned(source_at: Viewed, target_at: Viewed, square: Floats) -> None:
+    """From vectors that run down to vectors that run across."""
+    source, target = source_at[0], target_at[0]
+    for i in range(0, source.height, LANES):
+        for j in range(0, source.width, LANES):
+            for n in range(LANES):
+                column = source.columns[min(j + n, source.width - 1)]
+                store(square, n * LANES, load(source.data, source.rows[i] + column), LANES)
+            _transpose(square)
+            for n in range(min(LANES, source.height - i)):
+                store(
+                    target.data,
+                    target.rows[i + n] + target.columns[j],
+                    load(square, n * LANES),
+                    source.width - j,
+                )
+
+
 def copy(program: Program, source: Matrix, target: Matrix) -> None:
     if source.shape != target.shape:
         raise ValueError(f"{source.shape} cannot be copied to {target.shape}")
-    vectors = source.columns.vectors and target.columns.vectors
-    program.call(_copy_vectors if vectors else _copy_numbers, source.view, target.view)
+    if source.columns.vectors and target.columns.vectors:
+        program.call(_copy_vectors, source.view, target.view)
+    elif source.rows.vectors and target.columns.vectors:
+        program.call(_copy_turned, source.view, target.view, program.scratch("square", LANES, LANES))
+    else:
+        program.call(_copy_numbers, source.view, target.view)
 
 
 def contiguous(program: Program, source: Matrix) -> Matrix:

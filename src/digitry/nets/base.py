@@ -141,6 +141,11 @@ def class_numbers(classes: NDArray[Any], y: NDArray[Any]) -> NDArray[np.int32]:
     return np.array([places[label] for label in labels.tolist()], np.int32)[inverse]
 
 
+def class_count(classes: Any) -> int:
+    require(isinstance(classes, np.ndarray) and classes.ndim == 1, "classes")
+    return len(classes)
+
+
 def require(condition: Any, what: str) -> None:
     """One line of a `_check_state`."""
     if not condition:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from digitry import engine
 from digitry.engine import BatchNorm, Callback, Conv, Dense, Dropout, Flatten, Layer, MaxPool, ReLU, Softmax
 from digitry.nets import checks, gradient
+from digitry.nets.base import require
 from digitry.nets.distortions import Distortions
 from digitry.nets.pictures import TakesPictures
 from digitry.nets.samples import Samples
@@ -100,6 +101,10 @@ class ConvClassifier(TakesPictures, GradientClassifier):
         self._check_pictures()
         self._scale = max(float(rows.max()), -float(rows.min())) or 1.0
         super()._build(samples)
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        require(isinstance(self._scale, float), "scales")
 
     def _input_shape(self) -> tuple[int, ...]:
         assert self.image_shape_ is not None

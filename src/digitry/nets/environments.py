@@ -72,7 +72,14 @@ class Spaces:
 
     @cached_property
     def _space(self) -> Any:
-        return _rebuild(self.observations)
+        try:
+            return _rebuild(self.observations)
+        except DigitryError:
+            raise
+        except Exception as error:  # Gymnasium asserts, and has no one error for a space that cannot be.
+            raise DigitryError(
+                f"the model is damaged: {self.observations} describes no observations"
+            ) from error
 
 
 def _describe(space: Any) -> list[Any]:

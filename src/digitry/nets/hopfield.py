@@ -269,3 +269,5 @@ class HopfieldMemory(OneToOneFeatureMixin, TransformerMixin, TakesPictures, Esti
         require(self.patterns_.shape[1:] == (units,) and self.levels_.shape == (2,), "patterns")
         require(self.weights_ is None or self.weights_.shape == (units, units), "weights")
         require(len(self._order) == units and np.array_equal(np.sort(self._order), range(units)), "units")
+        numbers = [part for part in (self.patterns_, self.levels_, self.weights_) if part is not None]
+        require(self._order.dtype.kind == "i" and all(part.dtype == np.float64 for part in numbers), "types")

@@ -285,3 +285,4 @@ class KohonenMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesPicture
         units = math.prod(self.shape_)
         require(self._weights.shape == (units, self.n_features_in_) and units > 0, "weights")
         require(self.positions_.shape == (units, 2) and self._centre.shape == (self.n_features_in_,), "units")
+        require(isinstance(self._scale, float), "scales")

@@ -22,7 +22,7 @@ from digitry.engine import Callback, Dense, Layer, Network
 from digitry.engine.jit import jit
 from digitry.errors import DigitryError, DivergenceError
 from digitry.nets import checks, gradient
-from digitry.nets.base import Floats, class_numbers, find_classes, require
+from digitry.nets.base import Floats, class_count, class_numbers, find_classes, require
 from digitry.nets.mlp_base import activation_layers
 from digitry.nets.samples import Samples
 
@@ -232,10 +232,11 @@ class Neuron(ClassifierMixin, gradient.GradientEstimator):
         return {"loss": errors / count}
 
     def _check_state(self) -> None:
-        if hasattr(self, "network_"):
+        if vars(self).keys() & {"network_", "history_", "classes_"}:  # Weights set by hand need none of them.
             super()._check_state()
             shapes = {name: tensor.shape for name, tensor in self.network_.tensors().items()}
             require(shapes == {"0.weights": (self.n_features_in_, 1), "0.biases": (1,)}, "weights")
+            require(class_count(self.classes_) == 2, "classes")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -20,7 +20,7 @@ from digitry.engine.jit import jit
 from digitry.engine.loop import Callback, Measures
 from digitry.errors import DigitryError
 from digitry.nets import association, checks
-from digitry.nets.base import Estimator, Floats, class_numbers, find_classes, require
+from digitry.nets.base import Estimator, Floats, class_count, class_numbers, find_classes, require
 from digitry.nets.bit_planes import BLOCK, LANES, Indices, add_rows, aligned_zeros, pack
 from digitry.nets.distortions import Distortions
 from digitry.nets.pictures import TakesPictures, made_ahead
@@ -327,13 +327,17 @@ class RosenblattClassifier(ClassifierMixin, TakesPictures, Estimator):
         inputs = self.n_features_in_
         if self.image_shape_ is None:
             features = self.s_features_
-            require(features.shape == self.s_levels_.shape and features.max() < inputs, "S-units")
+            require(
+                features.dtype.kind == "i" and self.s_levels_.shape == features.shape == (len(features),),
+                "S-units",
+            )
+            require(features.min() >= 0 and features.max() < inputs, "S-units")
             inputs = len(features)
         require(self.a_layers_, "A-layers")
         for layer in self.a_layers_:
             require(isinstance(layer, association.ALayer) and layer.inputs == inputs, "A-layers")
             inputs = len(layer)
-        shape = inputs, math.ceil(len(self.classes_) / LANES) * LANES
+        shape = inputs, math.ceil(class_count(self.classes_) / LANES) * LANES
         require(self._weights.shape == shape and self._weights.dtype == np.int16, "weights")
 
 

@@ -16,7 +16,7 @@ from digitry.engine import History, Network
 from digitry.errors import DigitryError
 from digitry.nets.agent import Agent
 from digitry.nets.association import ALayer
-from digitry.nets.base import Estimator
+from digitry.nets.base import Estimator, require
 from digitry.nets.convolutional import ConvClassifier
 from digitry.nets.distortions import Distortions
 from digitry.nets.elman import ElmanRegressor
@@ -80,6 +80,8 @@ def put_together(description: Mapping[str, Any], tensors: Tensors) -> Any:
         if not (name.startswith("_") or name.endswith("_")) or hasattr(kind, name) or name in _NOT_SAVED:
             raise DigitryError(f"is damaged: a {kind.__name__} has no fitted attribute {name!r}")
         setattr(estimator, name, value)
+    require(estimator.__sklearn_is_fitted__(), "fitted attributes")
+    estimator._check_parameters()
     estimator._check_state()
     return estimator
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from digitry.nets.base import Floats, as_digitry_error, class_numbers, find_classes
+from digitry.nets.base import Floats, as_digitry_error, class_count, class_numbers, find_classes, require
 from digitry.nets.gradient import GradientEstimator
 
 
@@ -44,6 +44,11 @@ class GradientClassifier(ClassifierMixin, GradientEstimator):
 
     def _answers(self, outputs: Floats) -> NDArray[Any]:
         return self.classes_[self._probabilities(outputs).argmax(axis=1)]
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        shares = self._probabilities(np.ones((1, self.n_outputs_)))
+        require(shares.shape[1] == class_count(self.classes_), "classes")
 
 
 class GradientRegressor(RegressorMixin, GradientEstimator):
