@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from digitry.errors import DigitryError
-from digitry.imaging.shrinking import averaged
 
 HEIGHT = 32
 """Rows of every view."""
@@ -118,13 +117,15 @@ def cut(grey: np.ndarray, window: Window) -> np.ndarray:
     ]
     if not window.slope and part.shape == (window.height, width):
         shrinking = columns < width or window.height > HEIGHT
-        return averaged(part, (columns, HEIGHT)) if shrinking else cv2.resize(part, (columns, HEIGHT))
+        return cv2.resize(
+            part, (columns, HEIGHT), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+        )
     # Shrink by averaging first, since a warp only samples.
     rows_before, columns_before = part.shape
     step_x, step_y = width / columns, window.height / HEIGHT
     if max(step_x, step_y) > 1.3:
         size = (max(1, round(columns_before / max(step_x, 1))), max(1, round(rows_before / max(step_y, 1))))
-        part = averaged(part, size)
+        part = cv2.resize(part, size, interpolation=cv2.INTER_AREA)
     scale_x, scale_y = part.shape[1] / columns_before, part.shape[0] / rows_before
     x = window.left + step_x / 2 - left
     y = window.middle - (window.height - step_y + window.slope * (width - step_x)) / 2 - top

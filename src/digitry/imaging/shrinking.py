@@ -10,13 +10,6 @@ def halved(grey: np.ndarray) -> np.ndarray:
     return cv2.resize(grey[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
 
 
-def averaged(grey: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """The picture at this width and height. It is halved only while a lost row is a small part of a pixel."""
-    while grey.shape[1] >= 8 * size[0] and grey.shape[0] >= 8 * size[1]:
-        grey = halved(grey)
-    return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-
-
 def shrink(grey: np.ndarray, side: int) -> np.ndarray:
     """The picture averaged down, if need be, until its longer side is `side`."""
     while max(grey.shape) >= 4 * side and min(grey.shape) > 1:
@@ -24,4 +17,5 @@ def shrink(grey: np.ndarray, side: int) -> np.ndarray:
     scale = side / max(grey.shape)
     if scale >= 1:
         return grey
-    return averaged(grey, (max(1, round(grey.shape[1] * scale)), max(1, round(grey.shape[0] * scale))))
+    size = (max(1, round(grey.shape[1] * scale)), max(1, round(grey.shape[0] * scale)))
+    return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
