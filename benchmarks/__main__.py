@@ -6,7 +6,7 @@ import sys
 
 from benchmarks.common import DATA
 
-SELF_CONTAINED = ("speed", "engine_speed", "hopfield", "agent")
+SELF_CONTAINED = ("speed", "engine_speed --compile", "hopfield", "agent")
 WITH_SETS = (
     "classify_speed",
     "lines",
@@ -25,7 +25,7 @@ def main() -> None:
     failed = []
     for name in SELF_CONTAINED + WITH_SETS * DATA.exists():
         print(f"## {name}\n", flush=True)
-        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False).returncode:
+        if subprocess.run([sys.executable, "-m", *f"benchmarks.{name}".split()], check=False).returncode:
             failed.append(name)
     if not DATA.exists():
         print(f"The measuring sets are not in {DATA}, so these did not run: {', '.join(WITH_SETS)}.")

@@ -1,6 +1,7 @@
 """Calls from Python and over HTTP, with the models loaded."""
 
 import http.client
+import io
 import json
 from collections.abc import Iterator
 from contextlib import closing
@@ -8,6 +9,7 @@ from functools import cache, partial
 
 import cv2
 import numpy as np
+from PIL import Image
 
 import digitry
 from benchmarks.common import CORES, PaddleOCR
@@ -30,7 +32,11 @@ def decoding(inputs: Inputs) -> Iterator[Job]:
         def opencv(size: float, content=content) -> float:
             return timed(partial(cv2.imdecode, np.frombuffer(content(size), np.uint8), cv2.IMREAD_GRAYSCALE))
 
-        yield Job(f"Decoding a {form}", "MP", MEGAPIXELS, ours, {"OpenCV": opencv})
+        def pillow(size: float, content=content) -> float:
+            return timed(lambda: Image.open(io.BytesIO(content(size))).load())
+
+        peers = {"OpenCV, to grey": opencv, "Pillow, to colours": pillow}
+        yield Job(f"Decoding a {form}", "MP", MEGAPIXELS, ours, peers)
 
 
 def forward(inputs: Inputs) -> Iterator[Job]:

@@ -112,7 +112,7 @@ def teaching(inputs: Inputs) -> Iterator[Job]:
         job(sizes[0])  # compiles the kernels
         yield Job(name, "samples", sizes, job, threaded=True)
     yield Job("`evaluate`", "files", (10, 1000, 10_000), on_digits("evaluate"), threaded=True)
-    yield Job("`pack`", "files", (10, 1000, 10_000), on_digits("pack", pack, "--force"))
+    yield Job("`pack`", "files", (10, 1000, 10_000), on_digits("pack", pack, "--force"), threaded=True)
     yield Job("`samples`", "samples", (10, 500, 5000), samples)
     yield Job("`fonts`", "font files", (1, 30, 300), list_fonts)
     yield Job("`export`", "", ["digits", "numbers"], lambda name: command("export", name, onnx, "--force"))
