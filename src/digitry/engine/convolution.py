@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from digitry.engine.copies import clear, contiguous, copy
 from digitry.engine.layers import (
     Layer,
     Own,
@@ -17,7 +18,7 @@ from digitry.engine.layers import (
     require_count,
     weights_and_biases,
 )
-from digitry.engine.matrices import clear, contiguous, copy, sparse_product
+from digitry.engine.matrices import sparse_product
 from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.pooling import MaxPool, Size, pair, require_size
 from digitry.engine.program import Program
@@ -127,7 +128,11 @@ class Conv(Layer):
         """Outside training the choice ignores the size of the batch, so that no answer depends on that."""
         shape, fast = self.output_shape(x.shape), Winograd(program, pair(self.size), pair(self.dilation))
         enough = shape[0] * shape[1] * plan.count >= 16 * math.prod(fast.tile) or not plan.training
-        return fast if enough and fast.pays(shape, x.shape[2]) else Plain(program, fast.size, fast.gaps)
+        return (
+            fast
+            if enough and fast.pays(shape, x.shape[2])
+            else Plain(program, fast.size, pair(self.dilation))
+        )
 
     def forward(self, plan: Plan, own: Own, x: Tensor, pool: MaxPool | None = None) -> Tensor:
         shape = self.output_shape(x.shape)

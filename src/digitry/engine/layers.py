@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from digitry.engine.copies import column_sums, copy
 from digitry.engine.kernels import Floats, Longs, kernel
-from digitry.engine.matrices import column_sums, copy, product, product_with_transpose
+from digitry.engine.matrices import product, product_with_transpose
 from digitry.engine.owners import backward_by_owners, forward_by_owners
 from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.program import Program
@@ -196,7 +197,7 @@ class Flatten(Layer):
 
 @dataclass(frozen=True)
 class Columns(Layer):
-    """Stack each column of a picture into channels: (height, width, c) becomes (1, width, height·c)."""
+    """Matrices each column of a picture into channels: (height, width, c) becomes (1, width, height·c)."""
 
     def output_shape(self, shape: Shape) -> Shape:
         self.require_picture(shape)

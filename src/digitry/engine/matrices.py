@@ -1,4 +1,4 @@
-"""Matrix products, copies and sums, planned into a program."""
+"""Matrix products, planned into a program."""
 
 import math
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from digitry.engine.copies import contiguous, copy
 from digitry.engine.kernels import Floats, Longs, deferred, inlined, kernel
 from digitry.engine.program import Program
 from digitry.engine.simd import (
@@ -18,22 +19,19 @@ from digitry.engine.simd import (
     TILE_ROWS,
     TILE_WIDTH,
     Array,
-    allocate,
     load,
     shifted,
     splat,
     store,
 )
 from digitry.engine.sparse import Listed, Lists, list_non_zeros, mark_non_zeros
-from digitry.engine.views import Axis, Matrix, View, Viewed, axis, matrix
+from digitry.engine.views import Axis, Matrix, View, Viewed, axis, matrix, repeated, zeros_like
 
 PANEL_DEPTH = 5120 // TILE_WIDTH  # a panel of the right operand stays in the first-level cache
 BLOCK_ROWS = 240  # and a block of the left operand in the second
-_ZEROS = allocate(LANES)
 Buffer = Callable[..., Array]
 
 wide_tile, low_tile, narrow_tile = deferred("tiles", "wide_tile", "low_tile", "narrow_tile")
-(_transpose,) = deferred("instructions", "transpose")
 long_row_tile, short_row_tile = deferred("tiles", "long_row_tile", "short_row_tile")
 
 
@@ -41,10 +39,7 @@ def _start(plus: Matrix | Array | None, out: Matrix) -> Matrix:
     """What a product's sums start from: a matrix, a row for every row, or zeros."""
     if isinstance(plus, Matrix):
         return plus
-    same_row = axis(out.shape[:1], (0,))
-    if plus is None:
-        return Matrix(_ZEROS, same_row, Axis(axis(out.shape[1:], (0,)).offsets, vectors=True))
-    return Matrix(plus, same_row, matrix(plus).columns)
+    return zeros_like(out) if plus is None else repeated(plus, out.shape[0])
 
 
 def _check(left: tuple[int, int], b: Matrix, start: Matrix, out: Matrix) -> None:
@@ -170,14 +165,16 @@ def product(
     program.call(_dense_product, a.view, b.view, start.view, out.view, panel, when=dense)
 
 
-class Stack(NamedTuple):
-    """Matrices of one shape, each `step` numbers after the one before."""
+class Matrices(NamedTuple):
+    """Several of one shape, each `step` numbers after the one before."""
 
     first: Matrix
     step: int
 
     @classmethod
-    def within(cls, buffer: Buffer, count: int, height: int, width: int, *, packed: bool = False) -> "Stack":
+    def within(
+        cls, buffer: Buffer, count: int, height: int, width: int, *, packed: bool = False
+    ) -> "Matrices":
         """In a new buffer. A right operand must be `packed`, as a row of panels as wide as a tile."""
         row = -(-width // TILE_WIDTH) * TILE_WIDTH if packed else width
         step = height * row + (16 - height * row) % 32  # An odd number of lines spares the cache.
@@ -192,8 +189,8 @@ def _packed_columns(height: int, width: int) -> Axis:
     return Axis(panels.offsets[:width], vectors=True)
 
 
-def stacked_product(program: Program, a: Stack, b: Stack, out: Stack, plus: Stack) -> None:
-    """Plan out = a @ b + plus for each matrix of the stacks."""
+def stacked_product(program: Program, a: Matrices, b: Matrices, out: Matrices, plus: Matrices) -> None:
+    """Plan out = a @ b + plus for each matrix in turn."""
     _check(a.first.shape, b.first, plus.first, out.first)
     steps = a.step, b.step, plus.step, out.step
     program.call(
@@ -244,92 +241,3 @@ def product_with_transpose(program: Program, a: Array, b: Array, out: Array) -> 
         copy(program, turned.T, matrix(out))
     else:
         product(program, matrix(a), contiguous(program, matrix(b).T), matrix(out))
-
-
-@kernel
-def _copy_vectors(source_at: Viewed, target_at: Viewed) -> None:
-    source, target = source_at[0], target_at[0]
-    for i in range(source.height):
-        start, goal = source.rows[i], target.rows[i]
-        for j in range(0, source.width, LANES):
-            vector = load(source.data, start + source.columns[j])
-            store(target.data, goal + target.columns[j], vector, source.width - j)
-
-
-@kernel
-def _copy_numbers(source_at: Viewed, target_at: Viewed) -> None:
-    source, target = source_at[0], target_at[0]
-    for left in range(0, source.width, 16):  # in strips, so that a transpose reuses its cache lines
-        for i in range(source.height):
-            start, goal = shifted(source.data, source.rows[i]), shifted(target.data, target.rows[i])
-            for j in range(left, min(left + 16, source.width)):
-                goal[target.columns[j]] = start[source.columns[j]]
-
-
-@kernel
-def _copy_turned(source_at: Viewed, target_at: Viewed, square: Floats) -> None:
-    """From vectors that run down to vectors that run across."""
-    source, target = source_at[0], target_at[0]
-    for i in range(0, source.height, LANES):
-        for j in range(0, source.width, LANES):
-            for n in range(LANES):
-                column = source.columns[min(j + n, source.width - 1)]
-                store(square, n * LANES, load(source.data, source.rows[i] + column), LANES)
-            _transpose(square)
-            for n in range(min(LANES, source.height - i)):
-                store(
-                    target.data,
-                    target.rows[i + n] + target.columns[j],
-                    load(square, n * LANES),
-                    source.width - j,
-                )
-
-
-def copy(program: Program, source: Matrix, target: Matrix) -> None:
-    if source.shape != target.shape:
-        raise ValueError(f"{source.shape} cannot be copied to {target.shape}")
-    if source.columns.vectors and target.columns.vectors:
-        program.call(_copy_vectors, source.view, target.view)
-    elif source.rows.vectors and target.columns.vectors:
-        program.call(_copy_turned, source.view, target.view, program.scratch("square", LANES, LANES))
-    else:
-        program.call(_copy_numbers, source.view, target.view)
-
-
-def contiguous(program: Program, source: Matrix) -> Matrix:
-    """Plan a copy that is fit to be a right operand until the next such copy."""
-    target = matrix(program.scratch("contiguous", *source.shape))
-    copy(program, source, target)
-    return target
-
-
-def clear(program: Program, target: Matrix) -> None:
-    copy(program, _start(None, target), target)
-
-
-@kernel
-def add(count: int, a: Floats, b: Floats, out: Floats) -> None:
-    for i in range(0, count, LANES):
-        store(out, i, load(a, i) + load(b, i), count - i)
-
-
-@kernel
-def _column_sums(a: Floats, b: Floats, height: int, width: int, out: Floats) -> None:
-    for top in range(0, height, 32):
-        for j in range(0, width, LANES):
-            plain, products = splat(0), splat(0)
-            for i in range(top * width + j, min(top + 32, height) * width, width):
-                value = load(a, i)
-                plain, products = plain + value, products + value * load(b, i)
-            if top:
-                plain, products = plain + load(out, j), products + load(out, width + j)
-            store(out, j, plain, width - j)
-            store(out, width + j, products, width - j)
-
-
-def column_sums(program: Program, a: Array, b: Array | None = None) -> Array:
-    """Plan two rows of sums over all but the last axis: of a, and of a·b (or a·a)."""
-    width = a.shape[-1]
-    sums = program.zeros(2, width)
-    program.call(_column_sums, a, a if b is None else b, a.size // width, width, sums)
-    return sums

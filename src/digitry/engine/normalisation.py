@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from digitry.engine.copies import add, column_sums
 from digitry.engine.kernels import Floats, kernel
 from digitry.engine.layers import Layer, Own, Parameter
-from digitry.engine.matrices import add, column_sums
 from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.program import Program
 from digitry.engine.simd import LANES, Array, load, store

@@ -4,7 +4,8 @@ With a small batch, weights far outnumber activations. They then stay in one cor
 step, and only the activations cross between cores.
 """
 
-from digitry.engine.matrices import add, product, product_with_transpose
+from digitry.engine.copies import add
+from digitry.engine.matrices import product, product_with_transpose
 from digitry.engine.plan import Plan
 from digitry.engine.simd import Array
 from digitry.engine.threads import barrier

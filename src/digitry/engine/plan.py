@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from digitry.engine.copies import add
 from digitry.engine.kernels import kernel
-from digitry.engine.matrices import add
 from digitry.engine.program import Program
 from digitry.engine.simd import Array
 from digitry.engine.threads import Team, barrier

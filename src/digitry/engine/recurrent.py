@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from digitry.engine.activations import Tanh
+from digitry.engine.copies import contiguous, copy
 from digitry.engine.layers import (
     Layer,
     Own,
@@ -12,7 +13,7 @@ from digitry.engine.layers import (
     require_count,
     weights_and_biases,
 )
-from digitry.engine.matrices import contiguous, copy, product, product_with_transpose
+from digitry.engine.matrices import product, product_with_transpose
 from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.views import matrix
 from digitry.errors import DigitryError

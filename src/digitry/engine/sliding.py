@@ -4,7 +4,8 @@ from typing import Any
 
 from numpy.lib.stride_tricks import as_strided
 
-from digitry.engine.matrices import clear, copy, product
+from digitry.engine.copies import clear, copy
+from digitry.engine.matrices import product
 from digitry.engine.plan import Shape
 from digitry.engine.program import Program
 from digitry.engine.simd import Array

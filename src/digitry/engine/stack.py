@@ -10,8 +10,8 @@ import numpy as np
 
 from digitry.engine.activations import Activation, Logistic, ReLU, Softmax, Step, Tanh
 from digitry.engine.convolution import Conv, PooledConv
+from digitry.engine.copies import add, copy
 from digitry.engine.layers import Columns, Dense, Dropout, Flatten, Layer, Own, Parameter, require
-from digitry.engine.matrices import add, copy
 from digitry.engine.normalisation import BatchNorm
 from digitry.engine.plan import Plan, Shape, Tensor
 from digitry.engine.pooling import AveragePool, MaxPool

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from digitry.engine import stack
+from digitry.engine.copies import add, copy
 from digitry.engine.kernels import Floats, Longs, kernel
 from digitry.engine.losses import Loss
-from digitry.engine.matrices import add, copy
 from digitry.engine.network import Network
 from digitry.engine.optimizers import Optimizer, Piece
 from digitry.engine.plan import Plan, Shape, Tensor

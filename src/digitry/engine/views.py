@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from digitry.engine.kernels import Floats, Ints
-from digitry.engine.simd import LANES, Array
+from digitry.engine.simd import LANES, Array, allocate
 from digitry.errors import DigitryError
 
 
@@ -25,6 +25,7 @@ class View(NamedTuple):
 
 
 Viewed = Annotated[Any, View]
+_ZEROS = allocate(LANES)
 
 
 class Axis(NamedTuple):
@@ -76,3 +77,12 @@ def matrix(array: Array, column_axes: int = 1) -> Matrix:
     split = array.ndim - column_axes
     shape, strides = array.shape, array.strides
     return Matrix(array, axis(shape[:split], strides[:split]), axis(shape[split:], strides[split:]))
+
+
+def repeated(row: Array, height: int) -> Matrix:
+    return Matrix(row, axis((height,), (0,)), matrix(row).columns)
+
+
+def zeros_like(other: Matrix) -> Matrix:
+    rows, columns = (axis((side,), (0,)) for side in other.shape)
+    return Matrix(_ZEROS, rows, Axis(columns.offsets, vectors=True))

@@ -12,13 +12,14 @@ from typing import Any
 
 import numpy as np
 
+from digitry.engine.copies import clear, copy
 from digitry.engine.kernels import Deferred, from_module, kernel
-from digitry.engine.matrices import Stack, clear, copy, stacked_product
+from digitry.engine.matrices import Matrices, stacked_product
 from digitry.engine.plan import Shape
 from digitry.engine.program import Program
 from digitry.engine.simd import LANES, Array, shifted
 from digitry.engine.sliding import Plain
-from digitry.engine.views import Matrix, Viewed, axis, matrix
+from digitry.engine.views import Matrix, Viewed, axis, matrix, repeated
 
 BLOCK_TILES = 48
 """The terms of this many tiles stay in cache from one kernel to the next."""
@@ -46,14 +47,8 @@ def _mixing(name: str, mixes: Array, square: bool) -> kernel:
         for row in range(source.height):
             start, goal = shifted(source.data, source.rows[row]), shifted(target.data, target.rows[row])
             for c in range(0, source.width, LANES):
-                mix(
-                    shifted(start, source.columns[c]),
-                    down,
-                    across,
-                    shifted(goal, target.columns[c]),
-                    lower,
-                    further,
-                )
+                inputs, outputs = shifted(start, source.columns[c]), shifted(goal, target.columns[c])
+                mix(inputs, down, across, outputs, lower, further)
 
     return kernel(_mix, f"_{name}_{1 + square}")
 
@@ -71,28 +66,22 @@ class Winograd(Plain):
     """For kernels of 3×3, or of 1×3 with tiles one pixel tall, and channels that fill whole vectors."""
 
     def __init__(self, program: Program, size: tuple[int, int], gaps: tuple[int, int]) -> None:
-        super().__init__(program, size, gaps)
         self.square = size[0] == 3
+        super().__init__(program, size, gaps if self.square else (1, gaps[1]))
         self.tile, self.terms = ((4, 4), 36) if self.square else ((1, 4), 6)
         self.group_pixels = BLOCK_TILES * math.prod(self.tile)
 
     def pays(self, shape: Shape, inputs: int) -> bool:
         """Whether it can give an output of `shape`, and saves more than its mixing and padding cost."""
-        if (
-            self.size not in ((3, 3), (1, 3))
-            or inputs % LANES
-            or shape[2] % LANES
-            or min(inputs, shape[2]) < 16
-        ):
+        channels = all(count >= 16 and count % LANES == 0 for count in (inputs, shape[2]))
+        if self.size not in ((3, 3), (1, 3)) or not channels:
             return False
         terms = math.prod(self.padded(shape)) // math.prod(self.tile) * self.terms
         return terms * (1 + 8 / inputs + 8 / shape[2]) < 0.9 * math.prod((*shape[:2], *self.size))
 
     def padded(self, shape: Shape) -> Shape:
-        gaps = self.gaps if self.square else (1, self.gaps[1])
-        return tuple(
-            side + -side % (tile * gap) for side, tile, gap in zip(shape, self.tile, gaps, strict=False)
-        )
+        sides = zip(shape, self.tile, self.gaps, strict=False)
+        return tuple(side + -side % (tile * gap) for side, tile, gap in sides)
 
     def _mix(self, program: Program, name: str, source: Tiles, target: Tiles) -> None:
         if source[0].shape != target[0].shape:
@@ -102,7 +91,7 @@ class Winograd(Plain):
     def _tiles(self, pictures: Array, shape: Shape) -> Tiles:
         """Of an output of `shape`. With dilation, tiles interleave, and their pixels are `gaps` apart."""
         (each, down, across, deep), (tall, wide) = pictures.strides, self.tile
-        lower, further = self.gaps if self.square else (1, self.gaps[1])
+        lower, further = self.gaps
         counts = len(pictures), shape[0] // (tall * lower), lower, shape[1] // (wide * further), further
         corners = axis(counts, (each, down * tall * lower, down, across * wide * further, across))
         return (
@@ -113,37 +102,41 @@ class Winograd(Plain):
 
     def _blocks(
         self, name: str, pictures: Array, shape: Shape, packed: bool = False
-    ) -> Iterator[tuple[Tiles, Stack]]:
+    ) -> Iterator[tuple[Tiles, Matrices]]:
         """The tiles, a block at a time, each block with room for its terms."""
         corners, *steps = self._tiles(pictures, shape)
         count = corners.shape[0]
         size = BLOCK_TILES if count > 1.5 * BLOCK_TILES else count
         for first in range(0, count, size):
             block = corners[first : first + size]
-            terms = Stack.within(partial(self.program.scratch, name), self.terms, *block.shape, packed=packed)
+            terms = Matrices.within(
+                partial(self.program.scratch, name), self.terms, *block.shape, packed=packed
+            )
             yield (block, steps[0], steps[1]), terms
 
-    def arranged(self, program: Program, weights: Array, biases: Array | None = None) -> tuple[Stack, Array]:
+    def arranged(
+        self, program: Program, weights: Array, biases: Array | None = None
+    ) -> tuple[Matrices, Array]:
         if weights.strides[3] != 4:
             weights = super().arranged(program, weights)[0].data
-        kernels = Stack.within(program.zeros, self.terms, *weights.shape[2:], packed=True)
+        kernels = Matrices.within(program.zeros, self.terms, *weights.shape[2:], packed=True)
         self._mix(program, "kernels", _taps(weights), _terms(kernels))
         starts = program.zeros(self.terms, weights.shape[3])
         if biases is not None:  # The second term of the second row enters every output once.
             copy(program, matrix(biases), matrix(starts[7 if self.square else 1]))
         return kernels, starts
 
-    def convolve(self, framed: Array, arranged: tuple[Stack, Array], out: Array) -> None:
+    def convolve(self, framed: Array, arranged: tuple[Matrices, Array], out: Array) -> None:
         (kernels, starts), shape = arranged, out.shape[1:]
         blocks = self._blocks("input terms", framed, shape), self._blocks("output terms", out, shape)
         for (inputs, left), (outputs, sums) in zip(*blocks, strict=True):
             self._mix(self.program, "inputs", inputs, _terms(left))
-            start = Matrix(starts, axis(sums.first.shape[:1], (0,)), sums.first.columns)
-            stacked_product(self.program, left, kernels, sums, Stack(start, shape[2]))
+            start = repeated(starts[0], sums.first.shape[0])
+            stacked_product(self.program, left, kernels, sums, Matrices(start, shape[2]))
             self._mix(self.program, "outputs", _terms(sums), outputs)
 
     def start_gradient(self, gradient: Array) -> None:
-        self._sums = Stack.within(
+        self._sums = Matrices.within(
             partial(self.program.scratch, "gradient terms"), self.terms, *gradient.shape[2:]
         )
         clear(self.program, matrix(self._sums.first.data))
@@ -154,14 +147,14 @@ class Winograd(Plain):
         for (inputs, left), (deltas, right) in zip(*blocks, strict=True):
             self._mix(self.program, "inputs", inputs, _terms(left))
             self._mix(self.program, "deltas", deltas, _terms(right))
-            stacked_product(self.program, Stack(left.first.T, left.step), right, self._sums, self._sums)
+            stacked_product(self.program, Matrices(left.first.T, left.step), right, self._sums, self._sums)
 
     def finish_gradient(self, gradient: Array) -> None:
         self._mix(self.program, "gradient", _terms(self._sums), _taps(gradient))
 
 
-def _terms(stack: Stack) -> Tiles:
-    return stack.first, 6 * stack.step, stack.step
+def _terms(terms: Matrices) -> Tiles:
+    return terms.first, 6 * terms.step, terms.step
 
 
 def _taps(weights: Array) -> Tiles:
