@@ -1,10 +1,12 @@
 """Finding numbers: the photo sets beside PP-OCRv6, pages of words alone, and memory."""
 
 import argparse
+import multiprocessing
 import re
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from pydoc_data.topics import topics
@@ -14,6 +16,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import digitry
 from benchmarks.common import (
+    CORES,
     PaddleOCR,
     chosen_parts,
     digits_of,
@@ -51,47 +54,51 @@ def peer_numbers(texts: tuple[str, ...], label: str) -> list[str]:
     return numbers
 
 
+def peer_turn(sources: list) -> tuple[list[tuple[str, ...]], float]:
+    """The peer's lines, and its seconds at the better of a photo on each core and all cores on each."""
+    turns = []
+    for threads in 1, CORES:
+        read = partial(PaddleOCR(threads).engine, use_det=True, use_cls=True, use_rec=True)
+        read(sources[0])
+        with ThreadPoolExecutor(CORES // threads) as pool:
+            start = time.perf_counter()
+            results = [result.txts or () for result in pool.map(read, sources)]
+            turns.append((time.perf_counter() - start, results))
+    seconds, results = min(turns)
+    return results, seconds
+
+
 def photos(options: argparse.Namespace) -> None:
-    """Both sides start from the files, after a photo to warm up, and may use every core."""
+    """Both sides start from the files, after a photo to warm up. Ours goes before and after the peer."""
     reader, rows = digitry.load(options.model), []
+
+    def ours(sources: list, **wishes: str) -> tuple[list[digitry.Reading], float]:
+        job, start = partial(reader.read_many, threads=1, **wishes), time.perf_counter()
+        readings = [outcome.result for outcome in stream(job, (Input("", source) for source in sources))]
+        return readings, time.perf_counter() - start
+
     for name in SETS:
         data = load_set(name, options.limit)
-        labels = list(data.labels)
-
-        def ours(sources: list = data.sources, **wishes: str) -> list[digitry.Reading]:
-            job = partial(reader.read_many, threads=1, **wishes)
-            return [outcome.result for outcome in stream(job, (Input("", source) for source in sources))]
-
-        ours(data.sources[:1])
-        start = time.perf_counter()
-        readings = ours()
-        speed = len(data) / (time.perf_counter() - start)
-        row = [
-            name,
-            share_found([reading.text.split() for reading in readings], labels),
-            None,
-            speed,
-            None,
-            None,
-        ]
-        rows.append(row)
+        sources, labels = list(data.sources), list(data.labels)
+        ours(sources[:1])
+        readings, before = ours(sources)
+        peer_right = peer_speed = None
+        if not options.no_peers:
+            # In a process of its own, since the threads that it leaves would keep ours from forking.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
+                results, seconds = apart.submit(peer_turn, sources[: options.peer_limit]).result()
+            texts = list(map(peer_numbers, results, labels))
+            peer_right, peer_speed = share_found(texts, labels[: len(texts)]), len(texts) / seconds
+        speed = 2 * len(data) / (before + ours(sources)[1])
+        right = share_found([reading.text.split() for reading in readings], labels)
+        race = [f"{peer_speed:.2f}", speed / peer_speed] if peer_speed else [None, None]
+        rows.append([name, right, peer_right, speed, *race])
         if name == "photo-water":
-            chosen = ours(pattern="#####")
-            right = [reading.text == label for reading, label in zip(chosen, labels, strict=True)]
-            sure = [own for own, reading in zip(right, chosen, strict=True) if reading.sure]
+            chosen, _ = ours(sources, pattern="#####")
+            alone = [reading.text == label for reading, label in zip(chosen, labels, strict=True)]
+            sure = [own for own, reading in zip(alone, chosen, strict=True) if reading.sure]
             print(f"With --pattern: {len(sure)} of {len(data)} are sure, and {sum(sure)} of those right.")
-            rows.append([f"{name}, --pattern, the reading alone", percent(right), None, None, None, None])
-    peer = None if options.no_peers else PaddleOCR().engine
-    for row in (row for row in rows if peer and row[0] in SETS):
-        data = load_set(row[0], options.peer_limit or options.limit)
-        peer(data.sources[0])
-        start = time.perf_counter()
-        results = [
-            peer(source, use_det=True, use_cls=True, use_rec=True).txts or () for source in data.sources
-        ]
-        speed = len(data) / (time.perf_counter() - start)
-        texts = [peer_numbers(*pair) for pair in zip(results, data.labels, strict=True)]
-        row[2], row[4], row[5] = share_found(texts, list(data.labels)), f"{speed:.2f}", row[3] / speed
+            rows.append([f"{name}, --pattern, the reading alone", percent(alone), None, None, None, None])
     print_table(["Set", "Right", "PP-OCRv6", "Photos a second", "PP-OCRv6", "Ratio"], rows)
 
 

@@ -64,7 +64,7 @@ def forward(inputs: Inputs) -> Iterator[Job]:
             ways = [(sessions[1], count), (sessions[1], 16) if count > 1 else (sessions[0], 1)]
             return min(timed(partial(run, *way)) for way in ways)
 
-        yield Job(f"Forward pass of `{name}`", "views", sizes, ours, {"ONNX Runtime": peer}, threaded=True)
+        yield Job(f"Forward pass of `{name}`", "views", sizes, ours, {"ONNX Runtime": peer}, True, rounds=3)
 
 
 def pictures(inputs: Inputs) -> Iterator[Job]:

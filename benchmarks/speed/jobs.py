@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-LONG_ENOUGH, MOST_TURNS = 0.4, 30
+LONG_ENOUGH, MOST_TURNS = 0.4, 300
 
 
 def timed(action: Callable[[], object], warm: bool = True) -> float:
@@ -32,15 +32,19 @@ class Job:
     ours: Callable[..., float]
     peers: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
     threaded: bool = False
+    rounds: int = 1
+    """How often the sides take turns. Each keeps its best."""
 
     def measure(self) -> dict[str, Any]:
         """The sides take turns at each size, so that a slow spell of the machine falls on all."""
         ours, peers = [], {name: [] for name in self.peers}
         for size in self.sizes:
-            ours.append(self.ours(size))
-            for name, peer in self.peers.items():
-                peers[name].append(peer(size))
-        alone = self.ours(self.sizes[-1], threads=1) if self.threaded else None
+            turns = [[side(size) for side in (self.ours, *self.peers.values())] for _ in range(self.rounds)]
+            for times, own in zip((ours, *peers.values()), zip(*turns, strict=True), strict=True):
+                times.append(min(own))
+        alone = (
+            min(self.ours(self.sizes[-1], threads=1) for _ in range(self.rounds)) if self.threaded else None
+        )
         sizes = ", ".join(f"{size:,}" if isinstance(size, int) else str(size) for size in self.sizes)
         inputs = f"{sizes} {self.unit}".strip()
         return {"name": self.name, "inputs": inputs, "ours": ours, "alone": alone, "peers": peers}

@@ -96,6 +96,7 @@ def _pool(function: Callable[[Any], Any], size: int) -> Iterator[Executor]:
 def _start_worker(function: Callable[[Any], Any]) -> None:
     global _function
     _function = function
+    os.environ["OMP_NUM_THREADS"] = "1"  # The other cores have workers of their own.
     prepare_worker()
 
 

@@ -100,6 +100,7 @@ class Network:
         if (size := sum(math.prod(own.shape) for own in wanted.values())) > MOST_NUMBERS:
             raise DigitryError(f"a network of {size:,} weights is over the limit of {MOST_NUMBERS:,}")
         self._plans: Plans[tuple[Plan, Array, Array]] = Plans(budget=96 << 20)
+        self._cost = lru_cache(256)(partial(_cost, self.layers))  # Hashing the layers each time is slow.
         self._prepared, self._lent = Prepared(), False
         return wanted
 
@@ -171,7 +172,7 @@ class Network:
         )
         if not fits:
             raise DigitryError(f"the network takes samples of shape {self.input_shape}, not {given}")
-        return _cost(self.layers, given)
+        return self._cost(given)
 
     def predict(self, x: ArrayLike, threads: int | None = None) -> Array:
         """The last layer's output for each sample. Many threads may call this at once."""

@@ -29,6 +29,7 @@ from digitry.reading.words import BELIEVED
 SAMPLE, CONVINCING = 12, 0.75
 """A glance at this many cells tells which way is up. With this mean confidence, the first way is taken."""
 CELLS_AT_ONCE = 256
+PLAIN_LINES = 0.85
 MIN_CONFIDENCE = 0.85
 """Stricter than for one number, since a page has many cells to go wrong, and checking one is quick."""
 
@@ -75,7 +76,8 @@ def _grids(grey: np.ndarray, threads: int | None) -> tuple[FlatPage, list[Grid]]
     grids = find_grids(flat)
     if not grids and min(grey.shape) > 200:  # Seen from close by, lines are too thick to be ridges.
         smaller = flatten_page(grey, min(grey.size, WORKING_PIXELS) / 6)
-        grids = find_grids(smaller)
+        # At this size a column of writing can pass for a line, but not for one as plain as those.
+        grids = [grid for grid in find_grids(smaller) if grid.support > PLAIN_LINES]
         flat = smaller if grids else flat
     return flat, grids
 
