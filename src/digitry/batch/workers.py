@@ -19,6 +19,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import cv2
+from threadpoolctl import threadpool_limits
 
 from digitry.engine.threads import thread_count
 from digitry.errors import DigitryError
@@ -96,7 +97,9 @@ def _pool(function: Callable[[Any], Any], size: int) -> Iterator[Executor]:
 def _start_worker(function: Callable[[Any], Any]) -> None:
     global _function
     _function = function
-    os.environ["OMP_NUM_THREADS"] = "1"  # The other cores have workers of their own.
+    # The other cores have workers of their own, and the threads of NumPy's BLAS would spin on them.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    threadpool_limits(1)
     prepare_worker()
 
 

@@ -24,7 +24,7 @@ def main_direction(words: Sequence[Word]) -> complex:
     weights = np.array([word.weight for word in words])
     trials = np.exp(2j * np.pi * np.arange(24) / 24)
     # A tie goes to the level one: a time stamp up the side does not turn a photo.
-    support = ((axes / trials[:, None]).real.clip(0) ** 4) @ weights * (1 + 0.3 * trials.real)
+    support = ((axes / trials[:, None]).real.clip(0) ** 4 * weights).sum(axis=1) * (1 + 0.3 * trials.real)
     axis = (axes / trials[support.argmax()]).real.clip(0) ** 4 * weights @ axes
     return complex(np.sqrt(axis / abs(axis)))
 

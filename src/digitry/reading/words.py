@@ -71,7 +71,8 @@ def gather(places: np.ndarray, outputs: np.ndarray, scale: float) -> list[Word]:
         return []
 
     def pair(which: slice) -> np.ndarray:
-        return outputs[:, which] @ (1, 1j)
+        across, down = outputs[:, which].T.astype(float)  # A product would set the threads of BLAS spinning.
+        return across + 1j * down
 
     votes = (places + (0.5 + 0.5j) + pair(OFFSET)) * CELL
     x, y = ((part - part.min()).astype(int) // 2 for part in (votes.real, votes.imag))
