@@ -19,7 +19,6 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import cv2
-from threadpoolctl import threadpool_limits
 
 from digitry.engine.threads import thread_count
 from digitry.errors import DigitryError
@@ -95,6 +94,8 @@ def _pool(function: Callable[[Any], Any], size: int) -> Iterator[Executor]:
 
 
 def _start_worker(function: Callable[[Any], Any]) -> None:
+    from threadpoolctl import threadpool_limits
+
     global _function
     _function = function
     # The other cores have workers of their own, and the threads of NumPy's BLAS would spin on them.
