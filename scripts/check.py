@@ -50,7 +50,9 @@ def main() -> None:
     with ThreadPoolExecutor(1) as beside:
         if not chosen:
             others.append(beside.submit(run_quietly, "python", "scripts/check_install.py", "--quick"))
-        run("python", "-m", "pip", "install", "--quiet", "--editable", ".[test]")
+        # An environment that is there already gets the versions that a new one would.
+        newest = "--upgrade", "--upgrade-strategy=eager"
+        run("python", "-m", "pip", "install", "--quiet", *newest, "--editable", ".[test]")
         install_programs()
         run("ruff", "check", ".")
         run("ruff", "format", "--check", ".")

@@ -256,16 +256,14 @@ def _orientation(image: Image.Image) -> int:
 def _transparent_colour(image: Image.Image) -> NDArray[np.int64] | None:
     """The one colour that a grey or RGB picture declares transparent, in the units of its decoded pixels.
 
-    Pillow rescales the pixels of 2-, 4- and 16-bit PNGs but not this key, and forgets the depth on loading.
+    Pillow cuts the pixels of a 16-bit colour PNG to 8 bits but not this key, and then forgets the depth.
     """
     if "transparency" not in image.info or image.mode not in ("L", "RGB", "I", "I;16"):
         return None
     key = np.array(image.info["transparency"], np.int64)
     tiles = getattr(image, "tile", None)
-    layout = tiles[0].args if tiles else None
-    if layout == "RGB;16B" or (image.mode == "RGB" and key.max() > 255):
-        return key >> 8
-    return key * (85 if layout == "L;2" else 17 if layout == "L;4" else 1)
+    deep = bool(tiles and tiles[0].args == "RGB;16B") or (image.mode == "RGB" and key.max() > 255)
+    return key >> 8 if deep else key
 
 
 def _grey_and_alpha(image: Image.Image, key: NDArray[np.int64] | None) -> tuple[Grey, Grey | None]:
