@@ -24,7 +24,7 @@ from benchmarks.common import (
 )
 from digitry.reading.classifier import Classifier
 from digitry.store.datasets import Dataset
-from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth.fonts.faces import matplotlib_fonts
 from digitry.synth.glyphs import GlyphSampler
 
 DIGIT_SETS = {"digit-mnist": 98.8, "digit-swiss": 98.5, "digit-meters": 98.0, "digit-street": 98.4}

@@ -29,8 +29,8 @@ from benchmarks.common import (
 )
 from digitry.batch.inputs import Input
 from digitry.batch.stream import stream
-from digitry.synth.fonts import matplotlib_fonts
-from digitry.synth.handheld import snapshot
+from digitry.synth.fonts.faces import matplotlib_fonts
+from digitry.synth.pages.handheld import snapshot
 
 SETS = ("photo-water", "photo-receipts")
 FACES = (

@@ -18,8 +18,8 @@ from digitry.batch.inputs import Input
 from digitry.batch.stream import stream
 from digitry.plots.figures import figure_and_axes, save_figure
 from digitry.reading.tables import read_tables
-from digitry.synth.handheld import snapshot
-from digitry.synth.scenes import clouds
+from digitry.synth.effects import clouds
+from digitry.synth.pages.handheld import snapshot
 
 PAPER, EMPTY = 235, 0.12
 

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 from scipy.interpolate import splev, splprep
 
-from digitry.synth.pen import Pen
-from digitry.synth.scenes import clouds
+from digitry.synth.effects import clouds
+from digitry.synth.ink.pen import Pen
 
 STROKES = [
     [

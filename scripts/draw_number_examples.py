@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from digitry.synth import scenes, strokes
-from digitry.synth.drums import wheel_positions
-from digitry.synth.fonts import Font, matplotlib_fonts
-from digitry.synth.pen import Pen, bounds
-from digitry.synth.printing import counter, set_type
-from digitry.synth.segments import segment_stamps
+from digitry.synth import effects
+from digitry.synth.fonts.faces import Font, matplotlib_fonts
+from digitry.synth.ink import strokes
+from digitry.synth.ink.drums import wheel_positions
+from digitry.synth.ink.pen import Pen, bounds
+from digitry.synth.ink.printing import counter, set_type
+from digitry.synth.ink.segments import segment_stamps
 from digitry.synth.texts import read_as_written
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -20,8 +21,8 @@ EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 def save(name: str, ink: np.ndarray, ground: tuple[int, ...], colour: tuple[int, ...]) -> None:
     rng = np.random.default_rng(0)
     picture = np.add(ground, ink.clip(0, 1)[..., None] * np.subtract(colour, ground))
-    picture *= 0.95 + 0.03 * scenes.clouds(ink.shape, rng, 150)[..., None]
-    picture += 2.5 * scenes.grain(ink.shape, rng)[..., None]
+    picture *= 0.95 + 0.03 * effects.clouds(ink.shape, rng, 150)[..., None]
+    picture += 2.5 * effects.grain(ink.shape, rng)[..., None]
     Image.fromarray(picture.clip(0, 255).astype(np.uint8)).save(EXAMPLES / name, quality=85)
 
 

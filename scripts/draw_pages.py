@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 import digitry
 from digitry.plots import annotate
-from digitry.synth import strokes
-from digitry.synth.fonts import matplotlib_fonts
-from digitry.synth.handheld import snapshot
-from digitry.synth.pen import Pen, bounds
+from digitry.synth.fonts.faces import matplotlib_fonts
+from digitry.synth.ink import strokes
+from digitry.synth.ink.pen import Pen, bounds
+from digitry.synth.pages.handheld import snapshot
 
 ROOT = Path(__file__).parents[1]
 STUDIO_EXAMPLES = ROOT / "src" / "digitry" / "studio" / "static" / "examples"

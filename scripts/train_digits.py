@@ -13,8 +13,8 @@ import cv2
 import numpy as np
 
 from digitry.engine import BatchNorm, Conv, Dense, Flatten, History, Layer, MaxPool, Network, ReLU
+from digitry.synth.fonts.vetting import DIGITS, find_fonts
 from digitry.synth.glyphs import GlyphSampler
-from digitry.synth.vetting import DIGITS, find_fonts
 from digitry.teaching.lessons import Lessons
 from digitry.teaching.method import INPUT_SHAPE, Method
 from digitry.teaching.train import teach

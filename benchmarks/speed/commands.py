@@ -14,7 +14,7 @@ from benchmarks.lines import tesseract
 from benchmarks.speed.inputs import Inputs
 from benchmarks.speed.jobs import Job, timed
 from benchmarks.studio import started
-from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth.fonts.faces import matplotlib_fonts
 
 FILES, PAGES = (1, 1000, 10_000), (1, 5, 50)
 ONE_FILE = """import sys; from rapidocr import RapidOCR

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from digitry.synth.fonts import matplotlib_fonts
-from digitry.synth.handheld import snapshot
+from digitry.synth.fonts.faces import matplotlib_fonts
+from digitry.synth.pages.handheld import snapshot
 
 FACES = ("DejaVuSans", "DejaVuSerif", "DejaVuSansMono", "STIXGeneral", "DejaVuSans-Bold")
 GOODS = ("Apples", "Bread", "Candles", "Dates", "Flour", "Honey", "Lamp oil", "Paper", "Rice", "Thread")

@@ -10,8 +10,8 @@ from fontTools.ttLib import TTFont
 from PIL import Image
 
 from digitry.store.model_file import model_path
-from digitry.synth import vetting
-from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth.fonts import vetting
+from digitry.synth.fonts.faces import matplotlib_fonts
 from digitry.teaching import lessons, numbers
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth.fonts.faces import matplotlib_fonts
 
 LIT = dict(
     zip(

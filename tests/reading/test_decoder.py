@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from digitry.reading.decoder import settle_wheels, spell, tidy
 from digitry.reading.patterns import Expectation, Pattern
 from digitry.reading.values import value_of
-from digitry.synth.drums import wheel_positions
+from digitry.synth.ink.drums import wheel_positions
 
 quick = settings(max_examples=300, deadline=None, derandomize=True)
 

@@ -12,7 +12,8 @@ from PIL import Image
 import digitry
 from digitry.plots import annotate
 from digitry.reading import detector
-from digitry.synth import clutter, scenes
+from digitry.synth import effects
+from digitry.synth.pages import clutter
 
 METER = Path(__file__).parents[2] / "examples" / "meter.jpg"
 BILL = [
@@ -158,7 +159,7 @@ def test_words_alone_give_no_sure_number(sheet):
 def test_texture_and_things_give_no_sure_number(seed):
     rng = np.random.default_rng(seed)
     ink = clutter.lumps((400, 500), rng) + 0.08 * clutter.texture((400, 500), rng)
-    assert not any(number.sure for number in digitry.read(scenes.to_bytes(1 - ink)).numbers)
+    assert not any(number.sure for number in digitry.read(effects.to_bytes(1 - ink)).numbers)
 
 
 @settings(max_examples=20)

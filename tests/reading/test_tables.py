@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 import digitry
-from digitry.synth.handheld import snapshot
+from digitry.synth.pages.handheld import snapshot
 
 ROWS = [
     ["14", "-7.2", "007", "3650"],

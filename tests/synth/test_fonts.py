@@ -6,9 +6,9 @@ from fontTools.subset import Subsetter
 from fontTools.ttLib import TTCollection, TTFont
 
 from digitry.errors import DigitryError
-from digitry.synth import vetting
-from digitry.synth.fonts import HEIGHT, Font, list_fonts, matplotlib_fonts
-from digitry.synth.vetting import DIGITS, check_alphabet, find_fonts, vet_fonts
+from digitry.synth.fonts import vetting
+from digitry.synth.fonts.faces import HEIGHT, Font, list_fonts, matplotlib_fonts
+from digitry.synth.fonts.vetting import DIGITS, check_alphabet, find_fonts, vet_fonts
 
 SANS = matplotlib_fonts() / "DejaVuSans.ttf"
 

@@ -5,9 +5,9 @@ from sklearn.svm import SVC
 
 from digitry.errors import DigitryError
 from digitry.imaging.normalise import normalise_glyph
-from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth.fonts.faces import matplotlib_fonts
+from digitry.synth.fonts.vetting import DIGITS, find_fonts
 from digitry.synth.glyphs import KINDS, GlyphSampler, font_samples
-from digitry.synth.vetting import DIGITS, find_fonts
 
 FONTS = matplotlib_fonts()
 

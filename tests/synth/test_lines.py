@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from digitry.imaging.lines import HEIGHT
-from digitry.synth import scenes
-from digitry.synth.drawing import BASELINE, TOP
-from digitry.synth.drums import wheel_positions
-from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth import effects
+from digitry.synth.fonts.faces import matplotlib_fonts
+from digitry.synth.fonts.vetting import find_fonts
+from digitry.synth.ink.drawing import BASELINE, TOP
+from digitry.synth.ink.drums import wheel_positions
+from digitry.synth.ink.printing import set_type
+from digitry.synth.ink.segments import DOTS, segment_stamps
 from digitry.synth.lines import KINDS, WIDEST, Kind, LineMaker, photograph
-from digitry.synth.printing import set_type
-from digitry.synth.segments import DOTS, segment_stamps
 from digitry.synth.texts import Texts, read_as_written
-from digitry.synth.vetting import find_fonts
 
 EFFECTS = """
     fade crumble drop_columns emboss glow ruling borders specks scratches mottle paper light shadow glare
@@ -34,7 +34,7 @@ def test_an_effect_changes_a_picture_of_any_size_but_not_its_shape(name):
     rng, changed = np.random.default_rng(0), False
     for shape in ((5, 5), (32, 32), (32, 190), (600, 450)):
         picture = rng.random(shape, np.float32) * 0.7
-        result = getattr(scenes, name)(picture.copy(), rng)
+        result = getattr(effects, name)(picture.copy(), rng)
         assert (result.shape, result.dtype) == (shape, np.float32)
         assert np.isfinite(result).all()
         changed |= not np.array_equal(result, picture)

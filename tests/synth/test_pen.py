@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from digitry.synth import strokes
-from digitry.synth.copying import curl, length, loosen
-from digitry.synth.pen import LIFT, Pen, bounds, trace
-from digitry.synth.warps import HANDWRITING, Warp, jostle
+from digitry.synth.ink import strokes
+from digitry.synth.ink.copying import curl, length, loosen
+from digitry.synth.ink.pen import LIFT, Pen, bounds, trace
+from digitry.synth.ink.warps import HANDWRITING, Warp, jostle
 
 STILL = Warp(turn=0, slant=(0, 0), width=(1, 1), bend=0)
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 import digitry
-from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth.fonts.faces import matplotlib_fonts
 
 FONT = matplotlib_fonts() / "DejaVuSans.ttf"
 

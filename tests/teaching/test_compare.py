@@ -6,7 +6,7 @@ from PIL import Image
 
 import digitry
 from digitry.engine import History
-from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth.fonts.faces import matplotlib_fonts
 from digitry.teaching.compare import compare, configurations, flags
 
 FONT = matplotlib_fonts() / "DejaVuSans.ttf"

@@ -7,10 +7,10 @@ import digitry
 from digitry.reading import survey
 from digitry.reading.detector import SHIPPED_PATH
 from digitry.reading.words import gather
-from digitry.synth.fonts import matplotlib_fonts
-from digitry.synth.photos import Photo, photos
-from digitry.synth.sheets import SheetMaker
-from digitry.synth.vetting import find_fonts
+from digitry.synth.fonts.faces import matplotlib_fonts
+from digitry.synth.fonts.vetting import find_fonts
+from digitry.synth.pages.photos import Photo, photos
+from digitry.synth.pages.sheets import SheetMaker
 from digitry.teaching.detector import train_detector
 from digitry.teaching.word_lessons import WordLoss, cell_targets
 

@@ -9,9 +9,9 @@ from digitry.errors import DigitryError
 from digitry.imaging.lines import Levelling
 from digitry.reading.frames import Layout
 from digitry.store.datasets import Dataset
-from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth.fonts.faces import matplotlib_fonts
+from digitry.synth.fonts.vetting import find_fonts
 from digitry.synth.lines import LineMaker
-from digitry.synth.vetting import find_fonts
 from digitry.teaching.line_lessons import LineLoss, batches
 from digitry.teaching.line_network import carried_over
 from digitry.teaching.real_lines import split

@@ -8,7 +8,7 @@ from sklearn.datasets import load_digits
 import digitry
 from digitry.errors import DigitryError, DivergenceError
 from digitry.store.dataset import Dataset
-from digitry.synth.fonts import matplotlib_fonts
+from digitry.synth.fonts.faces import matplotlib_fonts
 from digitry.synth.glyphs import GlyphSampler
 from digitry.teaching.lessons import Lessons
 from digitry.teaching.method import Method

@@ -15,7 +15,7 @@ def fonts(
     as_json: Json = False,
 ) -> None:
     """List the fonts found for an alphabet, and say why any was rejected."""
-    from digitry.synth.vetting import DIGITS, find_fonts, vet_fonts
+    from digitry.synth.fonts.vetting import DIGITS, find_fonts, vet_fonts
 
     alphabet = DIGITS if alphabet is None else alphabet
     verdicts = sorted(vet_fonts(alphabet, fonts or None), key=lambda each: (not each.usable, each.font.name))

@@ -13,11 +13,11 @@ from digitry.errors import DigitryError
 from digitry.imaging.normalise import SIZE
 from digitry.studio.pixels import raster
 from digitry.studio.settings import Source, Training
-from digitry.synth import strokes
-from digitry.synth.fonts import Font
+from digitry.synth.fonts.faces import Font
+from digitry.synth.fonts.vetting import check_alphabet, find_fonts
 from digitry.synth.glyphs import GlyphSampler
-from digitry.synth.pen import bounds
-from digitry.synth.vetting import check_alphabet, find_fonts
+from digitry.synth.ink import strokes
+from digitry.synth.ink.pen import bounds
 from digitry.teaching.method import Method
 
 SAMPLES_SHOWN = 60

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from digitry.imaging.lines import BREAK, HEIGHT, SIGNS
-from digitry.synth.drawing import BASELINE, DIGIT_HEIGHT, MIDDLE, TOP, Drawing, Mark
-from digitry.synth.scenes import between
+from digitry.synth.effects import between
+from digitry.synth.ink.drawing import BASELINE, DIGIT_HEIGHT, MIDDLE, TOP, Drawing, Mark
 
 Range = tuple[float, float]
 

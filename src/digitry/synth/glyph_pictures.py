@@ -13,14 +13,15 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from digitry.synth import drawing, scenes, strokes, warps
-from digitry.synth.copying import curl, length, loosen
-from digitry.synth.drums import draw_drums
-from digitry.synth.fonts import Font, Glyph
-from digitry.synth.pen import LIFT, Pen, PenPath, bounds
-from digitry.synth.scenes import Scene, apply, between, pick
-from digitry.synth.segments import DOTS, SEGMENTS, dot_stamps, segment_stamps
-from digitry.synth.vetting import DIGITS
+from digitry.synth import effects
+from digitry.synth.effects import Scene, apply, between, pick
+from digitry.synth.fonts.faces import Font, Glyph
+from digitry.synth.fonts.vetting import DIGITS
+from digitry.synth.ink import drawing, strokes, warps
+from digitry.synth.ink.copying import curl, length, loosen
+from digitry.synth.ink.drums import draw_drums
+from digitry.synth.ink.pen import LIFT, Pen, PenPath, bounds
+from digitry.synth.ink.segments import DOTS, SEGMENTS, dot_stamps, segment_stamps
 
 _STROKE_FONT = 0.62  # of written digits; the rest come from font files
 _ENGRAVED = 0.2  # of printed digits, the share that comes from the stroke font
@@ -104,7 +105,7 @@ def _hook(path: PenPath, rng: Generator) -> PenPath:
     if rng.random() > 0.2:
         return path
     end = path[pick(rng, (0, -2))]
-    return np.concatenate([path, [end, end + 0.075 * scenes.grain((1, 2), rng)[0]], LIFT])
+    return np.concatenate([path, [end, end + 0.075 * effects.grain((1, 2), rng)[0]], LIFT])
 
 
 def _ink(path: PenPath, size: float, margin: float, rng: Generator, broadest: float = 0.21) -> np.ndarray:
@@ -135,7 +136,7 @@ def _stray_mark(ink: np.ndarray, rng: Generator) -> np.ndarray:
     room = int(between(rng, 0, 0.3) * len(ink))
     ink = cv2.copyMakeBorder(ink, room, room, room, room, cv2.BORDER_CONSTANT)
     start = rng.random(2) * ink.shape[::-1]
-    dash = np.array([start, start + scenes.grain((1, 2), rng)[0] * between(rng, 0.3, 4)])
+    dash = np.array([start, start + effects.grain((1, 2), rng)[0] * between(rng, 0.3, 4)])
     mark = np.zeros_like(ink)
     Pen(between(rng, 0.8, 2.2)).draw(mark, dash, rng)
     return np.maximum(ink, mark * ink.max())
@@ -153,7 +154,7 @@ def _cut_off(ink: np.ndarray, rng: Generator) -> np.ndarray:
 
 def _threshold(ink: np.ndarray, rng: Generator) -> np.ndarray:
     """Black and white only, with ragged edges."""
-    ragged = ink * (1 + between(rng, 0, 0.25) * scenes.grain(ink.shape, rng))
+    ragged = ink * (1 + between(rng, 0, 0.25) * effects.grain(ink.shape, rng))
     return (ragged > between(rng, 0.18, 0.42) * ink.max()).astype(np.float32)
 
 
@@ -173,13 +174,13 @@ def _scan(ink: np.ndarray, rng: Generator) -> np.ndarray:
         scale = between(rng, 13, 30) / max(ink.shape)
         ink = cv2.resize(ink, None, None, scale, scale, cv2.INTER_AREA)
         ink = _threshold(ink, rng) if luck > 0.09 and max(ink.shape) > 16 else ink
-    return 255 - scenes.to_bytes(ink * pick(rng, (1, 1, 1.5, 2.2)))
+    return 255 - effects.to_bytes(ink * pick(rng, (1, 1, 1.5, 2.2)))
 
 
 def _photograph(ink: np.ndarray, rng: Generator) -> np.ndarray:
-    picture = scenes.paper(apply(scenes.WEAR, ink, rng), rng, faintest=0.3)
+    picture = effects.paper(apply(effects.WEAR, ink, rng), rng, faintest=0.3)
     # Normalising undoes the polarity, but glare and shadow fall differently on each.
-    return scenes.to_bytes(apply(_PHOTO, picture, rng))
+    return effects.to_bytes(apply(_PHOTO, picture, rng))
 
 
 # Print and displays
@@ -231,7 +232,7 @@ def display(shapes: Shapes, characters: str, rng: Generator) -> list[np.ndarray]
             rows = pick(rng, (slice(top - y - thick, top - y), slice(bottom + y, bottom + y + thick)))
             columns = slice(left - int(between(rng, -4, 12)), right + int(between(rng, -4, 12)))
             patch = ink[rows, columns]
-            patch += between(rng, 0.3, 1.3) * (scenes.grain(patch.shape, rng) > pick(rng, (-9, -9, 0)))
+            patch += between(rng, 0.3, 1.3) * (effects.grain(patch.shape, rng) > pick(rng, (-9, -9, 0)))
     ink = apply(_GLASS, ink, rng)
     views = [_view(ink, box, 0.4, _ITALIC, rng, least=0.12) for box in boxes]
     return [
@@ -253,7 +254,7 @@ def _lettering(shapes: Shapes, characters: str, rng: Generator) -> list[np.ndarr
     for character in characters:
         canvas = np.zeros((64, 64), np.float32)
         pen.draw(canvas, strokes.write(character, rng, care=0.9) * (30, 38) + 10, rng)
-        ink = scenes.to_bytes(canvas)
+        ink = effects.to_bytes(canvas)
         left, top, wide, tall = cv2.boundingRect(ink)
         inks.append(ink[top : top + tall, left : left + wide])
     return inks
@@ -338,9 +339,9 @@ def junk(shapes: Shapes, rng: Generator) -> np.ndarray:
         return _scan(ink, rng) if luck < 0.52 else _photograph(ink, rng)
     if luck < 0.75:
         shape = pick(rng, (shape, shape, shape, (8, 8), (14, 14)))
-        noise = scenes.clouds(shape, rng, 1 + 0.12 * shape[0] * rng.random() ** 3)
+        noise = effects.clouds(shape, rng, 1 + 0.12 * shape[0] * rng.random() ** 3)
         noise = noise > between(rng, -1, 1.5) if luck < 0.64 else 0.5 + noise * between(rng, 0.02, 0.4)
-        return scenes.to_bytes(noise.astype(np.float32))
+        return effects.to_bytes(noise.astype(np.float32))
     ink = np.zeros(shape, np.float32)
     if luck < 0.82:  # a dot, a dash or a blot
         start = np.multiply(shape[::-1], between(rng, 0.3, 0.7))
@@ -367,20 +368,20 @@ _SCAN: Scene = (
     (0.08, _weigh),
     (0.14, _stray_mark),
     (0.04, _stray_mark),
-    (0.08, scenes.crumble),
+    (0.08, effects.crumble),
     (0.12, _threshold),
-    (0.2, partial(scenes.blur, most=0.9)),
+    (0.2, partial(effects.blur, most=0.9)),
 )
-_PAGE: Scene = ((0.35, scenes.ruling), (0.3, scenes.borders), (0.1, _stray_mark))
-_EMPTY: Scene = ((0.35, scenes.ruling), (0.4, scenes.mottle), (0.2, scenes.specks), (0.15, scenes.bezel))
+_PAGE: Scene = ((0.35, effects.ruling), (0.3, effects.borders), (0.1, _stray_mark))
+_EMPTY: Scene = ((0.35, effects.ruling), (0.4, effects.mottle), (0.2, effects.specks), (0.15, effects.bezel))
 _LETTERING: Scene = (
     (0.22, _embolden),
     (0.1, _outline),
-    (0.15, scenes.emboss),
-    (0.05, scenes.glow),
+    (0.15, effects.emboss),
+    (0.05, effects.glow),
     (0.05, _wash_out),
 )
 _CRYSTALS: Scene = ((0.2, _wash_out), (0.06, _outline))
-_GLASS: Scene = ((0.2, scenes.emboss), (0.12, scenes.glow))
-_SIGN: Scene = ((0.15, scenes.borders), (0.12, scenes.crumble), (0.15, scenes.bezel), (0.05, _weigh))
-_PHOTO: Scene = ((0.4, scenes.invert), *scenes.PHOTO, (0.1, partial(scenes.blur, most=2.2)))
+_GLASS: Scene = ((0.2, effects.emboss), (0.12, effects.glow))
+_SIGN: Scene = ((0.15, effects.borders), (0.12, effects.crumble), (0.15, effects.bezel), (0.05, _weigh))
+_PHOTO: Scene = ((0.4, effects.invert), *effects.PHOTO, (0.1, partial(effects.blur, most=2.2)))

@@ -10,9 +10,9 @@ import numpy as np
 from digitry.errors import DigitryError
 from digitry.imaging.normalise import SIZE, normalise_glyph
 from digitry.synth import glyph_pictures
-from digitry.synth.fonts import Font, FontSources
+from digitry.synth.fonts.faces import Font, FontSources
+from digitry.synth.fonts.vetting import DIGITS, check_alphabet, find_fonts
 from digitry.synth.glyph_pictures import Kind, Shapes
-from digitry.synth.vetting import DIGITS, check_alphabet, find_fonts
 
 KINDS: dict[str, Kind] = {
     "written": glyph_pictures.written,

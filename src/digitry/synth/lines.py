@@ -11,15 +11,15 @@ import numpy as np
 from numpy.random import Generator
 
 from digitry.imaging.lines import BREAK, HEIGHT, SIGNS
-from digitry.synth import scenes
-from digitry.synth.drawing import BASELINE, DIGIT_HEIGHT, MIDDLE, TOP, Drawing, Mark, blank, press
-from digitry.synth.fonts import Font
+from digitry.synth import effects
+from digitry.synth.effects import Scene, between, pick
+from digitry.synth.fonts.faces import Font
+from digitry.synth.fonts.vetting import DIGITS
 from digitry.synth.framing import Framing
-from digitry.synth.handwriting import handwrite, scrawl
-from digitry.synth.printing import can_display, counter_line, display_line, plain_line, print_line
-from digitry.synth.scenes import Scene, between, pick
+from digitry.synth.ink.drawing import BASELINE, DIGIT_HEIGHT, MIDDLE, TOP, Drawing, Mark, blank, press
+from digitry.synth.ink.handwriting import handwrite, scrawl
+from digitry.synth.ink.printing import can_display, counter_line, display_line, plain_line, print_line
 from digitry.synth.texts import Texts, Token, passed_over, read_as_written
-from digitry.synth.vetting import DIGITS
 
 WIDEST = 192
 """Columns of the widest view. The network is convolutional, so short lines teach it to read long ones."""
@@ -64,8 +64,8 @@ def _enlarged(picture: np.ndarray, rng: Generator) -> np.ndarray:
     """A small, noisy JPEG seen from close by."""
     scale = between(rng, 0.5, 0.85)
     size = (max(2, round(picture.shape[1] * scale)), round(HEIGHT * scale))
-    small = scenes.noise(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), rng)
-    return cv2.resize(scenes.jpeg(small, rng) if rng.random() < 0.5 else small, picture.shape[::-1])
+    small = effects.noise(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), rng)
+    return cv2.resize(effects.jpeg(small, rng) if rng.random() < 0.5 else small, picture.shape[::-1])
 
 
 def _filled(picture: np.ndarray, rng: Generator) -> np.ndarray:
@@ -77,7 +77,7 @@ def _filled(picture: np.ndarray, rng: Generator) -> np.ndarray:
 
 def _reflection(ink: np.ndarray, rng: Generator) -> np.ndarray:
     """Bright patches on the glass, which can be far stronger than faint digits."""
-    patches = scenes.clouds(ink.shape, rng, between(rng, 7, 22), between(rng, 12, 40))
+    patches = effects.clouds(ink.shape, rng, between(rng, 7, 22), between(rng, 12, 40))
     return ink - between(rng, 0.5, 3) * (patches - between(rng, 0.7, 1.5)).clip(0, 1)
 
 
@@ -89,19 +89,19 @@ def _veil(ink: np.ndarray, rng: Generator) -> np.ndarray:
     return ink * (1 - between(rng, 0.2, 0.7) * veiled) - between(rng, -0.5, 2) * veiled
 
 
-_PAPER: Scene = (*scenes.WEAR, (0.12, scenes.ruling), (0.3, scenes.borders))
-_TYPE: Scene = (*scenes.WEAR, (0.03, scenes.ruling), (0.08, scenes.borders))
+_PAPER: Scene = (*effects.WEAR, (0.12, effects.ruling), (0.3, effects.borders))
+_TYPE: Scene = (*effects.WEAR, (0.03, effects.ruling), (0.08, effects.borders))
 _GLASS: Scene = (
-    (0.35, scenes.fade), (0.1, scenes.crumble), (0.15, scenes.emboss), (0.08, scenes.glow),
-    (0.4, scenes.mottle), (0.15, scenes.mottle), (0.15, scenes.specks), (0.15, scenes.scratches),
-    (0.1, scenes.borders), (0.15, _reflection), (0.12, _veil),
+    (0.35, effects.fade), (0.1, effects.crumble), (0.15, effects.emboss), (0.08, effects.glow),
+    (0.4, effects.mottle), (0.15, effects.mottle), (0.15, effects.specks), (0.15, effects.scratches),
+    (0.1, effects.borders), (0.15, _reflection), (0.12, _veil),
 )  # fmt: skip
-_FAR: Scene = ((0.6, scenes.noise), (0.1, scenes.sharpen), (0.12, scenes.jpeg))
+_FAR: Scene = ((0.6, effects.noise), (0.1, effects.sharpen), (0.12, effects.jpeg))
 _CLOSE: Scene = (
-    (0.04, scenes.shake), (0.05, scenes.low_resolution), (0.2, _enlarged), (0.4, scenes.noise),
-    (0.12, scenes.sharpen), (0.06, scenes.jpeg),
+    (0.04, effects.shake), (0.05, effects.low_resolution), (0.2, _enlarged), (0.4, effects.noise),
+    (0.12, effects.sharpen), (0.06, effects.jpeg),
 )  # fmt: skip
-_LIGHT: Scene = (*scenes.LIGHTING, (0.04, scenes.bezel), (0.04, _filled))
+_LIGHT: Scene = (*effects.LIGHTING, (0.04, effects.bezel), (0.04, _filled))
 
 KINDS: Mapping[str, Kind] = {
     "handwriting": Kind(0.42, _PAPER, height=(17, 30), stretch=(0.65, 1.2), softest=2.3, roomy=0.2),
@@ -110,7 +110,7 @@ KINDS: Mapping[str, Kind] = {
     "counter": Kind(0.06, _GLASS, height=(15, 28), stretch=(0.55, 1.2), faintest=0.3, inverted=0.35),
     "figure": Kind(0.04, _TYPE, height=(14, 30), defocused=0.15),
     "defocus": Kind(
-        0.03, ((0.1, scenes.mottle), (0.2, scenes.borders)), (15, 25), defocused=1, roomy=0.8, clean=0.35
+        0.03, ((0.1, effects.mottle), (0.2, effects.borders)), (15, 25), defocused=1, roomy=0.8, clean=0.35
     ),
     "words": Kind(0.055, _TYPE, height=(17, 27), stretch=(0.55, 1.15), softest=1.2),
     "nothing": Kind(0.015, (*_PAPER, *_GLASS)),
@@ -232,7 +232,7 @@ def photograph(
     )
     ink, marks = framing.view(cv2.GaussianBlur(ink, (2 * int(2 * blur_x + 1) + 1,) * 2, blur_x, None, blur_y))
     ink = ink / min(max(cv2.minMaxLoc(ink)[1], 0.3), 1)
-    view = scenes.to_bytes(_expose(ink, kind, framing.height > 15, rng))
+    view = effects.to_bytes(_expose(ink, kind, framing.height > 15, rng))
     if not marks:
         return Line(view, marks)
     (first, first_height), (last, last_height) = framing.band(marks[0].left), framing.band(marks[-1].right)
@@ -257,10 +257,10 @@ def _expose(ink: np.ndarray, kind: Kind, close: bool, rng: Generator) -> np.ndar
     """Ink to picture."""
     if rng.random() < kind.clean:
         return 0.9 - 0.8 * ink
-    picture = 0.85 - 0.7 * scenes.apply(kind.wear, ink, rng)
+    picture = 0.85 - 0.7 * effects.apply(kind.wear, ink, rng)
     if rng.random() < kind.inverted:
         picture = 1 - picture
-    picture = scenes.apply(_LIGHT, scenes.apply(_CLOSE if close else _FAR, picture, rng), rng)
+    picture = effects.apply(_LIGHT, effects.apply(_CLOSE if close else _FAR, picture, rng), rng)
     # The contrast falls last, so that no light or noise can drown faint ink.
     contrast = kind.faintest ** (rng.random() ** 1.5)
     return contrast * picture + (1 - contrast) * between(rng, 0.2, 0.9)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from digitry.imaging.lines import BREAK, SIGNS
-from digitry.synth.scenes import between, pick
+from digitry.synth.effects import between, pick
 
 _WORDS = """
     Total TOTAL Subtotal Cash CASH Change CHANGE Tax TAX VAT GST Date Time Qty QTY Price Amount AMOUNT

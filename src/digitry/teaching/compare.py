@@ -20,7 +20,7 @@ from digitry.reading.classifier import Classifier
 from digitry.reading.models import resolve
 from digitry.store.dataset import Dataset
 from digitry.store.datasets import load_dataset
-from digitry.synth.fonts import FontSources
+from digitry.synth.fonts.faces import FontSources
 from digitry.synth.glyphs import check_whole
 from digitry.teaching.lessons import DataSource, Lessons, Samples
 from digitry.teaching.method import NETS, Method, check_choice

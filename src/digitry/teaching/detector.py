@@ -23,10 +23,10 @@ from digitry.engine import (
 )
 from digitry.reading.detector import Detector
 from digitry.reading.survey import CELL, FOLD, OUTPUTS, WORD
-from digitry.synth.fonts import FontSources
-from digitry.synth.photos import photos
-from digitry.synth.sheets import SheetMaker
-from digitry.synth.vetting import find_fonts
+from digitry.synth.fonts.faces import FontSources
+from digitry.synth.fonts.vetting import find_fonts
+from digitry.synth.pages.photos import photos
+from digitry.synth.pages.sheets import SheetMaker
 from digitry.teaching.word_lessons import WordLoss, batches
 
 PHOTOS, BATCH, STEPS_AN_EPOCH = 192_000, 6, 2_000

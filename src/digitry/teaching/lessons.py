@@ -13,12 +13,12 @@ import numpy as np
 from digitry.errors import DigitryError
 from digitry.store.dataset import Dataset
 from digitry.store.datasets import load_dataset
-from digitry.synth.fonts import FontSources
+from digitry.synth.fonts.faces import FontSources
+from digitry.synth.fonts.vetting import DIGITS, check_alphabet
 from digitry.synth.glyphs import MOST_SAMPLES, GlyphSampler, check_whole
-from digitry.synth.vetting import DIGITS, check_alphabet
-from digitry.synth.warps import jostle
-from digitry.teaching.ahead import drawn_ahead
+from digitry.synth.ink.warps import jostle
 from digitry.teaching.packing import packed
+from digitry.teaching.prefetch import drawn_ahead
 
 Samples: TypeAlias = tuple[np.ndarray, np.ndarray]
 """Normalised pixels (n, 32, 32), and class numbers."""

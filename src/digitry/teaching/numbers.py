@@ -22,14 +22,14 @@ from digitry.reading.models import ModelName, resolve
 from digitry.reading.reader import NumberReader
 from digitry.reading.voting import Calibration, logit
 from digitry.store.datasets import Dataset, load_dataset
-from digitry.synth.fonts import Font, FontSources
+from digitry.synth.fonts.faces import Font, FontSources
+from digitry.synth.fonts.vetting import check_alphabet, find_fonts
 from digitry.synth.glyphs import check_whole
 from digitry.synth.lines import Line, LineMaker
-from digitry.synth.vetting import check_alphabet, find_fonts
-from digitry.teaching.ahead import drawn_ahead, learning_threads
 from digitry.teaching.evaluation import Evaluation
 from digitry.teaching.line_lessons import USUAL_WIDTH, LineLoss, batches
 from digitry.teaching.line_network import carried_over, line_network
+from digitry.teaching.prefetch import drawn_ahead, learning_threads
 from digitry.teaching.real_lines import check_labels, keep_aside, mixed, real_lines
 
 logger = logging.getLogger("digitry")

@@ -14,10 +14,10 @@ from digitry.imaging.lines import HEIGHT, Window, cut
 from digitry.reading.looks import Look
 from digitry.reading.reader import NumberReader, Region
 from digitry.store.datasets import Dataset
-from digitry.synth import scenes
-from digitry.synth.drawing import Mark
+from digitry.synth import effects
+from digitry.synth.effects import between, pick
+from digitry.synth.ink.drawing import Mark
 from digitry.synth.lines import Line
-from digitry.synth.scenes import between, pick
 
 logger = logging.getLogger("digitry")
 
@@ -28,9 +28,9 @@ WIDEST = 768
 BEND = 1.5
 """In the most bent of views, the usual shift of a pixel."""
 _LARGEST_SIDE = 1024
-_JITTER: scenes.Scene = (
-    (0.3, scenes.light), (0.06, scenes.shadow), (0.06, scenes.glare), (0.2, scenes.blur), (0.4, scenes.noise),
-    (0.1, scenes.sharpen),
+_JITTER: effects.Scene = (
+    (0.3, effects.light), (0.06, effects.shadow), (0.06, effects.glare), (0.2, effects.blur),
+    (0.4, effects.noise), (0.1, effects.sharpen),
 )  # fmt: skip
 
 
@@ -100,13 +100,13 @@ class RealLine:
         y, x = np.indices(view.shape, np.float32)
         x += between(rng, -0.2, 0.2) * (y - HEIGHT / 2)
         for place in x, y:  # another try by the same hand
-            place += BEND * rng.random() * scenes.clouds(view.shape, rng, between(rng, 7, 16))
+            place += BEND * rng.random() * effects.clouds(view.shape, rng, between(rng, 7, 16))
         view = cv2.remap(view, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         # The effects suit a picture of full contrast, and this one may be faint.
         darkest, lightest, _, _ = cv2.minMaxLoc(view)
         span = (lightest - darkest + 1e-3) / 0.7
-        view = (scenes.apply(_JITTER, 0.15 + (view - darkest) / span, rng) - 0.5) * min(span, 1) + 0.5
-        return Line(scenes.to_bytes(view), [Mark(character, 0, 0) for character in self.text])
+        view = (effects.apply(_JITTER, 0.15 + (view - darkest) / span, rng) - 0.5) * min(span, 1) + 0.5
+        return Line(effects.to_bytes(view), [Mark(character, 0, 0) for character in self.text])
 
 
 def real_lines(data: Dataset, reader: NumberReader | None, threads: int | None) -> list[RealLine]:

@@ -11,9 +11,9 @@ from PIL import Image
 from digitry.errors import DigitryError
 from digitry.files import write_file
 from digitry.store.trees import class_folder
-from digitry.synth.fonts import FontSources
+from digitry.synth.fonts.faces import FontSources
+from digitry.synth.fonts.vetting import DIGITS
 from digitry.synth.glyphs import MOST_SAMPLES, GlyphSampler, check_whole
-from digitry.synth.vetting import DIGITS
 
 COUNT = 1000
 _AT_ONCE = 2000

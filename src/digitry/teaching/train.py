@@ -17,11 +17,11 @@ from digitry.engine import Batch, Callback, Dense, Network, Softmax, Trainer, Tr
 from digitry.errors import DigitryError
 from digitry.reading.classifier import Classifier
 from digitry.reading.models import ModelName, resolve
-from digitry.synth.fonts import FontSources
+from digitry.synth.fonts.faces import FontSources
 from digitry.synth.glyphs import check_whole
-from digitry.teaching.ahead import learning_threads
 from digitry.teaching.lessons import DataSource, Lessons
 from digitry.teaching.method import LOSSES, NETS, Method, check_choice
+from digitry.teaching.prefetch import learning_threads
 
 _ROSENBLATT_SAMPLES = 60_000
 # A sure answer to a scribble is worse than a doubt about a glyph, so "not a glyph" gets these extra odds.

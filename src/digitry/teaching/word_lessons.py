@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from digitry.engine import Batch, Loss
 from digitry.reading import survey
 from digitry.reading.survey import AXIS, CELL, DIGIT, HEIGHT, INSET, OFFSET, OUTPUTS, WORD
-from digitry.synth.photos import Photo
+from digitry.synth.pages.photos import Photo
 
 TALLEST, FAR_TOO_TALL = 25.0, 32.0
 """Words up to the first height are to be found. From the second on they are left to a smaller copy."""

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.random import Generator
 
 from digitry.imaging.lines import BREAK, SIGNS
-from digitry.synth import strokes
-from digitry.synth.copying import loosen
-from digitry.synth.drawing import DIGIT_HEIGHT, MARGIN, TOP, Drawing, Mark, blank
-from digitry.synth.fonts import Font
-from digitry.synth.pen import LIFT, Pen, PenPath, bounds
-from digitry.synth.scenes import between, pick
+from digitry.synth.effects import between, pick
+from digitry.synth.fonts.faces import Font
+from digitry.synth.ink import strokes
+from digitry.synth.ink.copying import loosen
+from digitry.synth.ink.drawing import DIGIT_HEIGHT, MARGIN, TOP, Drawing, Mark, blank
+from digitry.synth.ink.pen import LIFT, Pen, PenPath, bounds
+from digitry.synth.ink.warps import Warp
 from digitry.synth.texts import Token
-from digitry.synth.warps import Warp
 
 _UNSTEADY = Warp(turn=0.2, slant=(-0.2, 0.2), width=(0.7, 1.4), bend=0.05)
 _ALONE = Warp(turn=0.3, slant=(-0.3, 0.3), width=(0.65, 1.5), bend=0.075)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from digitry.engine.jit import jit
-from digitry.synth.pen import PenPath
+from digitry.synth.ink.pen import PenPath
 
 # Elastic bending is a sum of plane waves: radians a glyph height, and each one's share of the amplitude.
 _FREQUENCIES = np.array([2.5, 2.5, 3.5, 3.5, 6.0, 6.0, 11.0, 11.0])

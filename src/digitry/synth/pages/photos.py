@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from digitry.synth import clutter, scenes
-from digitry.synth.scenes import Scene, between, pick
-from digitry.synth.sheets import SIDE, USUAL_HEIGHT, Sheet, SheetMaker, Word
+from digitry.synth import effects
+from digitry.synth.effects import Scene, between, pick
+from digitry.synth.pages import clutter
+from digitry.synth.pages.sheets import SIDE, USUAL_HEIGHT, Sheet, SheetMaker, Word
 
 SHAPE = (128, 192)
 # How often the sheet's usual digits have each range of heights in a photo.
@@ -20,20 +21,20 @@ _HEIGHTS = ((7.0, 13.0),) * 9 + ((13.0, 22.0),) * 8 + ((3.5, 7.0),) + ((0.9, 3.5
 
 def _grain(picture: np.ndarray, rng: Generator) -> np.ndarray:
     """The fibres of paper, or the blotchy noise of a phone in dim light, however blank the picture."""
-    return picture + between(rng, 0.003, 0.02) * scenes.clouds(picture.shape, rng, between(rng, 1, 3.5))
+    return picture + between(rng, 0.003, 0.02) * effects.clouds(picture.shape, rng, between(rng, 1, 3.5))
 
 
 _WEAR: Scene = (
-    (0.25, scenes.fade), (0.08, scenes.crumble), (0.05, scenes.emboss), (0.3, scenes.mottle),
-    (0.15, scenes.specks), (0.15, scenes.scratches),
+    (0.25, effects.fade), (0.08, effects.crumble), (0.05, effects.emboss), (0.3, effects.mottle),
+    (0.15, effects.specks), (0.15, effects.scratches),
 )  # fmt: skip
-_LENS: Scene = ((0.5, scenes.light), (0.15, scenes.shadow), (0.15, scenes.glare), (0.03, scenes.shake))
+_LENS: Scene = ((0.5, effects.light), (0.15, effects.shadow), (0.15, effects.glare), (0.03, effects.shake))
 _SENSOR: Scene = (
-    (0.4, scenes.noise),
+    (0.4, effects.noise),
     (0.3, _grain),
-    (0.12, scenes.sharpen),
-    (0.12, scenes.jpeg),
-    (0.015, scenes.harden),
+    (0.12, effects.sharpen),
+    (0.12, effects.jpeg),
+    (0.015, effects.harden),
 )
 _SHEETS_IN_TURN = 40
 
@@ -102,17 +103,17 @@ def _photograph(sheet: Sheet, levels: list[np.ndarray], rng: Generator, cell: in
     if height < 2.6:
         owners[:] = -1
     if rng.random() < 0.85:
-        ink = scenes.apply(_WEAR, ink, rng)
+        ink = effects.apply(_WEAR, ink, rng)
     if rng.random() < 0.12:
         ink += between(rng, 0.02, 0.1) * clutter.texture(SHAPE, rng)
-    picture = scenes.paper(1 - ink if rng.random() < 0.07 else ink, rng, faintest=0.2)
+    picture = effects.paper(1 - ink if rng.random() < 0.07 else ink, rng, faintest=0.2)
     if rng.random() < 0.2:
         picture = _lay_on_something(picture, owners, cell, rng)
-    picture = scenes.apply(_LENS, picture, rng)
+    picture = effects.apply(_LENS, picture, rng)
     if rng.random() < 0.4:
-        picture = scenes.blur(picture, rng, min(0.4 + height / 16, 2))
+        picture = effects.blur(picture, rng, min(0.4 + height / 16, 2))
     if rng.random() < 0.85:
-        picture = scenes.apply(_SENSOR, picture, rng)
+        picture = effects.apply(_SENSOR, picture, rng)
 
     left, right, middle, tall = np.array(sheet.words or [Word(0, 1, 0, 1)]).T
     centre = (left + right) / 2
@@ -120,7 +121,7 @@ def _photograph(sheet: Sheet, levels: list[np.ndarray], rng: Generator, cell: in
         [(left, middle), (right, middle), (centre, middle - tall / 2), (centre, middle + tall / 2)]
     )
     corners = cv2.perspectiveTransform(np.ascontiguousarray(points.transpose(2, 0, 1)), camera)
-    return Photo(scenes.to_bytes(picture), owners, digits, corners)
+    return Photo(effects.to_bytes(picture), owners, digits, corners)
 
 
 def _lay_on_something(picture: np.ndarray, owners: np.ndarray, cell: int, rng: Generator) -> np.ndarray:

@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 from scipy.interpolate import CubicSpline, make_interp_spline
 
-from digitry.synth.pen import LIFT, PenPath, bounds
-from digitry.synth.stroke_forms import FORMS
+from digitry.synth.ink.pen import LIFT, PenPath, bounds
+from digitry.synth.ink.stroke_forms import FORMS
 
 CHARACTERS = "".join(FORMS)
 _CELL = np.array([0.068, 0.1])  # one step of the forms' grid, in digit heights

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from digitry.imaging.lines import TURN
-from digitry.synth.drawing import BASELINE, DIGIT_HEIGHT, HEIGHT, MARGIN, TOP, Drawing, Mark, blank, press
-from digitry.synth.scenes import between, grain, pick
+from digitry.synth.effects import between, grain, pick
+from digitry.synth.ink.drawing import BASELINE, DIGIT_HEIGHT, HEIGHT, MARGIN, TOP, Drawing, Mark, blank, press
 
 _ROWS = np.arange(HEIGHT, dtype=np.float32)[:, None]
 

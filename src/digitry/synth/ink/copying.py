@@ -3,7 +3,7 @@
 import numpy as np
 
 from digitry.engine.jit import jit
-from digitry.synth.pen import LIFT, PenPath, bounds
+from digitry.synth.ink.pen import LIFT, PenPath, bounds
 
 _STEP = 0.07  # about the distance between the points of a traced path, in glyph sizes
 

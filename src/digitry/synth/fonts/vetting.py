@@ -13,9 +13,9 @@ from platformdirs import user_cache_path
 
 from digitry.errors import DigitryError
 from digitry.files import write_file
-from digitry.synth import strokes
-from digitry.synth.fonts import Font, FontSources, list_fonts, matplotlib_fonts
-from digitry.synth.pen import Pen
+from digitry.synth.fonts.faces import Font, FontSources, list_fonts, matplotlib_fonts
+from digitry.synth.ink import strokes
+from digitry.synth.ink.pen import Pen
 
 DIGITS = "0123456789"
 _RULES = 3  # raise it when a rule changes, so that cached verdicts lapse

@@ -8,8 +8,12 @@ import numpy as np
 from numpy.random import Generator
 
 from digitry.imaging.lines import BREAK
-from digitry.synth import fonts, scenes
-from digitry.synth.drawing import (
+from digitry.synth import effects
+from digitry.synth.effects import between, pick
+from digitry.synth.fonts import faces
+from digitry.synth.fonts.faces import Font
+from digitry.synth.fonts.vetting import DIGITS
+from digitry.synth.ink.drawing import (
     BASELINE,
     DIGIT_HEIGHT,
     HEIGHT,
@@ -21,12 +25,9 @@ from digitry.synth.drawing import (
     blank,
     press,
 )
-from digitry.synth.drums import draw_drums, wheel_positions
-from digitry.synth.fonts import Font
-from digitry.synth.scenes import between, pick
-from digitry.synth.segments import DOTS, SEGMENTS, dot_stamps, segment_stamps
+from digitry.synth.ink.drums import draw_drums, wheel_positions
+from digitry.synth.ink.segments import DOTS, SEGMENTS, dot_stamps, segment_stamps
 from digitry.synth.texts import Texts, Token, passed_over, read_as_written
-from digitry.synth.vetting import DIGITS
 
 _CAPTIONS = """
     kWh kWh kWh kW kVAh KWH MD MAX MIN HOLD AUTO DC AC kg g lb °C % V A Hz m³ PM AM SET T1 L1 L2 OK
@@ -38,7 +39,7 @@ _FLAGS = ("T1", "T2", "L1", "L2", "L3", "A", "M", "R", "Y", "N", "+", "h", "m", 
 @lru_cache(maxsize=40_000)
 def font_stamp(font: Font, character: str) -> Stamp | None:
     """A font's character at the size of a drawing."""
-    glyph, scale = font.glyph(character), DIGIT_HEIGHT / fonts.HEIGHT
+    glyph, scale = font.glyph(character), DIGIT_HEIGHT / faces.HEIGHT
     if glyph is None:
         return None
     ink = _resized(glyph.ink * np.float32(1 / 255), scale, scale)
@@ -96,7 +97,7 @@ def print_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
     text = "".join(token.character for token in tokens)
     if rng.random() < 0.12 and set(text) <= DOTS.keys():
         drawing = set_type(tokens, dot_stamps(text, rng))
-        drawing.ink = scenes.apply(_PINS, drawing.ink, rng)
+        drawing.ink = effects.apply(_PINS, drawing.ink, rng)
         return drawing
     stamps = _font_stamps(font, text)
     if "-" in stamps and rng.random() < 0.3:
@@ -112,7 +113,7 @@ def print_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
     tracking = pick(rng, (0, 0, 0, 0, -2, -3, 3, 5, 12)) * rng.random()
     cents = len(text) - 2 if text[-3:-2] in (".", ",") and rng.random() < 0.05 else None
     drawing = set_type(tokens, stamps, tracking, space, cents, (between(rng, 0.55, 0.8), pick(rng, (0, 1))))
-    drawing.ink = scenes.apply(_TILL if drawing.marks and rng.random() < 0.22 else _PRESS, drawing.ink, rng)
+    drawing.ink = effects.apply(_TILL if drawing.marks and rng.random() < 0.22 else _PRESS, drawing.ink, rng)
     if len(drawing.marks) > 3 and rng.random() < 0.25:
         _lose_ink(drawing, rng)
     if rng.random() < 0.07:
@@ -123,7 +124,7 @@ def print_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
 def plain_line(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
     """`tokens` in a font, well printed."""
     drawing = set_type(tokens, _font_stamps(font, "".join(token.character for token in tokens)))
-    drawing.ink = scenes.apply(((0.3, _reweigh), (0.2, _fatten)), drawing.ink, rng)
+    drawing.ink = effects.apply(((0.3, _reweigh), (0.2, _fatten)), drawing.ink, rng)
     return drawing
 
 
@@ -131,7 +132,7 @@ def _slashed(zero: Stamp, rng: Generator) -> Stamp:
     height, width = zero.ink.shape
     reach = pick(rng, (0.05, 0.25, 0.33, 0.33)) * np.array([width, -height])
     middle = np.array([width - 1, height - 1]) / 2
-    slash = scenes.curve_mask(
+    slash = effects.curve_mask(
         (height, width), [np.array([middle - reach, middle + reach])], pick(rng, (2, 3))
     )
     return zero._replace(ink=np.maximum(zero.ink, slash))
@@ -149,7 +150,7 @@ def _lose_ink(drawing: Drawing, rng: Generator) -> None:
         rows = pick(rng, (slice(None), slice(TOP + 7, BASELINE - 7)))
         drawing.ink[rows, left : left + lost] *= 0.25 * rng.random()
     else:
-        drawing.ink *= (0.65 + 0.3 * scenes.clouds((1, drawing.ink.shape[1]), rng, 1, 25)).clip(0.2, 1)
+        drawing.ink *= (0.65 + 0.3 * effects.clouds((1, drawing.ink.shape[1]), rng, 1, 25)).clip(0.2, 1)
 
 
 def _pen_mark(drawing: Drawing, rng: Generator) -> None:
@@ -160,7 +161,7 @@ def _pen_mark(drawing: Drawing, rng: Generator) -> None:
         y = np.full(9, BASELINE + between(rng, 1, 7))
     else:
         y = np.polyval(np.polyfit((0, 0.5, 1), rng.uniform(TOP - 6, BASELINE + 8, 3), 2), along)
-    line = scenes.curve_mask(drawing.ink.shape, [np.c_[x, y]], pick(rng, (1, 2, 2, 3)))
+    line = effects.curve_mask(drawing.ink.shape, [np.c_[x, y]], pick(rng, (1, 2, 2, 3)))
     np.maximum(drawing.ink, line * between(rng, 0.5, 1.2), out=drawing.ink)
 
 
@@ -213,7 +214,7 @@ def _bitmap(ink: np.ndarray, rng: Generator) -> np.ndarray:
 
 def _roughen(ink: np.ndarray, rng: Generator) -> np.ndarray:
     """The ragged edges and breaks of a poor scan."""
-    rough = cv2.blur(ink, (3, 3)) * (1 + between(rng, 0.15, 0.4) * scenes.clouds(ink.shape, rng, 2.5))
+    rough = cv2.blur(ink, (3, 3)) * (1 + between(rng, 0.15, 0.4) * effects.clouds(ink.shape, rng, 2.5))
     return (4 * (rough - between(rng, 0.2, 0.45) * ink.max())).clip(0, 1)
 
 
@@ -224,26 +225,26 @@ def _outline(ink: np.ndarray, rng: Generator) -> np.ndarray:
     return body * ink + edge * rim
 
 
-_PRESS: scenes.Scene = (
+_PRESS: effects.Scene = (
     (0.35, _reweigh),
     (0.1, _fatten),
     (0.2, _bitmap),
     (0.12, _roughen),
     (0.08, _starve),
-    (0.12, scenes.drop_columns),
+    (0.12, effects.drop_columns),
     (0.1, _dead_dots),
     (0.025, _outline),
 )
-_TILL: scenes.Scene = (
+_TILL: effects.Scene = (
     (0.55, _thin),
     (0.25, _fatten),
     (0.7, _bitmap),
     (0.3, _starve),
-    (0.35, scenes.drop_columns),
+    (0.35, effects.drop_columns),
     (0.25, _dead_dots),
     (0.25, _roughen),
 )
-_PINS: scenes.Scene = ((0.2, _fatten), (0.15, _starve), (0.2, scenes.drop_columns), (0.1, _dead_dots))
+_PINS: effects.Scene = ((0.2, _fatten), (0.15, _starve), (0.2, effects.drop_columns), (0.1, _dead_dots))
 
 
 def display_line(texts: Texts, font: Font, rng: Generator, alone: bool = False) -> Drawing:

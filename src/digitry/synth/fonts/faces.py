@@ -14,7 +14,7 @@ from fontTools.ttLib.sfnt import readTTCHeader
 from PIL import Image, ImageDraw, ImageFont
 
 from digitry.errors import DigitryError
-from digitry.synth.pen import PenPath, trace
+from digitry.synth.ink.pen import PenPath, trace
 
 FontSources: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 """Font files, or folders that are searched for them. None stands for the fonts of this machine."""

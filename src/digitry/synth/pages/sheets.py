@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from digitry.synth import clutter
-from digitry.synth.drawing import BASELINE, DIGIT_HEIGHT, TOP, Drawing, Mark, press
-from digitry.synth.fonts import Font
-from digitry.synth.handwriting import handwrite, scrawl
-from digitry.synth.printing import DIGITS, counter_line, display_line, print_line, set_type
-from digitry.synth.scenes import between, pick
+from digitry.synth.effects import between, pick
+from digitry.synth.fonts.faces import Font
+from digitry.synth.ink.drawing import BASELINE, DIGIT_HEIGHT, TOP, Drawing, Mark, press
+from digitry.synth.ink.handwriting import handwrite, scrawl
+from digitry.synth.ink.printing import DIGITS, counter_line, display_line, print_line, set_type
+from digitry.synth.pages import clutter
 from digitry.synth.texts import SIGNS, Texts, read_as_written
 
 SIDE = 640

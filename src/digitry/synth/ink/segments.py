@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from digitry.synth.drawing import DIGIT_HEIGHT, Stamp
-from digitry.synth.scenes import between, grain, pick
+from digitry.synth.effects import between, grain, pick
+from digitry.synth.ink.drawing import DIGIT_HEIGHT, Stamp
 
 # Segments go clockwise from the top, a to f, and g is the middle. Some characters have several forms.
 SEGMENTS = {

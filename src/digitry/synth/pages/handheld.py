@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from digitry.synth import scenes
-from digitry.synth.scenes import between
+from digitry.synth import effects
+from digitry.synth.effects import between
 
 
 def snapshot(
@@ -42,16 +42,16 @@ def snapshot(
         cv2.remap(page, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     ) / np.float32(255)
     covered = cv2.remap(np.ones((rows, columns), np.float32), x, y, cv2.INTER_LINEAR)[..., None]
-    desk = between(rng, 0.2, 0.55) + 0.03 * scenes.clouds(shape, rng, 4, 90)
+    desk = between(rng, 0.2, 0.55) + 0.03 * effects.clouds(shape, rng, 4, 90)
     picture = covered * picture + (1 - covered) * desk[..., None] * np.array(
         [1.15, 0.95, 0.75][: picture.shape[2]]
     )
 
-    shade = scenes.shadow(np.ones(shape, np.float32), rng)
+    shade = effects.shadow(np.ones(shape, np.float32), rng)
     shade = cv2.blur(1 - 0.7 * (1 - shade), (int(between(rng, 5, 60)),) * 2)
-    light = shade * (1 + 0.05 * scenes.clouds(shape, rng, max(shape) / 3)) * (1 - 0.1 * abs(spine))
+    light = shade * (1 + 0.05 * effects.clouds(shape, rng, max(shape) / 3)) * (1 - 0.1 * abs(spine))
     picture = (
         picture * np.minimum(light, 1.03)[..., None]
-        + between(rng, 0.002, 0.008) * scenes.grain(shape, rng)[..., None]
+        + between(rng, 0.002, 0.008) * effects.grain(shape, rng)[..., None]
     )
-    return scenes.to_bytes(picture).reshape(*shape, *page.shape[2:])
+    return effects.to_bytes(picture).reshape(*shape, *page.shape[2:])

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from digitry.synth import scenes
-from digitry.synth.drawing import DIGIT_HEIGHT, Stamp, press
-from digitry.synth.fonts import Font
-from digitry.synth.printing import font_stamp
-from digitry.synth.scenes import between, pick
+from digitry.synth import effects
+from digitry.synth.effects import between, pick
+from digitry.synth.fonts.faces import Font
+from digitry.synth.ink.drawing import DIGIT_HEIGHT, Stamp, press
+from digitry.synth.ink.printing import font_stamp
 
 
 def _ray(centre: float, angle: float, radius: float) -> tuple[int, int]:
@@ -123,8 +123,8 @@ def lumps(shape: tuple[int, ...], rng: Generator) -> np.ndarray:
     ink = np.full(half, rng.random(), np.float32)
     for _ in range(int(between(rng, 2, 6))):
         size = 2 ** between(rng, 3, 6)
-        field = scenes.clouds(half, rng, size, size * 2 ** between(rng, -1, 1))
-        field += between(rng, 0, 0.3) * scenes.clouds(half, rng, size / 4) - between(rng, 0.2, 1.3)
+        field = effects.clouds(half, rng, size, size * 2 ** between(rng, -1, 1))
+        field += between(rng, 0, 0.3) * effects.clouds(half, rng, size / 4) - between(rng, 0.2, 1.3)
         shading = rng.random() + between(rng, -0.3, 0.3) * np.cos(between(rng, 1, 6) * field)
         ink += (field * size / between(rng, 1, 4)).clip(0, 1) * (shading - ink)
     return cv2.resize(ink.clip(0, 1.1), shape[::-1])
@@ -135,7 +135,7 @@ def dirt(ink: np.ndarray, rng: Generator, count: int) -> None:
     x = y = 0.0
     for a, b, size, luck, tone in rng.random((count, 5)).tolist():
         x, y = (x + 60 * a - 30, y + 30 * b - 15) if luck < 0.4 else (a * ink.shape[1], b * ink.shape[0])
-        shape = texture((12, 16), rng) if luck > 0.8 else scenes.grain((4, 5), rng)
+        shape = texture((12, 16), rng) if luck > 0.8 else effects.grain((4, 5), rng)
         blot = cv2.resize(
             (shape * np.hanning(len(shape))[:, None].astype(np.float32)).clip(0, 1),
             (int(4 + 26 * size**2),) * 2,
@@ -150,10 +150,10 @@ def texture(shape: tuple[int, ...], rng: Generator) -> np.ndarray:
         y, x = np.arange(shape[0], dtype=np.float32)[:, None], np.arange(shape[1], dtype=np.float32)
         angle = between(rng, 0, math.pi)
         across, down = (part * 4 / (size + 1) for part in (math.cos(angle), math.sin(angle)))
-        waves = np.sin(across * x + down * y + between(rng, 0, 2) * scenes.clouds(shape, rng, 40))
-        return waves * (np.sin(down * x - across * y) if luck < 0.1 else 1) + 0.3 * scenes.grain(shape, rng)
-    rough = scenes.clouds(shape, rng, size, size * pick(rng, (1, 1, 1, 0.3, 4, 12)))
-    rough += between(rng, 0, 0.7) * scenes.clouds(shape, rng, max(1, size / 3))
+        waves = np.sin(across * x + down * y + between(rng, 0, 2) * effects.clouds(shape, rng, 40))
+        return waves * (np.sin(down * x - across * y) if luck < 0.1 else 1) + 0.3 * effects.grain(shape, rng)
+    rough = effects.clouds(shape, rng, size, size * pick(rng, (1, 1, 1, 0.3, 4, 12)))
+    rough += between(rng, 0, 0.7) * effects.clouds(shape, rng, max(1, size / 3))
     if luck < 0.45:
         return (4 * (rough - between(rng, 0, 1.8))).clip(-1, 1.5) * pick(rng, (1, -1))
     return (3 - 8 * abs(rough)).clip(0, 3) * pick(rng, (1, -1)) if luck < 0.55 else rough

@@ -1,0 +1,1 @@
+"""Font files: finding them, vetting them, and their glyphs."""

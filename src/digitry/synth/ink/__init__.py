@@ -1,0 +1,1 @@
+"""Text in, a line of ink out: by pen, type, segments or drums."""

@@ -1,0 +1,1 @@
+"""Lines in a layout, among clutter, and photographs of them."""

@@ -1,0 +1,80 @@
+"""One recipe type and one `fit`, for every network that learns by gradient descent from made-up samples."""
+
+import json
+import math
+import os
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from digitry.engine import Batch, Callback, History, Loss, Network, Optimizer, Trainer, Trapezoid
+from digitry.engine.loop import Measures
+from digitry.teaching.prefetch import drawn_ahead, learning_threads
+
+STEPS_AN_EPOCH, MOST_EPOCHS = 80, 100
+BATCHES_AHEAD = 16
+
+Checkpoint = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a network learns from, and by which rule."""
+
+    batches: Callable[[int], Iterable[Batch]]
+    """Those of an epoch, the same each time that they are asked for."""
+    epochs: int
+    steps: int
+    """In all the epochs together."""
+    loss: Loss
+    optimizer: Optimizer
+    notes: Mapping[str, Any]
+    """JSON data for the model's file. A checkpoint serves only a recipe with the same notes."""
+    cooldown: float = 0.7
+    """The last share of the steps, over which the learning rate falls to nothing."""
+    drawn: bool = True
+    """Whether a core is busy drawing the samples."""
+
+    @classmethod
+    def endless(
+        cls,
+        draw: Callable[[Generator], Iterator[Batch]],
+        steps: int,
+        seed: int,
+        threads: int | None,
+        **rest: Any,
+    ) -> "Recipe":
+        """A recipe of `steps` batches from an endless supply, which is drawn while the network learns."""
+        epochs = min(math.ceil(steps / STEPS_AN_EPOCH), MOST_EPOCHS)
+
+        def batches(epoch: int) -> Iterator[Batch]:
+            own = islice(draw(np.random.default_rng([seed, 1, epoch])), len(range(epoch, steps, epochs)))
+            return drawn_ahead(own, BATCHES_AHEAD, threads)
+
+        return cls(batches, epochs, steps, **rest)
+
+
+def fit(
+    network: Network,
+    recipe: Recipe,
+    *,
+    validate: Callable[[], Measures] | None = None,
+    threads: int | None = None,
+    callbacks: Sequence[Callback] = (),
+    checkpoint: Checkpoint = None,
+) -> tuple[History, dict[str, Any]]:
+    """Train `network` in place. Gives its history, and the recipe's notes with whether it `finished`."""
+    # The trainer refuses a checkpoint with another seed, so this one stands for the whole recipe.
+    identity = zlib.crc32(json.dumps(recipe.notes, sort_keys=True, default=float).encode())
+    schedule = Trapezoid(recipe.steps, warmup=min(0.03, 200 / recipe.steps), cooldown=recipe.cooldown)
+    threads = learning_threads(threads) if recipe.drawn else threads
+    trainer = Trainer(network, recipe.loss, recipe.optimizer, schedule, threads=threads, seed=identity)
+    history = trainer.fit(
+        recipe.batches, recipe.epochs, validate=validate, callbacks=callbacks, checkpoint=checkpoint
+    )
+    return history, {**recipe.notes, "finished": len(history) == recipe.epochs}
