@@ -9,11 +9,12 @@ from PIL import Image
 from digitry.synth import effects
 from digitry.synth.fonts.faces import Font, matplotlib_fonts
 from digitry.synth.ink import strokes
+from digitry.synth.ink.displays import counter
+from digitry.synth.ink.drawing import read_as_written
 from digitry.synth.ink.drums import wheel_positions
 from digitry.synth.ink.pen import Pen, bounds
-from digitry.synth.ink.printing import counter, set_type
+from digitry.synth.ink.printing import set_type
 from digitry.synth.ink.segments import segment_stamps
-from digitry.synth.texts import read_as_written
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 

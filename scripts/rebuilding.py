@@ -1,39 +1,72 @@
-"""What the scripts that rebuild the reader and the detector share."""
+"""What the scripts that rebuild the shipped models share."""
 
 import argparse
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import cv2
+
+import digitry
 from digitry.engine import History
+from digitry.synth.fonts.faces import list_fonts
+from digitry.synth.fonts.vetting import find_fonts
+from digitry.synth.lines import Faces
+from digitry.synth.prose import LATIN, Prose
+from digitry.teaching.reader import read_words
+
+ROOT = Path(__file__).resolve().parents[1]
+WEIGHTS = "src/digitry/store/weights"
+EARLIER = "0b06ddb"
+"""The commit whose weights the scripts start from."""
+
+
+def earlier_model(name: str, folder: Path) -> Any:
+    """A shipped model as it was at `EARLIER`, from the clone's history."""
+    command = ["git", "show", f"{EARLIER}:{WEIGHTS}/{name}.safetensors"]
+    file = folder / f"{name}-{EARLIER}.safetensors"
+    file.write_bytes(subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout)
+    return digitry.load(file)
+
+
+def faces(folder: Path, office: int) -> Faces:
+    """The fonts that install_fonts.py fetched. Those of documents count `office` times."""
+    printed, usual, written = (find_fonts(sources=folder / group) for group in ("print", "office", "hand"))
+    return Faces(
+        printed + office * usual,
+        written,
+        list_fonts([folder / "scripts", folder / "office", folder / "hand"]),
+    )
+
+
+def prose(folder: Path) -> Prose:
+    return Prose(LATIN, [read_words(file) for file in sorted((folder / "words").iterdir())])
 
 
 def show(history: History) -> None:
     record = history.records[-1]
-    right = f"  right on generated lines {record['accuracy']:.1%}" if "accuracy" in record else ""
+    right = f"  right on generated samples {record['accuracy']:.1%}" if "accuracy" in record else ""
     print(
         f"{len(history)}/{history.epochs}  {record['seconds']:.0f} s  loss {record['loss']:.3f}{right}",
         flush=True,
     )
 
 
-def rebuild(description: str | None, train: Callable[..., Any], shipped: Path, samples: int) -> None:
+def rebuild(description: str | None, name: str, train: Callable[..., Any], samples: int) -> None:
+    """Run `train(folder, samples, **options)`, and save its model as the shipped one of that `name`."""
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("fonts", type=Path, help="the folder that install_fonts.py filled")
-    parser.add_argument("--output", "-o", type=Path, default=shipped)
+    parser.add_argument("--output", "-o", type=Path, default=ROOT / WEIGHTS / f"{name}.safetensors")
     parser.add_argument("--samples", type=int, default=samples)
-    parser.add_argument("--threads", type=int)
+    parser.add_argument("--threads", type=int, default=1, help="the shipped weights took one")
     arguments = parser.parse_args()
-    checkpoint = arguments.fonts / f"{shipped.stem}.checkpoint"
+    cv2.setNumThreads(1)  # its threads only slow down pictures this small
+    checkpoint = arguments.fonts / f"{name}.checkpoint"
     model = train(
-        fonts=arguments.fonts / "print",
-        hand_fonts=arguments.fonts / "hand",
-        samples=arguments.samples,
-        threads=arguments.threads,
-        callbacks=[show],
-        checkpoint=checkpoint,
+        arguments.fonts, arguments.samples, threads=arguments.threads, callbacks=[show], checkpoint=checkpoint
     )
     if not model.recipe["finished"]:
         raise SystemExit(f"Stopped. Run it again to go on from {checkpoint}.")

@@ -3,13 +3,26 @@
     python scripts/install_fonts.py FONTS
     python scripts/train_detector.py FONTS
 
-It takes about 20 minutes of one core. Run it again after an interruption, and it goes on from its checkpoint.
+It starts from the detector of commit 0b06ddb, and takes about half an hour of one core. Run it again after an
+interruption, and it goes on from its checkpoint.
 """
 
-from rebuilding import rebuild
+from pathlib import Path
+from typing import Any
 
-from digitry.reading.detector import SHIPPED_PATH
-from digitry.teaching.detector import PHOTOS, train_detector
+from rebuilding import earlier_model, faces, prose, rebuild
+
+from digitry.reading.detector import Detector
+from digitry.synth.pages.scribe import Scribe
+from digitry.teaching.detector import train_detector
+
+PHOTOS = 450_000
+
+
+def train(folder: Path, samples: int, **options: Any) -> Detector:
+    scribe = Scribe(faces(folder, office=1), prose(folder))
+    return train_detector(scribe, samples, start=earlier_model("detector", folder), **options)
+
 
 if __name__ == "__main__":
-    rebuild(__doc__, train_detector, SHIPPED_PATH, PHOTOS)
+    rebuild(__doc__, "detector", train, PHOTOS)

@@ -3,15 +3,30 @@
     python scripts/install_fonts.py FONTS
     python scripts/train_numbers.py FONTS
 
-It takes about four hours of one core. Run it again after an interruption, and it goes on from its checkpoint.
+It starts from the number reader of commit 0b06ddb, which had seen 8.2 million generated lines, and takes about
+an hour of one core. Run it again after an interruption, and it goes on from its checkpoint.
 """
 
-from rebuilding import rebuild
+from pathlib import Path
+from typing import Any
 
-from digitry.store.model_file import model_path
-from digitry.teaching.numbers import train_numbers
+from rebuilding import earlier_model, faces, rebuild
 
-SAMPLES = 8_200_000
+from digitry.imaging.lines import SIGNS
+from digitry.reading.frames import DIGITS, Layout
+from digitry.reading.reader import NumberReader
+from digitry.synth.lines import NumberLines
+from digitry.synth.texts import marks_for
+from digitry.teaching.reader import teach_reader
+
+SAMPLES, RATE = 3_600_000, 0.001
+
+
+def train(folder: Path, samples: int, **options: Any) -> NumberReader:
+    layout, start = Layout(DIGITS + SIGNS, marks_for(DIGITS)), earlier_model("numbers", folder)
+    maker = NumberLines(layout.alphabet, faces(folder, office=1))
+    return teach_reader(NumberReader, layout, maker, start, samples, RATE, **options)
+
 
 if __name__ == "__main__":
-    rebuild(__doc__, train_numbers, model_path("numbers"), SAMPLES)
+    rebuild(__doc__, "numbers", train, SAMPLES)

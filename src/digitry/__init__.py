@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from digitry.reading.models import classify as classify
     from digitry.reading.models import load as load
     from digitry.reading.reader import NumberReader as NumberReader
+    from digitry.reading.reader import WordReader as WordReader
     from digitry.reading.reader import read as read
     from digitry.reading.results import Reading as Reading
     from digitry.reading.table_results import Table as Table
@@ -41,7 +42,7 @@ _find, __dir__, __all__ = exports(
         "reading.classifier": ["Classification", "Classifier"],
         "reading.crops": ["Crop"],
         "reading.models": ["classify", "load"],
-        "reading.reader": ["NumberReader", "read"],
+        "reading.reader": ["NumberReader", "WordReader", "read"],
         "reading.results": ["Reading"],
         "reading.table_results": ["Table"],
         "reading.tables": ["read_table"],

@@ -47,7 +47,7 @@ def _row(outcome: "Outcome") -> list[str]:
     result, cells = outcome.result, ["", "", "error"]
     if not outcome.error:
         cells = [
-            " ".join(result.text.split()),
+            " ".join(getattr(result, "plain", result.text).split()),
             f"{result.confidence:.3f}",
             "sure" if result.sure else "unsure",
         ]
@@ -60,16 +60,21 @@ def _sure_text(outcome: "Outcome") -> list[str]:
     if outcome.error:
         return []
     if result.sure:
-        return [result.text]
-    lines = ([number.text for number in line if number.sure] for line in getattr(result, "lines", ()))
+        return [getattr(result, "plain", result.text)]
+    lines = ([part.plain for part in line if part.sure] for line in _lines_apart(result))
     return [" ".join(line) for line in lines if line]
+
+
+def _lines_apart(result: Any) -> list[list[Any]]:
+    """The lines of a reading whose parts each stand alone, as on a page."""
+    return result.lines if getattr(result, "counts", None) else []
 
 
 def _doubts(outcome: "Outcome") -> list[str]:
     result = outcome.result
     if not result.text:
         return [f"{outcome.file}: nothing to read"]
-    parts = result.numbers if hasattr(result, "lines") else [result]
+    parts = [part for line in _lines_apart(result) for part in line] or [result]
     return [
         f"{outcome.file}: unsure: {part.text} (confidence {part.confidence:.3f})"
         for part in parts
@@ -89,9 +94,12 @@ def table_remarks(outcome: "Outcome") -> Iterator[str]:
         yield f"{outcome.label}: has more than one grid; the most prominent was read. --crop picks another"
 
 
-def _csv_form(columns: tuple[str, ...], parts: Callable[[Any], list[dict[str, Any]]]) -> Form:
+def _csv_form(
+    columns: tuple[str, ...], parts: Callable[[Any], list[dict[str, Any]]], last: tuple[str, ...] = ()
+) -> Form:
     """A row for each of a result's `parts`, and one for a picture that has none."""
-    heading = csv_line(["file", *columns, "error", "page"])
+    columns = ("file", *columns, "error", "page", *last)
+    heading = csv_line(columns)
     return Form("csv", partial(_csv, columns, parts), heading=heading)
 
 
@@ -99,7 +107,8 @@ def _csv(
     columns: tuple[str, ...], parts: Callable[[Any], list[dict[str, Any]]], outcome: "Outcome"
 ) -> list[str]:
     rows = [{}] if outcome.error else parts(outcome.result) or [outcome.result.to_dict()]
-    return [csv_line([outcome.file, *map(row.get, columns), outcome.error, outcome.page]) for row in rows]
+    shared = {"file": outcome.file, "error": outcome.error, "page": outcome.page}
+    return [csv_line([*map((row | shared).get, columns)]) for row in rows]
 
 
 def _glyphs(result: Any) -> list[dict[str, Any]]:
@@ -122,5 +131,7 @@ JSON = Form("json", _json)
 ROWS = Form("rows", _row)
 SURE_TEXT = Form("text", _sure_text, _doubts)
 GLYPHS_CSV = _csv_form(("text", "confidence", "sure"), _glyphs)
-NUMBERS_CSV = _csv_form(("name", "text", "value", "confidence", "sure"), _numbers)
+NUMBERS_CSV = _csv_form(
+    ("name", "text", "value", "confidence", "sure"), _numbers, ("unit", "label", "position")
+)
 CELLS_CSV = _csv_form(("row", "column", "text", "value", "confidence", "sure"), _cells)

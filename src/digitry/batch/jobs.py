@@ -21,7 +21,7 @@ from digitry.reading.classifier import Classifier, checked_confidence
 from digitry.reading.models import ModelName, resolve
 
 if TYPE_CHECKING:
-    from digitry.reading.reader import NumberReader
+    from digitry.reading.reader import NumberReader, Reader
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def read_files(
     paths: PathName | Iterable[PathName],
     output: PathName | None = None,
     *,
-    model: "ModelName | NumberReader" = "numbers",
+    model: "ModelName | Reader" = "numbers",
     format: str | None = None,
     annotate: PathName | None = None,
     force: bool = False,
@@ -49,9 +49,9 @@ def read_files(
     default as `output` ends. The work is done on `threads` cores, by default all, or on the Dask cluster at
     the address `scheduler`. `progress` gets the number of pictures done. `options` are `digitry.read`'s.
     """
-    from digitry.reading.reader import NumberReader
+    from digitry.reading.reader import resolve_reader
 
-    reader = resolve(model, NumberReader)
+    reader = resolve_reader(model)
     reader.read_many([], **options)  # A faulty option is then one error, not one for each picture.
     run = Run(paths, _path(output), force, threads, scheduler, progress, _annotator(annotate, force, options))
     job: Job = partial(reader.read_many, **options, threads=run.threads_a_picture)
@@ -169,11 +169,17 @@ def _form(run: Run, format: str | None, as_csv: forms.Form) -> forms.Form:
 
 
 def _identity(command: str, model: Any, options: Mapping[str, Any]) -> dict[str, Any]:
-    return {**options, "command": command, "model": model, "rotate": float(options.get("rotate", 0))}
+    turned = options.get("rotate")
+    return {
+        **options,
+        "command": command,
+        "model": model,
+        "rotate": None if turned is None else float(turned),
+    }
 
 
 def _annotator(target: PathName | None, force: bool, options: Mapping[str, Any]) -> Annotator | None:
-    return None if target is None else Annotator(Path(target), force, options.get("rotate", 0))
+    return None if target is None else Annotator(Path(target), force, options.get("rotate") or 0)
 
 
 def _path(name: PathName | None) -> Path | None:

@@ -33,11 +33,13 @@ def read(
         ),
     ] = None,
     rotate: Annotated[
-        float,
+        float | None,
         typer.Option(
-            metavar="DEGREES", help="Turn the picture clockwise, before any crop.", rich_help_panel=PLACE
+            metavar="DEGREES",
+            help="Turn the picture clockwise, before any crop. With any angle, 0 too, it is then taken as upright.",
+            rich_help_panel=PLACE,
         ),
-    ] = 0,
+    ] = None,
     single: Annotated[
         bool,
         typer.Option(
@@ -47,6 +49,18 @@ def read(
     largest: Annotated[
         bool, typer.Option("--largest", help="Give only the most prominent number.", rich_help_panel=PLACE)
     ] = False,
+    label: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WORDS",
+            help="Give only the numbers with such a label, as in TOTAL.",
+            rich_help_panel=PLACE,
+        ),
+    ] = None,
+    words: Annotated[bool, typer.Option("--words", help="Read the printed words too.")] = False,
+    word_model: Annotated[
+        str, typer.Option(metavar="MODEL", help="Read words with this model file.")
+    ] = "words",
     pattern: Annotated[
         str | None,
         typer.Option(
@@ -97,6 +111,9 @@ def read(
         maximum=maximum,
         single=single,
         largest=largest,
+        label=label,
+        words=words,
+        word_model=word_model,
         min_confidence=min_confidence,
         annotate=annotate,
         threads=threads,

@@ -31,6 +31,8 @@ def train(
     from_model: Annotated[str | None, shared.START] = None,
     net: Annotated[str | None, shared.NET] = None,
     numbers: Annotated[bool, shared.NUMBERS] = False,
+    words: Annotated[bool, shared.WORDS] = False,
+    word_list: Annotated[Path | None, shared.WORD_LIST] = None,
     hidden: Annotated[str | None, shared.HIDDEN] = None,
     activation: Annotated[str | None, shared.ACTIVATION] = None,
     loss: Annotated[str | None, shared.LOSS] = None,
@@ -56,6 +58,7 @@ def train(
         **{"alphabet": alphabet, "fonts": fonts, "plain": plain, "samples": samples, "data": data},
         **{"from_model": from_model, "net": net, "numbers": numbers, "activation": activation, "loss": loss},
         **{"optimizer": optimizer, "learning_rate": learning_rate, "momentum": momentum, "epochs": epochs},
+        **{"words": words, "word_list": word_list},
         **{
             "seed": seed,
             "threads": threads,

@@ -25,6 +25,8 @@ START = _option(SOURCE, "--from", "MODEL", "Go on from a model file, or from the
 
 NET = _option(NETWORK, "--net", "cnn|mlp|rosenblatt", "The kind of network, if not cnn.")
 NUMBERS = _option(NETWORK, "--numbers", None, "Train a reader of whole numbers, for `digitry read`.")
+WORDS = _option(NETWORK, "--words", None, "Train a reader of printed words, for `digitry read --words`.")
+WORD_LIST = _option(NETWORK, "--word-list", "FILE", "A text with words of the language, for --words.")
 
 HIDDEN = _option(METHOD, "--hidden", "300,100", "The size of each hidden layer.")
 ACTIVATION = _option(METHOD, "--activation", "NAME", "relu, logistic, tanh or step.")

@@ -74,7 +74,14 @@ def _longer(tree: _Tree, prefix: int, character: int, counts: Longs) -> int:
 
 @inlined
 def _grow(
-    tree: _Tree, kept: _Beam, grown: _Beam, chances: Doubles, classes: int, faintest: float, counts: Longs
+    tree: _Tree,
+    kept: _Beam,
+    grown: _Beam,
+    chances: Doubles,
+    classes: int,
+    runs: int,
+    faintest: float,
+    counts: Longs,
 ) -> tuple[int, int]:
     """Hear one frame. Returns how many prefixes and marks there then are."""
     size, marks = counts[_KEPT], counts[_MARKS]
@@ -87,9 +94,10 @@ def _grow(
         for n in range(counts[_KEPT] if chances[character] > faintest else 0):
             step = (kept.blank[n] + kept.character[n]) * chances[character]
             if character == tree.last[kept.prefix[n]]:  # So does a repeat, unless a blank parts the two.
-                grown.character[n] += kept.character[n] * chances[character]
-                step = kept.blank[n] * chances[character]
-            longer = _longer(tree, kept.prefix[n], character, counts) if step >= least else 0
+                parted = kept.blank[n] * chances[character] if character < classes - runs else 0.0
+                grown.character[n] += step - parted
+                step = parted
+            longer = _longer(tree, kept.prefix[n], character, counts) if step >= least and step > 0 else 0
             if longer and tree.verdict[longer] != _REFUSED:
                 place = tree.place[longer]
                 if place >= size or grown.prefix[place] != longer:
@@ -135,6 +143,7 @@ def _search(
     chances: Doubles,
     frames: int,
     classes: int,
+    runs: int,
     room: int,
     faintest: Doubles,
     steered: int,
@@ -157,7 +166,7 @@ def _search(
             for n in range(counts[_KEPT]):
                 kept.blank[n], kept.character[n] = kept.blank[n] + kept.character[n], 0.0
             continue
-        size, marks = _grow(tree, kept, grown, now, classes, faintest[0], counts)
+        size, marks = _grow(tree, kept, grown, now, classes, runs, faintest[0], counts)
         size = _prune(grown, size, room, faintest[0])
         for n in range(size * steered):
             if tree.verdict[grown.prefix[n]] == _UNJUDGED:
@@ -178,12 +187,14 @@ def likeliest_texts(
     room: int,
     faintest: float,
     may_start: Callable[[str], bool] | None = None,
+    runs: int = 0,
 ) -> list[tuple[str, float, tuple[int, ...]]]:
     """Up to `room` texts, the likeliest first, each with its probability and the frame of each character.
 
     `chances` has a row for each frame: the blank's probability, then that of each of `characters`.
     A character, or a prefix beside the best one, that is less likely than `faintest` is not tried. A prefix
-    that `may_start` refuses is dropped at once, which leaves the room to those that can still succeed.
+    that `may_start` refuses is dropped at once, which leaves the room to those that can still succeed. The last
+    `runs` characters stand for runs, such as a space does, so two of one in a row are one.
     """
     chances = np.array(chances, np.float64, order="C")
     (frames, classes), names = chances.shape, f" {characters}"
@@ -191,7 +202,7 @@ def likeliest_texts(
     ints, doubles, counts = np.empty(12 * capacity, np.int32), np.empty(6 * capacity), np.zeros(5, np.int64)
     rows, least = np.empty((room, 1 + 2 * frames), np.int32), np.array(faintest)
     search = _search.bound(
-        chances, frames, classes, room, least, bool(may_start), ints, doubles, capacity, counts, rows
+        chances, frames, classes, runs, room, least, bool(may_start), ints, doubles, capacity, counts, rows
     )
 
     def text(row: list[int]) -> str:

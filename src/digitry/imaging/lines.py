@@ -16,7 +16,14 @@ STRIDE = 4
 SIGNS = "+-.,:/"
 """What every line may hold besides the figures of its alphabet."""
 BREAK = " "
-"""Stands between two numbers on one line."""
+"""Stands between two words on one line."""
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
+LETTERS, UNREAD = "▯", "�"
+"""A run of letters, which a number reader does not spell, and writing that a reader cannot make out."""
+MARKS = "()<>≤≥±~°'\"×Ee%$€£¥" + RAISED + LETTERS + UNREAD
+"""What else a number reader sees in or against a number."""
+PUNCTUATION = SIGNS + "()[]<>≤≥±~°'\"×%$€£¥;#&*@=?!_µ§«»¿¡" + RAISED + UNREAD
+"""What a word reader sees besides its letters and the digits."""
 TURN = 0.55
 """A meter's wheel has its next digit once it has turned this far. Until then the lower count is the safer."""
 _SURVEY_PIXELS = 250_000

@@ -1,11 +1,11 @@
-"""The boxes of numbers, as complex points x + iy, and moved from one picture to another."""
+"""The boxes of results, as complex points x + iy."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from digitry.reading.results import Box, Character, Number
+from digitry.reading.results import Box, Number, Word
 
 
 def points(box: Box) -> np.ndarray:
@@ -19,24 +19,20 @@ def as_box(corners: Sequence[complex] | np.ndarray) -> Box:
 def placed_box(box: Box, bounds: tuple[int, ...]) -> Box:
     """A box within the region that has these left, top, right and bottom, in whole pixels of the picture."""
     left, top, right, bottom = bounds
-    wide, tall = right - left, bottom - top
-    return tuple([(left + _within(x, wide), top + _within(y, tall)) for x, y in box])
+    return tuple(
+        [(min(max(left + round(x), left), right), min(max(top + round(y), top), bottom)) for x, y in box]
+    )
 
 
-def _within(place: float, length: int) -> int:
-    return 0 if place < 0 else length if place > length else round(place)
-
-
-def height_of(number: Number) -> float:
-    a, b, c, d = (complex(*corner) for corner in number.box)
+def height_of(part: Number | Word) -> float:
+    a, b, c, d = (complex(*corner) for corner in part.box)
     return abs(c + d - a - b) / 2
 
 
-def moved(number: Number, origin: complex, step: complex) -> Number:
-    """The number with each point z of its boxes at `origin + z * step`."""
-
-    def move(box: Box) -> Box:
-        return as_box([origin + complex(x, y) * step for x, y in box])
-
-    characters = tuple([Character(own.text, own.confidence, move(own.box)) for own in number.characters])
-    return replace(number, characters=characters, box=move(number.box))
+def placed(word: Word, bounds: tuple[int, ...], name: str | None) -> Word:
+    """A word of a crop, with its boxes in the whole picture, and the crop's name."""
+    number = word.number
+    if number:
+        characters = tuple([replace(own, box=placed_box(own.box, bounds)) for own in number.characters])
+        number = replace(number, characters=characters, box=placed_box(number.box, bounds), name=name)
+    return replace(word, box=placed_box(word.box, bounds), number=number)

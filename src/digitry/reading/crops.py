@@ -74,7 +74,9 @@ class Crop:
         return left, top, right, bottom
 
 
-def checked_angle(degrees: float) -> float:
+def checked_angle(degrees: float | None) -> float:
+    if degrees is None:
+        return 0.0
     if not isinstance(degrees, Real) or not math.isfinite(degrees):
         raise DigitryError(f"rotate: must be a number of degrees, not {degrees!r}")
     return float(degrees) % 360

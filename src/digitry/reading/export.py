@@ -16,9 +16,9 @@ from digitry.files import write_file
 from digitry.imaging.lines import HEIGHT
 from digitry.imaging.normalise import PREPROCESSING
 from digitry.reading.classifier import GLYPH_SHAPE, Classifier
-from digitry.reading.frames import GAIN, USUAL_HEIGHT
+from digitry.reading.frames import GAIN, TRAITS, USUAL_HEIGHT
 from digitry.reading.models import ModelName, resolve
-from digitry.reading.reader import NumberReader
+from digitry.reading.reader import NumberReader, Reader, WordReader
 
 try:
     import onnx
@@ -137,9 +137,9 @@ class Graph:
         return model
 
 
-def export(model: ModelName | Classifier | NumberReader, path: str | os.PathLike[str]) -> None:
+def export(model: ModelName | Classifier | Reader, path: str | os.PathLike[str]) -> None:
     """Write a model's network as an ONNX file. Its metadata names the classes and the preprocessing."""
-    found: Any = resolve(model, Classifier, NumberReader)
+    found: Any = resolve(model, Classifier, NumberReader, WordReader)
     if not isinstance(found.network, engine.Network):
         raise DigitryError("Rosenblatt's perceptron cannot be exported; train a cnn or an mlp instead")
     proto = _classifier(found, found.network) if isinstance(found, Classifier) else _reader(found)
@@ -163,7 +163,7 @@ def _classifier(classifier: Classifier, network: engine.Network) -> onnx.ModelPr
     return graph.model({"glyphs": ["count", *GLYPH_SHAPE]}, {"probabilities": ["count", classes]}, about)
 
 
-def _reader(reader: NumberReader) -> onnx.ModelProto:
+def _reader(reader: Reader) -> onnx.ModelProto:
     graph, layout = Graph(), reader.layout
     x = graph.add("Squeeze", graph.network(reader.network, "views", (HEIGHT, 64, 1)), [2])
     frames, classes = graph.add("Transpose", x, perm=[0, 2, 1]), layout.classes
@@ -173,10 +173,13 @@ def _reader(reader: NumberReader) -> onnx.ModelProto:
     graph.add("Concat", middle, graph.add("Mul", growth, USUAL_HEIGHT), axis=-1, name="band")
     sizes = {"probabilities": classes, "band": 2}
     if layout.digit_classes:
-        graph.add("Div", graph.part(frames, classes + 2, layout.outputs), GAIN, name="rolls")
+        graph.add("Div", graph.part(frames, classes + 2, classes + 2 + len(layout.digit_classes)), GAIN, name="rolls")
         sizes["rolls"] = len(layout.digit_classes)
+    if layout.has_traits:
+        graph.add("Sigmoid", graph.part(frames, layout.outputs - len(TRAITS), layout.outputs), name="traits")
+        sizes["traits"] = len(TRAITS)
     settings = reader.metadata()
-    about = {"kind": "reader", "classes": ["", *layout.characters]}
+    about = {"kind": reader.KIND, "classes": ["", *layout.characters]}
     about |= {key: settings[key] for key in ("preprocessing", "calibration", "min_confidence")}
     outputs = {name: ["count", "frames", size] for name, size in sizes.items()}
     return graph.model({"views": ["count", HEIGHT, "width", 1]}, outputs, about)

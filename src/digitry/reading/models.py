@@ -16,13 +16,14 @@ MOST_CLASSES = 100_000
 USES = {
     "Classifier": "a glyph classifier, for `classify`",
     "NumberReader": "a number reader, for `read`",
+    "WordReader": "a word reader, for `read --words`",
 }
 
 
 def load(model: ModelName) -> Any:
-    """Open a model file, or the shipped `"digits"` or `"numbers"`.
+    """Open a model file, or the shipped `"digits"`, `"numbers"` or `"words"`.
 
-    Gives back whichever was saved: a `Classifier`, a `NumberReader`, or an estimator of `digitry.nets`.
+    Gives back whichever was saved: a `Classifier`, a `NumberReader`, a `WordReader` or an estimator.
     """
     stored = read_model(model)
     try:
@@ -40,10 +41,10 @@ def _restore(stored: StoredModel) -> Any:
         raise DigitryError(f"has more than the limit of {MOST_CLASSES:,} classes")
     if stored.kind == "classifier":
         return Classifier.restore(stored)
-    if stored.kind == "reader":
-        from digitry.reading.reader import NumberReader
+    if stored.kind in ("reader", "word reader"):
+        from digitry.reading.reader import NumberReader, WordReader
 
-        return NumberReader.restore(stored)
+        return (NumberReader if stored.kind == "reader" else WordReader).restore(stored)
     if stored.kind == "detector":
         from digitry.reading.detector import Detector
 

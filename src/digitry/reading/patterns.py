@@ -9,7 +9,7 @@ from numbers import Integral, Real
 
 from digitry.errors import DigitryError
 from digitry.imaging.lines import SIGNS
-from digitry.reading.values import Value, as_number, possible_values, value_of
+from digitry.reading.notation import Value, as_number, possible_values, value_of
 
 LONGEST_PATTERN = 100
 MOST_DECIMALS = 40

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from digitry.reading.notation import Value
 from digitry.reading.results import Box
-from digitry.reading.values import Value
 
 DOUBT = "?"
 

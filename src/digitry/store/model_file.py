@@ -16,8 +16,8 @@ from digitry.errors import DigitryError
 from digitry.files import write_file
 
 FORMAT = 1
-KINDS = ("classifier", "reader", "detector", "estimator")
-SHIPPED = ("digits", "numbers")
+KINDS = ("classifier", "reader", "word reader", "detector", "estimator")
+SHIPPED = ("digits", "numbers", "words")
 # safetensors orders metadata keys at random, so with a single key the same model gives the same bytes.
 METADATA_KEY = "digitry"
 RESERVED = ("format", "kind", "checksum")
@@ -31,7 +31,7 @@ class StoredModel:
 
 
 def model_path(model: str | os.PathLike[str]) -> Path:
-    """The file that `model` means: the strings `digits` and `numbers` name the shipped models."""
+    """The file that `model` means: the strings of `SHIPPED` name the shipped models."""
     if model in SHIPPED:
         return Path(__file__).parent / "weights" / f"{model}.safetensors"
     return Path(model)

@@ -17,7 +17,7 @@ from digitry.imaging.folders import find_pictures
 from digitry.imaging.grey import Grey
 from digitry.reading.boxes import points
 from digitry.reading.cells import cut_cell
-from digitry.reading.detector import pyramid
+from digitry.reading.detect import pyramid
 from digitry.reading.table_results import Table
 from digitry.store.trees import class_folder
 from digitry.studio import limits

@@ -7,6 +7,7 @@ change the one it was given. Sizes in pixels suit characters that are 15 to 30 p
     picture = apply(PHOTO, paper(apply(WEAR, ink, rng), rng), rng)
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeVar
@@ -125,6 +126,19 @@ def ruling(ink: np.ndarray, rng: Generator) -> np.ndarray:
         lines += [[(x, 0), (x - slope * height, height)] for x in np.arange(rng.random() * gap, width, gap)]
         strength *= 0.55
     return np.maximum(ink, strength * curve_mask(ink.shape, [np.array(line) for line in lines]))
+
+
+def guilloche(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """The fine waves or dots that guard cheques and tickets."""
+    y, x = _axes(ink.shape)
+    pattern = np.zeros_like(ink)
+    for _ in range(pick(rng, (1, 2, 2))):
+        pitch, angle = between(rng, 2.2, 7), between(rng, -1, 1) * pick(rng, (0.3, 1.5))
+        phase = (
+            y * math.cos(angle) + x * math.sin(angle) + between(rng, 0, 5) * clouds(ink.shape, rng, 40, 30)
+        )
+        pattern += np.sin(phase * (math.tau / pitch)).clip(0)
+    return ink + between(rng, 0.06, 0.3) * pattern * (1 - ink)
 
 
 def borders(ink: np.ndarray, rng: Generator) -> np.ndarray:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from digitry.imaging.lines import BREAK, HEIGHT, SIGNS
+from digitry.imaging.lines import HEIGHT, LETTERS
 from digitry.synth.effects import between
 from digitry.synth.ink.drawing import BASELINE, DIGIT_HEIGHT, MIDDLE, TOP, Drawing, Mark
 
@@ -17,6 +17,8 @@ FAR = 0.22
 """The share of views that are as rough as a first look at a picture: small, wide, tilted or off centre."""
 TIGHT = 0.35
 """The share of lone characters that fill their view."""
+LOOSE = 0.03
+"""The share of views with room for several more places at the left, where a display may have its minus."""
 SLIVERS = 0.04
 """The share of lines that are cut down to a few characters, with slivers of the next."""
 
@@ -44,7 +46,7 @@ class Framing:
         cls, drawing: Drawing, heights: Range, stretches: Range, rng: Generator, roomy: bool = False
     ) -> "Framing":
         """`heights` and `stretches` are ranges for the digits of a close view. `roomy`: as in a cell."""
-        alone = len(drawing.marks) == 1
+        alone = drawing.alone
         tight = alone and not roomy and rng.random() < TIGHT
         far = not (tight or roomy) and rng.random() < FAR
         height, stretch = between(rng, *heights), stretches[0] * (stretches[1] / stretches[0]) ** rng.random()
@@ -56,18 +58,25 @@ class Framing:
             )
         elif alone:
             stretch = between(rng, 0.7, 1.45)
-        elif not drawing.marks:  # small letters, cropped closely, stand as tall as digits
-            height *= between(rng, 1, 1.35)
+        elif all(mark.character == LETTERS for mark in drawing.marks):
+            height *= between(rng, 1, 1.3)  # small letters, cropped closely, stand as tall as digits
         across = max(height / DIGIT_HEIGHT * stretch, _least_scale(drawing.marks, 5.5 if far else 8.2))
 
         before, after = _margin(rng, far), _margin(rng, far)
         if roomy:
             before, after = between(rng, 4, 18), between(rng, 4, 18)
+        elif not tight and rng.random() < LOOSE:
+            before = between(rng, 20, 75)
         elif tight:
             before, after = min(before, between(rng, 0, 5)), min(after, between(rng, 0, 5))
         elif drawing.marks[1:] and rng.random() < SLIVERS:
             drawing, before, after = _cut_into_neighbours(drawing, rng), 0, 0
-        elif drawing.marks[1:] and drawing.marks[-1].right > drawing.right - 5 and rng.random() < 0.08:
+        elif (
+            drawing.marks[1:]
+            and drawing.marks[-1].character.isdecimal()
+            and drawing.marks[-1].right > drawing.right - 5
+            and rng.random() < 0.08
+        ):
             after = -between(rng, 0, 7) * across  # the last digit runs off the edge
         span = (drawing.right - drawing.left) * across
 
@@ -107,8 +116,7 @@ class Framing:
             return (a * x + b * MIDDLE + c) / (g * x + h * MIDDLE + i)
 
         marks = [
-            Mark(mark.character, column(mark.left), column(mark.right), mark.roll)
-            for mark in self.drawing.marks
+            mark._replace(left=column(mark.left), right=column(mark.right)) for mark in self.drawing.marks
         ]
         return cv2.warpPerspective(ink, matrix, (self.width, HEIGHT), borderMode=cv2.BORDER_REPLICATE), marks
 
@@ -127,7 +135,7 @@ def _least_scale(marks: Sequence[Mark], pitch: float) -> float:
     """The scale at which characters are `pitch` columns apart. Closer than that, CTC has too few frames."""
     if len(marks) < 2:
         return 0.0
-    room = sum(0.6 if mark.character in SIGNS else 1 for mark in marks)
+    room = sum(1 if mark.character.isalnum() else 0.6 for mark in marks)
     return pitch * room / max(marks[-1].right - marks[0].left, 10 * room)
 
 
@@ -136,7 +144,7 @@ def _cut_into_neighbours(drawing: Drawing, rng: Generator) -> Drawing:
     marks = drawing.marks
     first = int(rng.random() * len(marks))
     last = first if rng.random() < 0.7 else int(between(rng, first, len(marks)))
-    if any(mark.character in SIGNS + BREAK for mark in marks[max(first - 1, 0) : last + 2]):
+    if not all(mark.character.isdecimal() for mark in marks[max(first - 1, 0) : last + 2]):
         return drawing
     left, right = marks[first].left - 3, marks[last].right + 3
     if first > 0:

@@ -5,13 +5,13 @@ import numpy as np
 from digitry.engine import Columns, Conv, Dense, Layer, MaxPool, Network, ReLU, Residual
 from digitry.imaging.lines import HEIGHT
 from digitry.reading.frames import Layout
-from digitry.reading.reader import NumberReader
+from digitry.teaching.recipe import grown
 
 # Channels and pooling of each convolution. Width is halved twice, which gives a frame every four columns.
 TRUNK = ((16, (2, 2)), (32, (2, 2)), (64, (2, 1)), (96, (2, 1)))
 WIDTH = 128
-DILATIONS = (1, 2, 5, 1)
-"""Together they let a frame see 49 columns to each side: about three digits."""
+DILATIONS = (1, 2, 5, 1, 3, 1)
+"""Together they let a frame see 65 columns to each side: about four digits."""
 
 
 def line_network(layout: Layout, rng: np.random.Generator) -> Network:
@@ -35,8 +35,7 @@ def line_network(layout: Layout, rng: np.random.Generator) -> Network:
     return network
 
 
-def carried_over(reader: NumberReader, layout: Layout, rng: np.random.Generator) -> Network:
-    """A copy of the reader's network with the outputs of `layout`. Those that it has already are kept."""
-    known = reader.layout.names
-    sources = [known.index(name) if name in known else None for name in layout.names]
-    return reader.network.with_outputs(sources, rng=rng)
+def carried_over(network: Network, known: Layout, layout: Layout, rng: np.random.Generator) -> Network:
+    """A `line_network` that starts as `network`, whose outputs are `known`. What that lacks starts quiet."""
+    places = [known.names.index(name) if name in known.names else None for name in layout.names]
+    return grown(network.with_outputs(places, rng=rng), line_network(layout, rng), head=2)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,13 +11,15 @@ from numpy.random import Generator
 
 from digitry.errors import DigitryError
 from digitry.imaging.lines import HEIGHT, Window, cut
-from digitry.reading.looks import Look
-from digitry.reading.reader import NumberReader, Region
+from digitry.reading.line_model import LineModel
+from digitry.reading.recognise import recognise
+from digitry.reading.rectify import Patch
+from digitry.reading.views import Look
 from digitry.store.datasets import Dataset
 from digitry.synth import effects
+from digitry.synth.camera import Line
 from digitry.synth.effects import between, pick
 from digitry.synth.ink.drawing import Mark
-from digitry.synth.lines import Line
 
 logger = logging.getLogger("digitry")
 
@@ -109,13 +111,13 @@ class RealLine:
         return Line(effects.to_bytes(view), [Mark(character, 0, 0) for character in self.text])
 
 
-def real_lines(data: Dataset, reader: NumberReader | None, threads: int | None) -> list[RealLine]:
+def real_lines(data: Dataset, reader: LineModel | None, threads: int | None) -> list[RealLine]:
     """Decode each picture once, keep it at a modest size, and let `reader` find its digits."""
     lines = []
     for grey, label in zip(data.pictures(), data.labels, strict=True):
         look = None
         if reader is not None:
-            look = reader.examine([Region(grey, single=True)], threads)[0][0]
+            look = recognise(reader, [Patch.whole(grey)], threads)[0][0]
         if look is None or not look.digits:
             look, scale = None, min(1.0, _LARGEST_SIDE / max(grey.shape), 4 * HEIGHT / grey.shape[0])
         else:
@@ -129,7 +131,9 @@ def real_lines(data: Dataset, reader: NumberReader | None, threads: int | None) 
     return lines
 
 
-def mixed(generated: Iterator[Line], real: list[RealLine], share: float, rng: Generator) -> Iterator[Line]:
+def mixed(
+    generated: Iterator[Line], real: Sequence[RealLine], share: float, rng: Generator
+) -> Iterator[Line]:
     """Real lines among generated ones, which keep the reader from forgetting all else."""
     while True:
         yield pick(rng, real).view(rng) if real and rng.random() < share else next(generated)

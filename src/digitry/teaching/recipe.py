@@ -16,7 +16,7 @@ from digitry.engine import Batch, Callback, History, Loss, Network, Optimizer, T
 from digitry.engine.loop import Measures
 from digitry.teaching.prefetch import drawn_ahead, learning_threads
 
-STEPS_AN_EPOCH, MOST_EPOCHS = 80, 100
+STEPS_AN_EPOCH = 80
 BATCHES_AHEAD = 16
 
 Checkpoint = str | os.PathLike[str] | None
@@ -47,10 +47,14 @@ class Recipe:
         steps: int,
         seed: int,
         threads: int | None,
+        most_epochs: int = 100,
         **rest: Any,
     ) -> "Recipe":
-        """A recipe of `steps` batches from an endless supply, which is drawn while the network learns."""
-        epochs = min(math.ceil(steps / STEPS_AN_EPOCH), MOST_EPOCHS)
+        """A recipe of `steps` batches from an endless supply, which is drawn while the network learns.
+
+        Each epoch starts the supply anew, so one that is slow to reach its full variety should have few.
+        """
+        epochs = min(math.ceil(steps / STEPS_AN_EPOCH), most_epochs)
 
         def batches(epoch: int) -> Iterator[Batch]:
             own = islice(draw(np.random.default_rng([seed, 1, epoch])), len(range(epoch, steps, epochs)))
@@ -78,3 +82,17 @@ def fit(
         recipe.batches, recipe.epochs, validate=validate, callbacks=callbacks, checkpoint=checkpoint
     )
     return history, {**recipe.notes, "finished": len(history) == recipe.epochs}
+
+
+def grown(old: Network, new: Network, head: int) -> Network:
+    """`new` with the weights of `old`, which may have fewer residual blocks before its last `head` layers.
+
+    The further blocks start out adding next to nothing, so that the network answers as it did.
+    """
+    body, more, tensors = len(old.layers) - head, len(new.layers) - len(old.layers), new.tensors()
+    for name, tensor in tensors.items():
+        tensor *= 0.3 if body <= int(name.partition(".")[0]) < body + more else 1
+    for name, tensor in old.tensors().items():
+        layer, _, rest = name.partition(".")
+        tensors[f"{int(layer) + more * (int(layer) >= body)}.{rest}"][...] = tensor
+    return new

@@ -38,6 +38,8 @@ def train(
     from_model: Any = None,
     net: str = "cnn",
     numbers: bool = False,
+    words: bool = False,
+    word_list: str | os.PathLike[str] | None = None,
     hidden: Sequence[int] | None = None,
     activation: str | None = None,
     loss: str | None = None,
@@ -51,13 +53,15 @@ def train(
     callbacks: Sequence[Callback] = (),
     checkpoint: str | os.PathLike[str] | None = None,
 ) -> Any:
-    """Train a `Classifier` of glyphs or, with `numbers`, a `NumberReader`. Its `history` holds the curves.
+    """Train a `Classifier` of glyphs, with `numbers` a `NumberReader`, or with `words` a `WordReader`.
 
-    With no arguments, a small CNN learns the digits from this machine's fonts in about a minute.
+    With no arguments, a small CNN learns the digits from this machine's fonts in about a minute. The
+    model's `history` holds the curves.
 
     What from: `samples` pictures of `alphabet` are generated from `fonts` (files or folders), undistorted if
     `plain`. `data` names real samples; they are used alone unless one of those three is given too.
-    `from_model` is a model, its file, or `"digits"` or `"numbers"`, to go on from.
+    `from_model` is a model, its file, or `"digits"`, `"numbers"` or `"words"`, to go on from. A word reader
+    learns from the words of the text file `word_list`, or else from made-up ones.
 
     How: `net` is `cnn`, `mlp` or `rosenblatt`, and `hidden` the sizes of its hidden layers. `activation` is
     `relu`, `logistic`, `tanh` or `step`; `loss` is `cross-entropy`, `mse`, `root-mse` or `arctan`;
@@ -74,11 +78,9 @@ def train(
     for name, most in (("epochs", 100_000), ("threads", 1024)):
         if name in given:
             check_whole(name, given[name], 1, most)
-    if given.pop("numbers", False) or (isinstance(from_model, str) and from_model == "numbers"):
-        return _train_numbers(given)
     start = None if from_model is None else _starting_point(from_model)
-    if start is not None and not isinstance(start, Classifier):
-        return _train_numbers(given)
+    if numbers or words or word_list or (start is not None and not isinstance(start, Classifier)):
+        return _train_reader(given, start)
 
     sources = {
         name: arguments[name] for name in ("alphabet", "fonts", "plain", "samples", "data", "seed", "threads")
@@ -213,11 +215,16 @@ def _refuse(given: dict[str, Any], allowed: set[str], what: str) -> None:
         raise DigitryError(f"{', '.join(extra)}: cannot be chosen for {what}; leave it out")
 
 
-def _train_numbers(given: dict[str, Any]) -> Any:
-    from digitry.teaching.numbers import train_numbers
+def _train_reader(given: dict[str, Any], start: Any) -> Any:
+    from digitry.reading.reader import WordReader
+    from digitry.teaching.reader import train_numbers, train_words
 
-    function: Callable[..., Any] = train_numbers
-    _refuse(given, set(inspect.signature(function).parameters), "a number reader")
+    words = not given.get("numbers") and bool(
+        {"words", "word_list"} & given.keys() or isinstance(start, WordReader)
+    )
+    given.pop("words" if words else "numbers", None)
+    function: Callable[..., Any] = train_words if words else train_numbers
+    _refuse(given, set(inspect.signature(function).parameters), f"a {'word' if words else 'number'} reader")
     return function(**given)
 
 
@@ -225,9 +232,9 @@ def _starting_point(model: ModelName | Any) -> Any:
     found = resolve(model, object)
     if isinstance(found, Classifier):
         return found
-    from digitry.reading.reader import NumberReader
+    from digitry.reading.reader import NumberReader, WordReader
 
-    return resolve(model, Classifier, NumberReader)
+    return resolve(model, Classifier, NumberReader, WordReader)
 
 
 def _shift_last_score(network: Network, shift: float) -> None:

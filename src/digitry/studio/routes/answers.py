@@ -26,6 +26,14 @@ class Number(Character):
     sure: bool
     characters: list[Character]
     name: str | None = Field(description="The name of its crop.")
+    unit: str | None
+    label: str | None = Field(description="The words before or above it, with `words` or `label`.")
+    position: float | None = Field(description="On a counter, the count with the last wheel's fraction.")
+    position_confidence: float | None
+
+
+class Word(Character):
+    sure: bool
 
 
 class Cell(Character):
@@ -42,6 +50,7 @@ class Result(Guess):
 
 class Reading(Result):
     numbers: list[Number]
+    words: list[Word] | None = Field(None, description="Only with `words`.")
 
 
 class Classification(Result):

@@ -25,7 +25,10 @@ class Classifying(Page, Choice):
 
 
 class Turning(Classifying):
-    rotate: float = Field(0, description="Turn the picture clockwise by so many degrees, before any crop.")
+    rotate: float | None = Field(
+        None,
+        description="Turn the picture clockwise by so many degrees, before any crop. It is then upright.",
+    )
 
 
 class Tabulating(Turning):
@@ -40,6 +43,8 @@ class Reading(Turning):
     )
     single: bool = Field(False, description="The picture is one number, whatever its gaps.")
     largest: bool = Field(False, description="Give only the most prominent number.")
+    words: bool = Field(False, description="Read the printed words too.")
+    label: str | None = Field(None, max_length=250, description="Give only the numbers with such a label.")
     pattern: str | None = Field(None, description="Such as `#####.#`. In a URL, `#` is written `%23`.")
     decimals: int | None = Field(None, description="So many last digits follow a point, shown or not.")
     min: float | None = Field(None, description="The least that the number can be.")

@@ -154,7 +154,7 @@ def _open(font: Font) -> ImageFont.FreeTypeFont:
     return at(100 * HEIGHT / min(max(-top, 35), 110))
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=150_000)
 def _glyph(font: Font, character: str) -> Glyph | None:
     if font.missing(character):
         return None

@@ -32,8 +32,8 @@ def _joint(width: int, rng: Generator) -> np.ndarray:
     """What shows between two wheels: a gap, a bar of the housing, or the teeth that carry."""
     joint = np.zeros((HEIGHT + 24, width), np.float32)
     kind = rng.random()
-    if kind < 0.3:
-        joint[:] = pick(rng, (1, 1, 0.6, -0.4)) * between(rng, 0.4, 1.1)
+    if kind < 0.36:
+        joint[:] = pick(rng, (1, 1, 1, 0.6, -0.4)) * between(rng, 0.4, 1.1)
     elif kind < 0.92:
         joint[:] = between(rng, -0.1, 0.3)
         if kind < 0.75:
@@ -56,7 +56,7 @@ def draw_drums(
     """
     face = int(digits["0"].shape[1] + between(rng, 4, 15))
     gap = int(between(rng, 2, 9) if rng.random() < 0.45 else between(rng, 8, 19))
-    step = DIGIT_HEIGHT * (1.06 + 0.45 * rng.random() ** 1.8) * (1 if rng.random() < 0.85 else -1)
+    step = DIGIT_HEIGHT * (1.06 + 0.45 * rng.random() ** 1.8) * (1 if rng.random() < 0.92 else -1)
     ink = blank(2 * MARGIN + len(positions) * (face + gap) + gap)
     joint, marks = _joint(gap, rng), []
     whole = len(positions) - decimals
@@ -75,7 +75,7 @@ def draw_drums(
         turn = int(rng.random() * 24)
         ink[:, left + face : left + face + gap] = joint[turn : turn + HEIGHT] * between(rng, 0.6, 1.15)
         spare = (face - digits["0"].shape[1]) / 2
-        marks.append(Mark(str(named % 10), left + spare, left + face - spare, position - named))
+        marks.append(Mark(str(named % 10), left + spare, left + face - spare, position - named, wheel=True))
         left += face + gap
     return Drawing(_house(ink, MARGIN + gap // 2, left, rng), marks[0].left - 2, marks[-1].right + 2, marks)
 
@@ -91,7 +91,7 @@ def _house(ink: np.ndarray, left: int, right: int, rng: Generator) -> np.ndarray
     ink += between(rng, -0.2, 0.7) * np.minimum((height - between(rng, -0.3, 0.3)) ** 2, 1) * (1 - ink)
     reach = between(rng, 3, 17)
     shift = between(rng, -0.6, 0.6) * reach
-    top, bottom = int(TOP - reach + shift), int(BASELINE + reach + shift)
+    top, bottom = max(int(TOP - reach + shift), 0), int(BASELINE + reach + shift)
     housing = pick(rng, (0.0, 0.1, 0.5, 1.0, 1.0)) + between(rng, -0.2, 0.2)
     ink[:top] = ink[bottom:] = ink[:, :left] = ink[:, right:] = housing
     if rng.random() < 0.5:

@@ -15,10 +15,10 @@ from digitry.synth.ink.drawing import DIGIT_HEIGHT, Stamp
 # Segments go clockwise from the top, a to f, and g is the middle. Some characters have several forms.
 SEGMENTS = {
     "0": "abcdef", "1": "bc", "2": "abdeg", "3": "abcdg", "4": "bcfg", "5": "acdfg",
-    "6": "acdefg acdefg acdefg cdefg", "7": "abc abc abcf", "8": "abcdefg", "9": "abcdfg abcdfg abcdfg abcfg",
+    "6": "acdefg acdefg acdefg cdefg", "7": "abc abcf", "8": "abcdefg", "9": "abcdfg abcdfg abcdfg abcfg",
     "A": "abcefg", "B": "cdefg", "C": "adef", "D": "bcdeg", "E": "adefg", "F": "aefg",
     "H": "bcefg", "L": "def", "P": "abefg", "U": "bcdef", "h": "cefg", "n": "ceg", "r": "eg", "t": "defg",
-    "°": "abfg", "-": "g", " ": "",
+    "O": "abcdef", "I": "ef", "o": "cdeg", "°": "abfg", "-": "g", " ": "",
 }  # fmt: skip
 
 # Seven rows of five dots, each row a digit in base 32.
@@ -91,10 +91,10 @@ def _segment_masks(width: int, thick: float, rng: Generator) -> np.ndarray:
 
 def segment_stamps(characters: Iterable[str], rng: Generator) -> dict[str, Stamp]:
     """Upright characters of one seven-segment display. Each may be in `SEGMENTS`, or one of `.,:`."""
-    width = int(between(rng, 13, 23))
+    width = int(between(rng, 12, 23))
     thick = between(rng, 1.7, 4) if rng.random() < 0.65 else between(rng, 4, 6.2)
     masks = _segment_masks(width, thick, rng).reshape(7, -1)
-    space = between(rng, 2, 10)
+    space = between(rng, 2, 12)
     ghost = between(rng, 0.03, 0.33) if rng.random() < 0.3 else 0.0
     strength = np.ones(7, np.float32)
     if rng.random() < 0.25:  # seen from the side, bars of one direction fade

@@ -12,7 +12,9 @@ from numpy.random import Generator
 from digitry.synth import effects
 from digitry.synth.effects import Scene, between, pick
 from digitry.synth.pages import clutter
-from digitry.synth.pages.sheets import SIDE, USUAL_HEIGHT, Sheet, SheetMaker, Word
+from digitry.synth.pages.scribe import Scribe
+from digitry.synth.pages.sheet import SIDE, USUAL_HEIGHT, Sheet, Word
+from digitry.synth.pages.sheets import draw_sheet
 
 SHAPE = (128, 192)
 # How often the sheet's usual digits have each range of heights in a photo.
@@ -33,27 +35,29 @@ _SENSOR: Scene = (
     (0.4, effects.noise),
     (0.3, _grain),
     (0.12, effects.sharpen),
-    (0.12, effects.jpeg),
+    (0.15, effects.jpeg),
     (0.015, effects.harden),
 )
 _SHEETS_IN_TURN = 40
 
 
 class Photo(NamedTuple):
-    """A uint8 picture. `owners` and `digits` are the sheet's, at the centre of each cell."""
+    """A uint8 picture. `owners` are the sheet's, at the centre of each cell."""
 
     grey: np.ndarray
     owners: np.ndarray
-    digits: np.ndarray
     corners: np.ndarray
     """(words, 4, 2): of each word, the start and the end of its middle line, then its top and its bottom."""
+    words: list[Word]
+    rules: np.ndarray
+    """(rules, 2, 2): the two ends of each."""
 
 
-def photos(maker: SheetMaker, rng: Generator, cell: int, views: int = 40) -> Iterator[Photo]:
+def photos(scribe: Scribe, rng: Generator, cell: int, views: int = 48) -> Iterator[Photo]:
     """Photos without end, with cells of `cell` pixels. Each sheet is photographed about `views` times."""
     recent: deque[tuple[Sheet, list[np.ndarray]]] = deque(maxlen=_SHEETS_IN_TURN)
     while True:
-        sheet = maker.draw(rng)
+        sheet = draw_sheet(scribe, rng)
         levels = [sheet.ink]
         for _ in range(4):
             levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
@@ -65,7 +69,7 @@ def photos(maker: SheetMaker, rng: Generator, cell: int, views: int = 40) -> Ite
 def _camera(scale: float, rng: Generator) -> np.ndarray:
     """The homography from a sheet to a photo. Most photos are about upright."""
     angle = pick(rng, (0.02, 0.02, 0.1, 0.35, 0.85, 0.9)) * between(rng, -1, 1)
-    angle += math.pi / 2 * pick(rng, (1, 1, 2, 3, 3)) * (rng.random() < 0.14)
+    angle += math.pi / 2 * pick(rng, (1, 2, 3)) * (rng.random() < 0.24)
     cos, sin = math.cos(angle), math.sin(angle)
     slant = pick(rng, (0, 0.3, 1))
     shear, squeeze, x_away, y_away = (slant * (rng.random(4) - rng.random(4))).tolist()
@@ -98,16 +102,15 @@ def _photograph(sheet: Sheet, levels: list[np.ndarray], rng: Generator, cell: in
     )
     to_cells = np.linalg.inv(_zoom(cell)) @ camera @ _zoom(1)
     owners = cv2.warpPerspective(sheet.owners, to_cells, cells, flags=cv2.INTER_NEAREST, borderValue=(-1,))
-    digits = cv2.warpPerspective(sheet.digits, to_cells, cells, flags=cv2.INTER_NEAREST)
 
     if height < 2.6:
         owners[:] = -1
-    if rng.random() < 0.85:
+    if rng.random() < 0.75:
         ink = effects.apply(_WEAR, ink, rng)
     if rng.random() < 0.12:
         ink += between(rng, 0.02, 0.1) * clutter.texture(SHAPE, rng)
     picture = effects.paper(1 - ink if rng.random() < 0.07 else ink, rng, faintest=0.2)
-    if rng.random() < 0.2:
+    if not sheet.rules and rng.random() < 0.3:
         picture = _lay_on_something(picture, owners, cell, rng)
     picture = effects.apply(_LENS, picture, rng)
     if rng.random() < 0.4:
@@ -115,13 +118,16 @@ def _photograph(sheet: Sheet, levels: list[np.ndarray], rng: Generator, cell: in
     if rng.random() < 0.85:
         picture = effects.apply(_SENSOR, picture, rng)
 
-    left, right, middle, tall = np.array(sheet.words or [Word(0, 1, 0, 1)]).T
+    words = sheet.words or [Word(0, 1, 0, 1)]
+    left, right, middle, tall = np.array([word[:4] for word in words]).T
     centre = (left + right) / 2
     points = np.array(
         [(left, middle), (right, middle), (centre, middle - tall / 2), (centre, middle + tall / 2)]
     )
     corners = cv2.perspectiveTransform(np.ascontiguousarray(points.transpose(2, 0, 1)), camera)
-    return Photo(effects.to_bytes(picture), owners, digits, corners)
+    rules = np.array(sheet.rules, float).reshape(-1, 2, 2).clip(0, SIDE)
+    rules = cv2.perspectiveTransform(rules, camera) if len(rules) and height > 4 else rules[:0]
+    return Photo(effects.to_bytes(picture), owners, corners, words, rules)
 
 
 def _lay_on_something(picture: np.ndarray, owners: np.ndarray, cell: int, rng: Generator) -> np.ndarray:

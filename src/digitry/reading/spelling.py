@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from digitry.engine.beam import likeliest_texts
-from digitry.imaging.lines import BREAK, SIGNS, TURN
-from digitry.reading.frames import BLANK, DIGITS, Layout
-from digitry.reading.patterns import Expectation
+from digitry.imaging.lines import BREAK, LETTERS, RAISED, TURN, UNREAD
+from digitry.reading.frames import DIGITS, Layout
 
 BEAM, STEERED_BEAM = 6, 16
 FAINTEST, FAINTEST_STEERED = 8e-3, 1e-4
@@ -18,11 +18,19 @@ ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
 NEAR_TURN, RIVALS_SHARE = (0.05, 0.15), 0.4
 """Over these distances from `TURN`, the other digit's claim on a last wheel falls from this to none."""
+EARLY = 0.17
+"""A wheel that is still this far from its next digit, beside a 9 that has not begun to turn, has turned early."""
+THOUSANDS = 2.0
+"""Across a space between thousands, digits are up to this many times as far apart as elsewhere."""
 
-_DIGIT = f"[^{re.escape(SIGNS + BREAK)}]"
-# A number ends in a digit, or, as an amount in accounts does, in a minus after its cents.
-_NUMBER = re.compile(rf"[-+]?[.,]?{_DIGIT}(?:[^{BREAK}]*{_DIGIT})?(?:(?<=[.,]{_DIGIT}{_DIGIT})-)?")
-_GROUPS = re.compile(rf"[-+]?[1-9]\d?\d?({BREAK}\d\d\d)+([.,]\d+)?")
+_GROUPS = re.compile(r"[^\d]*[1-9]\d?\d?( \d\d\d)+([.,]\d+)?[^\d]*")
+_IDLE = re.compile(r"[.,:]+(?=$| )|(?<![^ ])(?:[:/]+|[.,](?=[-+.,]))|(?<=[.,])[.,]+")
+_SPARE_SPACE = re.compile(r"^ +| +$|(?<= ) +")
+_WITHIN = re.compile(
+    rf"(?<=^[-+]) (?=[\d$€£¥])|(?<=[<>≤≥±~×(]) | (?=[×±)%°{RAISED}])|(?<=^[$€£¥]) |(?<=^-[$€£¥]) "
+)
+_BETWEEN_DIGITS = re.compile(rf"(?<=[^{LETTERS}%°)]) (?=[^{LETTERS}$€£¥(])")
+_LETTERS = re.compile(LETTERS)
 
 
 class Spelling(NamedTuple):
@@ -39,21 +47,37 @@ def spell(
 ) -> dict[str, Spelling]:
     """The likeliest texts, in order. A search that `may_start` steers looks further."""
     faintest, room = (FAINTEST_STEERED, STEERED_BEAM) if may_start else (FAINTEST, BEAM)
-    found = likeliest_texts(chances, characters, room, faintest, may_start)
+    runs = len(characters) - len(characters.rstrip(LETTERS + UNREAD + BREAK))
+    found = likeliest_texts(chances, characters, room, faintest, may_start, runs)
     return {text: Spelling(probability, frames) for text, probability, frames in found}
 
 
 def tidy(text: str, frames: Sequence[int]) -> tuple[str, tuple[int, ...]]:
-    """Drop the signs that belong to no number, and join thousands that spaces part."""
-    if text.isalnum() or _NUMBER.fullmatch(text):
+    """Close the spaces within a number, such as those between thousands, and drop what says nothing."""
+    if text.isalnum():
         return text, tuple(frames)
+    text, frames = _kept(*_kept(text, frames, _IDLE), _SPARE_SPACE)
     if BREAK in text and _GROUPS.fullmatch(text):
-        kept = [place for place, character in enumerate(text) if character != BREAK]
-    else:
-        kept = []
-        for match in _NUMBER.finditer(text):
-            kept += [text.rindex(BREAK, 0, match.start())] if kept else []
-            kept += range(*match.span())
+        steps = [after - before for before, after in pairwise(frames)]
+        spaces = [steps[place - 1] + steps[place] for place, own in enumerate(text) if own == BREAK]
+        usual = median(step for step, *pair in zip(steps, text, text[1:], strict=False) if BREAK not in pair)
+        if max(spaces) <= THOUSANDS * usual + 1:
+            return _kept(text, frames, _BETWEEN_DIGITS)
+    return _kept(text, frames, _WITHIN)
+
+
+def closed_up(text: str, frames: Sequence[int], letters: bool) -> tuple[str, tuple[int, ...]]:
+    """The text as one number, however wide its gaps. Without `letters`, those are passed over."""
+    if not letters:
+        text, frames = _kept(*_kept(text, frames, _LETTERS), _SPARE_SPACE)
+    return _kept(text, frames, _BETWEEN_DIGITS)
+
+
+def _kept(text: str, frames: Sequence[int], dropped: re.Pattern[str]) -> tuple[str, tuple[int, ...]]:
+    gone = {place for match in dropped.finditer(text) for place in range(*match.span())}
+    if not gone:
+        return text, tuple(frames)
+    kept = [place for place in range(len(text)) if place not in gone]
     return "".join(text[place] for place in kept), tuple(frames[place] for place in kept)
 
 
@@ -74,7 +98,7 @@ def settle_wheels(text: str, frames: Sequence[int], rolls: np.ndarray) -> str:
         if right is not None:
             right_digit, right_roll = right
             # Two wheels that turn together are about as far on, so their rolls differ by nearly 0 or 1.
-            if right_digit == 9 and roll < -ROLLING and right_roll - roll > 0.5:
+            if right_digit == 9 and roll - min(right_roll, 0) < -EARLY:
                 digit, roll = (digit - 1) % 10, roll + 1
             elif right_digit == 0 and roll > ROLLING and roll - right_roll > 0.5:
                 digit, roll = (digit + 1) % 10, roll - 1
@@ -88,24 +112,18 @@ def have_rolled(chances: np.ndarray, rolls: np.ndarray, layout: Layout) -> list[
     return (weighed > ROLLING / 2).reshape(len(rolls), -1).any(axis=1).tolist()
 
 
-def decode(
-    chances: np.ndarray, rolls: np.ndarray | None, layout: Layout, expectation: Expectation, single: bool
+def spellings_of(
+    chances: np.ndarray,
+    rolls: np.ndarray | None,
+    layout: Layout,
+    may_start: Callable[[str], bool] | None = None,
 ) -> dict[str, Spelling]:
-    """The tidy texts that a view's frames may spell. `single` hears no break between numbers.
-
-    `rolls` are given for a view whose wheels `have_rolled`.
-    """
-    if single:
-        chances[:, BLANK] += chances[:, -1]
-        chances[:, -1] = 0
-    found = spell(chances, layout.characters)
-    if expectation:
-        # The rule for drums may yet change a digit, so only the pattern can judge a prefix of theirs.
-        steering = expectation if rolls is None else replace(expectation, minimum=None, maximum=None)
-        found |= spell(chances, layout.characters, steering.may_start)
+    """The tidy texts that a view's frames may spell. `rolls` are given for a view whose wheels `have_rolled`."""
     spellings: dict[str, Spelling] = {}
-    for raw, spelling in sorted(found.items(), key=lambda item: -item[1].probability):
-        text, frames = tidy(raw, spelling.frames)
+    for raw, spelling in spell(chances, layout.characters, may_start).items():
+        text, frames = (
+            tidy(raw, spelling.frames) if layout.numeric else _kept(raw, spelling.frames, _SPARE_SPACE)
+        )
         rival, share = ("", 0.0) if rolls is None else _other_side(text, frames, rolls)
         # One share for all the texts of a view, so that doubt never changes which of two is the likelier.
         share = next(iter(spellings.values())).share if share and spellings else share

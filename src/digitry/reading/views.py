@@ -8,13 +8,15 @@ from statistics import median
 
 import numpy as np
 
-from digitry.imaging.lines import HEIGHT, SIGNS, STRIDE, Window, find_writing
-from digitry.reading.decoder import Spelling
+from digitry.imaging.lines import BREAK, HEIGHT, LETTERS, RAISED, SIGNS, STRIDE, UNREAD, Window, find_writing
+from digitry.reading.spelling import Spelling
 
 PLAIN, DECISIVE = 0.85, 1.4
 """Looking ends once a text's probability is this far ahead of the rest: in one look, or summed over more."""
 DOUBTFUL, LOST = 0.5, 0.15
 """Under the first, another polarity and width are tried. Under the second, the framing is not trusted."""
+HOPELESS = 0.5
+"""A spot whose characters are each less certain than this gets no second look."""
 SQUEEZE = 0.6
 REACH = 2.5
 """How far a closer look reaches to each side of the digits seen so far, in their heights."""
@@ -25,17 +27,24 @@ PITCH = (12.0, 20.0)
 """The columns from one digit to the next at which the network reads best."""
 # Each further view has its own height of digits and its own stretch.
 VARIATIONS = ((19.0, 1.15), (26.0, 0.8), (25.0, 1.1), (20.5, 0.85))
+_SMALL = SIGNS + BREAK + RAISED + "°'\""
 _NOTHING = Spelling(0.0, ())
 
 
 @dataclass
 class Look:
-    """What the network made of one window: the texts, and the digits' middle row and height at each frame."""
+    """What a network made of one window. Each array has a row for each frame."""
 
     window: Window
     spellings: dict[str, Spelling]
+    chances: np.ndarray
+    """Of each class. They are kept, so that the view can be spelt again under a pattern."""
     middles: np.ndarray
     heights: np.ndarray
+    """The row of the writing's middle, and the height of its digits."""
+    rolls: np.ndarray
+    rolled: bool
+    traits: np.ndarray
 
     @cached_property
     def best(self) -> tuple[str, Spelling]:
@@ -51,12 +60,19 @@ class Look:
         return self.certainty ** (1 / len(self.best[0])) if self.best[0] else 0.0
 
     @cached_property
+    def _found(self) -> tuple[str, Spelling]:
+        """The likeliest text that has a digit or a letter."""
+        found = (
+            item for item in self.spellings.items() if item[0].strip(_SMALL) and item[1].probability > 0.005
+        )
+        return max(found, key=lambda item: item[1].probability, default=("", _NOTHING))
+
+    @cached_property
     def digits(self) -> list[int]:
-        """The frames of the digits in the likeliest text that has any."""
-        found = (item for item in self.spellings.items() if item[0] and item[1].probability > 0.005)
-        text, spelling = max(found, key=lambda item: item[1].probability, default=("", _NOTHING))
+        """The frames of that text's digits or letters."""
+        text, spelling = self._found
         return [
-            frame for character, frame in zip(text, spelling.frames, strict=True) if character not in SIGNS
+            frame for character, frame in zip(text, spelling.frames, strict=True) if character not in _SMALL
         ]
 
     @cached_property
@@ -91,11 +107,13 @@ class Look:
 
         It reaches past the picture's top and bottom by at most the share `pad` of the picture's height.
         """
-        old, (start, slope) = self.window, self.line
+        old, (start, slope), (text, (_, frames, _, _)) = self.window, self.line, self._found
         across, down = (old.right - old.left) / old.columns, old.height / HEIGHT
         tall = self.height * down
-        first, last = (old.left + across * STRIDE * (self.digits[end] + 0.5) for end in (0, -1))
-        left, right = max(first - REACH * tall, 0), min(last + REACH * tall, shape[1])
+        first, last = (old.left + across * STRIDE * (frames[end] + 0.5) for end in (0, -1))
+        # A run of letters has one frame, however long it is.
+        left = 0 if text[0] == LETTERS else max(first - REACH * tall, 0)
+        right = shape[1] if text[-1] == LETTERS else min(last + REACH * tall, shape[1])
         left = min(left, right - 1)
         column = ((left + right) / 2 - old.left) / across
         middle = old.place(column, start + slope * column)[1]
@@ -103,34 +121,39 @@ class Look:
         spare = shape[0] * pad / 2 + 0.1 * max(0.0, min(height, shape[0] - height))
         middle = min(max(middle, height / 2 - spare), shape[0] - height / 2 + spare)
         natural = 1.0
-        if self.pitch:
+        if self.pitch and LETTERS not in text:
             pitch = self.pitch * across * HEIGHT / height
             natural = min(max(min(max(pitch, PITCH[0]), PITCH[1]) / pitch, 0.55), 1.6)
         tilt = old.slope + slope * down / across
         return Window(left, right, middle, height, tilt * (abs(tilt) > 0.015), natural * stretch, old.inverse)
 
 
-def examine(grey: np.ndarray) -> Generator[list[Window], list[Look], list[Look]]:
+def examine(
+    grey: np.ndarray, stretch: float, framed: bool
+) -> Generator[list[Window], list[Look], list[Look]]:
     """Yield windows, be sent a look through each, and in the end return the looks that get a vote.
 
-    Written as a generator, so that the reader can put the views of many pictures through the network at once.
+    A picture that the detector has `framed` needs no search. This is a generator, so that the views of many
+    pictures can go through the network at once.
     """
-    (look,) = yield [Window.whole(grey.shape)]
-    if look.height < TINY or look.certainty < LOST or not look.best[0]:
+    (look,) = yield [Window.whole(grey.shape)._replace(stretch=stretch)]
+    if framed and (look.clarity < HOPELESS or not look.best[0].strip(LETTERS + UNREAD + _SMALL)):
+        return [look]
+    if not framed and (look.height < TINY or look.certainty < LOST or not look.best[0]):
         look = yield from _search(grey, look)
     rescued = not look.digits or look.certainty < (DOUBTFUL if look.window.columns > 4 * HEIGHT else LOST)
     if rescued:
         look = yield from _rescue(look)
     for _ in range(2):
         if look.digits and not look.well_framed:
-            (look,) = yield [look.closer(grey.shape)]
+            (look,) = yield [look.closer(grey.shape, stretch=stretch)]
     if not rescued and look.certainty < DOUBTFUL:
         look = yield from _rescue(look)
     looks = [look]
-    for rows, stretch in VARIATIONS if look.digits else ():
+    for rows, wider in VARIATIONS if look.digits else ():
         if _lead(looks) >= (DECISIVE if looks[1:] else PLAIN):
             break
-        looks += yield [look.closer(grey.shape, rows, stretch, pad=0.2)]
+        looks += yield [look.closer(grey.shape, rows, wider * stretch, pad=0.2)]
     return looks
 
 

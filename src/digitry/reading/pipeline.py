@@ -1,0 +1,140 @@
+"""The one way from a picture to its words: detect, rectify, recognise, decode. A crop is a page of one line."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from digitry.imaging.lines import HEIGHT, LETTERS, SIGNS, UNREAD
+from digitry.reading.decode import Decoder
+from digitry.reading.detect import Detection, detect
+from digitry.reading.detector import Detector, shipped_detector
+from digitry.reading.frames import DIGITS
+from digitry.reading.line_model import LineModel
+from digitry.reading.orientation import LEVEL
+from digitry.reading.recognise import Line, recognise
+from digitry.reading.rectify import Patch, rectify
+from digitry.reading.spots import MAYBE_NUMERIC
+
+ONE_LINE, SMALL = 40, 160
+"""A picture of up to the first height in pixels is one line. Up to the second, it may be."""
+FILLING = 0.45
+"""Writing that has this share of a picture's height leaves no room for a second line."""
+CLEAR = 0.8
+"""The certainty a character from which writing is taken to have been seen."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """The lines of a picture. `detection` is None for a crop, which was read as one line."""
+
+    lines: list[Line]
+    detection: Detection | None = None
+
+    @property
+    def direction(self) -> complex:
+        return self.detection.direction if self.detection else 1
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Joins the readers to a detector. The word reader is loaded only once a line needs it."""
+
+    numbers: LineModel
+    load_words: Callable[[], LineModel]
+    min_confidence: float
+    threads: int | None = None
+    load_detector: Callable[[], Detector] = shipped_detector
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        return Decoder(
+            self.numbers, self.load_words, lambda: self.load_detector().doubts, self.min_confidence
+        )
+
+    def pages(self, greys: Sequence[np.ndarray], *, settled: bool = False, words: bool = False) -> list[Page]:
+        """Crops, pages and photos. `settled` says that they are the right way up; `words` reads all the writing."""
+        crops = iter(self.lines([Patch.whole(grey) for grey in greys if len(grey) <= SMALL], words))
+        return [
+            self._page(grey, next(crops) if len(grey) <= SMALL else None, settled, words) for grey in greys
+        ]
+
+    def _page(self, grey: np.ndarray, crop: Line | None, settled: bool, words: bool) -> Page:
+        if crop and (len(grey) <= ONE_LINE or _fills(crop)):
+            return Page([crop])
+        detection = detect(self.load_detector(), grey, settled=settled, threads=self.threads)
+        if crop and _is_one_line(detection):
+            return Page([crop])
+        return self.read(detection, words)
+
+    def page(self, grey: np.ndarray, *, settled: bool = False) -> Page:
+        """All the writing of a picture that is known to be a page, with its rules."""
+        return self.read(
+            detect(self.load_detector(), grey, settled=settled, rules=True, threads=self.threads), True
+        )
+
+    def read(self, detection: Detection, words: bool) -> Page:
+        return Page(self.lines(rectify(detection, words or not self._latin), words), detection)
+
+    @property
+    def _latin(self) -> bool:
+        """Whether the reader's digits are those that the detector knows."""
+        return set(self.numbers.alphabet) <= set(DIGITS + SIGNS)
+
+    def lines(self, patches: Sequence[Patch], words: bool = False) -> list[Line]:
+        """Each patch through the readers that it needs. Without `words`, only letters by a number are spelt."""
+        lines = [Line(patch) for patch in patches]
+        numeric = [
+            not (self._latin and patch.spot and patch.spot.numeric < MAYBE_NUMERIC) for patch in patches
+        ]
+        self._count([line for line, own in zip(lines, numeric, strict=True) if own])
+        spelt = [line for line in lines if not line.numbers or _has_letters(line, words)]
+        for line, looks in zip(
+            spelt,
+            recognise(self.load_words(), [line.patch for line in spelt], self.threads) if spelt else [],
+            strict=True,
+        ):
+            line.words = looks
+        self._count(
+            [line for line in spelt if not line.numbers and any(map(str.isdecimal, line.words[0].best[0]))]
+        )
+        return lines
+
+    def _count(self, lines: list[Line]) -> None:
+        for line, looks in zip(
+            lines, recognise(self.numbers, [line.patch for line in lines], self.threads), strict=True
+        ):
+            line.numbers = looks
+
+
+def _has_letters(line: Line, words: bool) -> bool:
+    """Whether the word reader has anything to add to what the number reader saw."""
+    texts = "".join(look.best[0] for look in line.numbers)
+    if words:
+        return (
+            not texts
+            or LETTERS in texts
+            or UNREAD in texts
+            or line.numbers[0].clarity < CLEAR
+            or len(texts) < 3
+        )
+    return LETTERS in texts and any(map(str.isalnum, texts))
+
+
+def _fills(crop: Line) -> bool:
+    look = (crop.numbers or crop.words)[0]
+    return (
+        look.height * look.window.height / HEIGHT >= FILLING * len(crop.patch.grey) and look.clarity >= CLEAR
+    )
+
+
+def _is_one_line(detection: Detection) -> bool:
+    """Whether the detector saw no more than one level line, apart from captions."""
+    if not detection.spots:
+        return True
+    main = max(detection.spots, key=lambda spot: spot.weight)
+    rivals = (spot for spot in detection.spots if spot.height > main.height / 2 and spot.score > 0.9)
+    return main.direction.real > LEVEL and all(
+        abs((spot.centre - main.centre).imag) < main.height * 0.75 for spot in rivals
+    )

@@ -1,0 +1,97 @@
+"""From patches to what the line networks see in them, with further views of those that are in doubt."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from digitry.errors import DigitryError
+from digitry.imaging.lines import HEIGHT, STRIDE, Window, cut, padded_width
+from digitry.reading.frames import BLANK, Layout
+from digitry.reading.line_model import LineModel
+from digitry.reading.rectify import Patch
+from digitry.reading.results import Box
+from digitry.reading.spelling import have_rolled, spellings_of
+from digitry.reading.views import Look, examine
+
+WIDEST = 2048
+"""The most columns of a view."""
+BATCH = 64
+"""Patches whose views go through the network together."""
+
+
+@dataclass
+class Line:
+    """A patch, with the looks that get a vote: those of the number reader, and those of the word reader."""
+
+    patch: Patch
+    numbers: Sequence[Look] = ()
+    words: Sequence[Look] = ()
+
+    def within(self, box: Box, layout: Layout) -> "Line":
+        """The number reader's looks at the part that lies between the ends of a box in the picture."""
+        xs = [((complex(*corner) - self.patch.origin) / self.patch.step).real for corner in box]
+        parts = []
+        for look in self.numbers:
+            window, chances = look.window, look.chances.copy()
+            step = STRIDE * (window.right - window.left) / window.columns
+            centres = window.left + step * (np.arange(len(chances)) + 0.5)
+            chances[(centres < min(xs) - step) | (centres > max(xs) + step)] = (
+                np.arange(layout.classes) == BLANK
+            )
+            spellings = spellings_of(chances, look.rolls if look.rolled else None, layout)
+            parts.append(replace(look, spellings=spellings, chances=chances))
+        return Line(self.patch, parts)
+
+
+def recognise(model: LineModel, patches: Sequence[Patch], threads: int | None = None) -> list[list[Look]]:
+    """For each patch, the looks that get a vote. Each round takes the views of many patches together."""
+    final: list[list[Look]] = [[] for _ in patches]
+    for first in range(0, len(patches), BATCH):
+        own = enumerate(patches[first : first + BATCH], first)
+        courses = {number: examine(patch.grey, model.STRETCH, bool(patch.spot)) for number, patch in own}
+        wanted = {number: next(course) for number, course in courses.items()}
+        while wanted:
+            requests = [
+                (patches[number].grey, window.narrowed(WIDEST))
+                for number, windows in wanted.items()
+                for window in windows
+            ]
+            looks, asked, wanted = iter(_look(model, requests, threads)), wanted, {}
+            for number, windows in asked.items():
+                try:
+                    wanted[number] = courses[number].send([next(looks) for _ in windows])
+                except StopIteration as end:
+                    final[number] = end.value
+    return final
+
+
+def _look(model: LineModel, requests: Sequence[tuple[np.ndarray, Window]], threads: int | None) -> list[Look]:
+    by_width, looks, layout = defaultdict(list), {}, model.layout
+    for number, (_, window) in enumerate(requests):
+        by_width[padded_width(window.columns)].append(number)
+    for width, numbers in by_width.items():
+        views = np.zeros((len(numbers), HEIGHT, width, 1), np.float32)
+        for view, number in zip(views, numbers, strict=True):
+            grey, window = requests[number]
+            view[:, : window.columns, 0] = model.levelling(cut(grey, window))
+            if window.inverse:
+                view *= -1
+        outputs = model.network.predict(views, threads=threads)[:, 0]
+        if not np.isfinite(outputs).all():
+            raise DigitryError("the model is damaged: its scores are not finite")
+        chances, rolls = layout.chances(outputs), layout.rolls(outputs)
+        parts = (
+            chances,
+            *layout.band(outputs),
+            rolls,
+            have_rolled(chances, rolls, layout),
+            layout.traits(outputs),
+        )
+        for number, own, middles, heights, wheels, rolled, traits in zip(numbers, *parts, strict=True):
+            spellings = spellings_of(own, wheels if rolled else None, layout)
+            looks[number] = Look(
+                requests[number][1], spellings, own, middles, heights, wheels, rolled, traits
+            )
+    return [looks[number] for number in range(len(requests))]

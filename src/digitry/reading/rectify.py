@@ -1,0 +1,75 @@
+"""From the detector's spots to the level patches that the readers are shown."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from digitry.reading.detect import Detection
+from digitry.reading.phrases import ALIKE, IN_LINE
+from digitry.reading.spots import MAYBE_NUMERIC, Spot, pairs
+
+ROWS, HEIGHTS, MARGIN = 40, 1.42, 0.45
+"""A patch has this many rows for this many heights of its writing, and this margin at each end."""
+DISPLAY_REACH = (3.0, 0.7)
+"""The further heights before and after a display: its minus may stand places away, and an end be faint."""
+UNIT_GAP, UNIT_LENGTH = 1.1, 4.5
+"""A word that is this near to a number and no longer than this, in heights, may be its unit."""
+
+
+class Patch(NamedTuple):
+    """A picture of one line. Its point z is `origin + z * step` in a picture of `size`, which is (x, y)."""
+
+    grey: np.ndarray
+    size: tuple[int, int]
+    origin: complex = 0
+    step: complex = 1
+    spot: Spot | None = None
+    """None for a crop, which was not searched."""
+
+    @classmethod
+    def whole(cls, grey: np.ndarray) -> "Patch":
+        return cls(grey, (grey.shape[1], grey.shape[0]))
+
+
+def rectify(detection: Detection, everything: bool) -> list[Patch]:
+    """A patch for each spot, or without `everything` for those that may be a number or its unit."""
+    spots = detection.spots
+    if not spots:
+        return []
+    near = pairs(spots, DISPLAY_REACH[0] + MARGIN)
+    wanted = np.array([everything or spot.numeric >= MAYBE_NUMERIC for spot in spots])
+    short, numeric = np.array([spot.length < UNIT_LENGTH * spot.height for spot in spots]), wanted.copy()
+    room = np.array([DISPLAY_REACH if spot.displayed > 0.5 else (0.0, 0.0) for spot in spots])
+    beside = (near.drop < IN_LINE) & (near.ratio > ALIKE) & (near.gap > -MARGIN)
+    for own, other, ahead in ((near.first, near.second, near.ahead), (near.second, near.first, ~near.ahead)):
+        wanted[other[beside & (near.gap < UNIT_GAP) & numeric[own] & short[other]]] = True
+        np.minimum.at(room, (own[beside], ahead[beside].astype(int)), (near.gap[beside] - MARGIN).clip(0))
+    return [
+        cut_patch(detection.levels, spots[number], *room[number].tolist())
+        for number in np.flatnonzero(wanted)
+    ]
+
+
+def cut_patch(levels: Sequence[np.ndarray], spot: Spot, before: float = 0.0, after: float = 0.0) -> Patch:
+    """A level picture of a spot, from a `pyramid`, with further margins in heights."""
+    size = spot.height * HEIGHTS / ROWS
+    origin, step = complex(spot.corners(MARGIN + before, (HEIGHTS - 1) / 2)[0]), spot.direction * size
+    columns = min(math.ceil((spot.length + (2 * MARGIN + before + after) * spot.height) / size), 32_000)
+    number = min(max(math.floor(math.log2(size) + 0.4), 0), len(levels) - 1)
+    first, across = (origin + step * (0.5 + 0.5j)) / 2**number - (0.5 + 0.5j), step / 2**number
+    # OpenCV warps no picture with a side of over 32,767 pixels, so it gets only the part that matters.
+    reach = [first + across * corner for corner in (0, columns, 1j * ROWS, columns + 1j * ROWS)]
+    grey, xs, ys = levels[number], [point.real for point in reach], [point.imag for point in reach]
+    left, top = (
+        min(max(int(min(own)) - 2, 0), side - 1) for own, side in ((xs, grey.shape[1]), (ys, grey.shape[0]))
+    )
+    part = grey[top : max(int(max(ys)), top) + 3, left : max(int(max(xs)), left) + 3]
+    matrix = np.array(
+        [[across.real, -across.imag, first.real - left], [across.imag, across.real, first.imag - top]]
+    )
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    level = cv2.warpAffine(part, matrix, (columns, ROWS), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return Patch(level, (levels[0].shape[1], levels[0].shape[0]), origin, step, spot)
