@@ -13,7 +13,6 @@ from digitry.engine import History
 from digitry.synth.fonts.faces import list_fonts
 from digitry.synth.fonts.vetting import find_fonts
 from digitry.synth.lines import Faces
-from digitry.synth.prose import LATIN, Prose
 from digitry.teaching.reader import read_words
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -40,8 +39,9 @@ def faces(folder: Path, office: int) -> Faces:
     )
 
 
-def prose(folder: Path) -> Prose:
-    return Prose(LATIN, [read_words(file) for file in sorted((folder / "words").iterdir())])
+def word_lists(folder: Path) -> list[list[str]]:
+    """English comes first."""
+    return [read_words(file) for file in sorted((folder / "words").iterdir())]
 
 
 def show(history: History) -> None:

@@ -3,8 +3,8 @@
     python scripts/install_fonts.py FONTS
     python scripts/train_numbers.py FONTS
 
-It starts from the number reader of commit 0b06ddb, which had seen 8.2 million generated lines, and takes about
-an hour of one core. Run it again after an interruption, and it goes on from its checkpoint.
+It starts from the number reader of commit 0b06ddb, which had seen 8.2 million generated lines, and takes
+about an hour of one core. Run it again after an interruption, and it goes on from its checkpoint.
 """
 
 from pathlib import Path

@@ -36,7 +36,7 @@ def read(
         float | None,
         typer.Option(
             metavar="DEGREES",
-            help="Turn the picture clockwise, before any crop. With any angle, 0 too, it is then taken as upright.",
+            help="Turn the picture clockwise, before any crop. Any angle, 0 too, settles which way is up.",
             rich_help_panel=PLACE,
         ),
     ] = None,

@@ -193,8 +193,8 @@ def likeliest_texts(
 
     `chances` has a row for each frame: the blank's probability, then that of each of `characters`.
     A character, or a prefix beside the best one, that is less likely than `faintest` is not tried. A prefix
-    that `may_start` refuses is dropped at once, which leaves the room to those that can still succeed. The last
-    `runs` characters stand for runs, such as a space does, so two of one in a row are one.
+    that `may_start` refuses is dropped at once, which leaves the room to those that can still succeed. The
+    last `runs` characters stand for runs, such as a space does, so two of one in a row are one.
     """
     chances = np.array(chances, np.float64, order="C")
     (frames, classes), names = chances.shape, f" {characters}"

@@ -1,4 +1,4 @@
-"""From the evidence for a reading to the chance that it is right: one logistic model, fitted on made-up pictures.
+"""From the evidence for a reading to the chance that it is right: one fitted logistic model.
 
     confidence = logistic(slope · logit(chance) + shift + weights · doubts)
 
@@ -38,6 +38,9 @@ class Calibration:
         if not (0 < self.slope < 20 and abs(self.shift) < 20):
             raise DigitryError(f"{self} is out of range")
 
+    def __call__(self, chance: float, doubt: float = 0.0) -> float:
+        return round(logistic(self.slope * logit(chance) + self.shift + doubt), 4)
+
 
 class Evidence(NamedTuple):
     """All that bears on whether a word was read right."""
@@ -58,7 +61,7 @@ class Evidence(NamedTuple):
 
     @property
     def doubts(self) -> list[float]:
-        """Of whether it is writing, and a number, each also by how short it is: an accident is seldom long."""
+        """Whether it is writing, and a number. Each also counts by shortness: an accident is seldom long."""
         if self.spot is None:
             return []
         spot, short = self.spot, 1 / self.length
@@ -77,4 +80,4 @@ class Evidence(NamedTuple):
 
 def confidence(evidence: Evidence, calibration: Calibration, weights: Sequence[float]) -> float:
     doubt = sum(weight * own for weight, own in zip(weights, evidence.doubts, strict=False))
-    return round(logistic(calibration.slope * logit(evidence.chance) + calibration.shift + doubt), 4)
+    return calibration(evidence.chance, doubt)

@@ -73,20 +73,19 @@ def _close(first: Placed, second: Placed) -> bool:
 
 
 def with_units(line: Sequence[Placed]) -> list[Placed]:
-    """Give each number the unit that follows it, or the currency before it, as a word of its own."""
-    line = list(line)
+    """Give each number the currency that stands before it as a word of its own, or else the unit after it."""
+    line, taken = list(line), -1
     for place, own in enumerate(line):
         if (number := own.word.number) is None or number.unit:
             continue
-        before = [other.word.text for other in line[max(place - 1, 0) : place] if _close(other, own)]
-        after = [
-            other.word.text.rstrip(".,;:)") for other in line[place + 1 : place + 2] if _close(own, other)
-        ]
-        taken = place > 1 and line[place - 2].word.number and line[place - 2].word.number.unit in before  # type: ignore[union-attr]
-        if units := [text for text in before if text in CURRENCIES and not taken] + [
-            text for text in after if text in UNITS
-        ]:
-            line[place] = own._replace(word=replace(own.word, number=replace(number, unit=units[0])))
+        before, after = line[max(place - 1, 0)], line[min(place + 1, len(line) - 1)]
+        if place - 1 > taken and before.word.text in CURRENCIES and _close(before, own):
+            unit = before.word.text
+        elif (unit := after.word.text.rstrip(".,;:)")) in UNITS and _close(own, after):
+            taken = place + 1
+        else:
+            continue
+        line[place] = own._replace(word=replace(own.word, number=replace(number, unit=unit)))
     return line
 
 

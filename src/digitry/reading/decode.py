@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from digitry.imaging.lines import BREAK, LETTERS, SIGNS, UNREAD
+from digitry.imaging.lines import LETTERS, RAISED, SIGNS, UNREAD
 from digitry.reading.confidence import Evidence, confidence
 from digitry.reading.line_model import LineModel
 from digitry.reading.merging import Written, merged
@@ -13,16 +13,11 @@ from digitry.reading.patterns import Expectation
 from digitry.reading.recognise import Line
 from digitry.reading.rectify import Patch
 from digitry.reading.results import Box, Character, Number, Word
-from digitry.reading.spelling import Spelling, closed_up, spellings_of
-from digitry.reading.voting import Ballot, Glyph, count, elect, on_wheels, place, text_of
+from digitry.reading.steering import steer
+from digitry.reading.voting import Glyph, elect, on_wheels, text_of
 
-SURPRISE = 0.04
-"""The odds, before looking, of a text that the user rules out against one that the user expects."""
-PLAUSIBLE = 0.02
-"""If no expected text is as likely as this, the picture plainly shows something else."""
-SETTLED = 0.9
-"""Where the expected texts have this share of the vote already, a steered search would add nothing."""
-_PASSED_OVER = str.maketrans("", "", BREAK + LETTERS + "$€£¥%°")
+_LOOKS_LIKE = str.maketrans(RAISED + ",′″x?", "0123456789-.'\"×" + UNREAD)
+"""A number's text has the second of these where the picture may show the first, or the other way."""
 
 
 @dataclass(frozen=True)
@@ -66,23 +61,21 @@ class Decoder:
         )
 
     def _word(self, word: Written, line: Line, notation: Notation | None = None, fits: bool = True) -> Word:
-        glyphs, written, evidence = word.glyphs, text_of(word.glyphs), self.evidence(word, line)
-        notation, patch = notation or (self.parse(written) if word.counted else None), line.patch
-        model, written = (
-            self.load_words() if line.words and not notation else self.numbers,
-            written.replace(LETTERS, UNREAD),
-        )
+        glyphs, patch, evidence = word.glyphs, line.patch, self.evidence(word, line)
+        written, box = text_of(glyphs).replace(LETTERS, UNREAD), _box(patch, glyphs[0], glyphs[-1])
         doubts = self.load_doubts() if patch.spot else ()
-        chance = confidence(evidence, model.calibration, doubts) if notation or UNREAD not in written else 0.0
-        sure = (
-            fits and chance >= self.min_confidence and not evidence.unexplained and bool(notation or chance)
-        )
-        box = _box(patch, glyphs[0], glyphs[-1])
-        if notation is None:
-            return Word(written, chance, sure, box)
-        own = _aligned(notation.text, glyphs)
+        if (notation := notation or (self.parse(text_of(glyphs)) if word.counted else None)) is None:
+            if UNREAD in written:
+                return Word(written, 0.0, False, box)
+            chance = confidence(
+                evidence, (self.load_words() if line.words else self.numbers).calibration, doubts
+            )
+            return Word(written, chance, chance >= self.min_confidence, box)
+        calibration, own = self.numbers.calibration, _aligned(notation.text, glyphs)
+        chance = confidence(evidence, calibration, doubts)
+        sure = fits and chance >= self.min_confidence and not notation.doubtful
         characters = tuple([
-            Character(character, max(confidence(Evidence(1 - glyph.doubt, 1), model.calibration, ()), chance), _box(patch, glyph, glyph))
+            Character(character, max(calibration(1 - glyph.doubt), chance), _box(patch, glyph, glyph))
             for character, glyph in zip(notation.text, own, strict=True)
         ])  # fmt: skip
         text, value, unit, label, _ = notation
@@ -90,79 +83,26 @@ class Decoder:
             text, value, chance, sure, characters, _box(patch, own[0], own[-1]), None, unit, label
         )
         if (position := _position(notation, own)) is not None:
-            either = evidence._replace(vote=min(evidence.vote + own[-1].rival, 1))
-            number = replace(
-                number, position=position, position_confidence=confidence(either, model.calibration, doubts)
+            either = confidence(
+                evidence._replace(vote=min(evidence.vote + own[-1].rival, 1)), calibration, doubts
             )
+            number = replace(number, position=position, position_confidence=either)
         return Word(written, chance, sure, box, number)
 
     def decode_as(self, line: Line, expectation: Expectation) -> Word | None:
-        """A line as one number, however wide its gaps. If it plainly shows none that is expected, it is unsure.
-
-        Bayes' rule makes the texts that the user rules out unlikely, but not impossible.
-        """
-        ballots = self._ballots(line, expectation, steered=False)
-        accepted = self._accepted(votes := count(ballots), expectation)
-        if expectation and sum(votes[text] for text in accepted) < SETTLED:
-            ballots = self._ballots(line, expectation, steered=True)
-            accepted = self._accepted(votes := count(ballots), expectation)
-        fitting = sum(votes[text] for text in accepted)
-        fits = any(votes[text] >= PLAUSIBLE for text in accepted) or not expectation
-        evidence = fitting + SURPRISE * (1 - fitting) if expectation else 1
-        chances: dict[str, float] = {}
-        for text, reading in accepted.items():
-            chances[reading] = chances.get(reading, 0.0) + votes[text] / evidence
-        if fits and expectation:
-            shown = max(accepted, key=lambda text: (chances[accepted[text]], votes[text]))
-        else:
-            shown = max(votes, key=votes.__getitem__, default="")
-        if (written := self._number_in(shown)) is None:
+        """A line as one number, whatever its gaps. It is unsure if it plainly shows none that is expected."""
+        verdict = steer(line.numbers, self.numbers.layout, expectation, self.parse)
+        if verdict is None:
             return None
-        vote = chances.get(accepted.get(shown, ""), 0.0) if fits else fitting
-        glyphs = place(
-            ballots,
-            shown,
-            {text: own / evidence for text, own in votes.items() if text in accepted} if fits else votes,
-        )
-        counted = [glyph._replace(vote=vote) for glyph in glyphs[shown.index(written) :][: len(written)]]
-        words = merged([counted], elect(line.words, str) if LETTERS in written else [], self.parse)
-        own = next((own for own in words if own.counted), None)
-        if own is None or (notation := self.parse(text_of(own.glyphs))) is None:
+        glyphs, fits = verdict
+        spelt = elect(line.words, str) if LETTERS in text_of(glyphs) else []
+        word = next((word for word in merged([glyphs], spelt, self.parse) if word.counted), None)
+        if word is None or (notation := self.parse(text_of(word.glyphs))) is None:
             return None
         if fits and (reading := expectation.accept(notation.text)):
-            value = None if self._figures else expectation.value(reading)
-            notation = notation._replace(text=reading, value=notation.value if reading[0] == "(" else value)
-        return self._word(own, line, notation, fits)
-
-    def _ballots(self, line: Line, expectation: Expectation, steered: bool) -> list[Ballot]:
-        """The texts of each look, closed up. A pattern says that letters are of no account."""
-        ballots: list[Ballot] = []
-        for look in line.numbers:
-            found = look.spellings
-            if steered:
-                # The rule for drums may yet change a digit, so only the pattern can judge a prefix of theirs.
-                own = replace(expectation, minimum=None, maximum=None) if look.rolled else expectation
-                rolls, layout = look.rolls if look.rolled else None, self.numbers.layout
-                found = found | spellings_of(
-                    look.chances, rolls, layout, lambda text: own.may_start(text.translate(_PASSED_OVER))
-                )  # noqa: B023
-            closed: dict[str, Spelling] = {}
-            for raw, spelling in found.items():
-                text, frames = closed_up(raw, spelling.frames, letters=expectation.pattern is None)
-                rival = closed_up(spelling.rival, spelling.frames, expectation.pattern is None)[0]
-                earlier = closed.get(text, Spelling(0.0, frames, rival, spelling.share))
-                closed[text] = earlier._replace(probability=earlier.probability + spelling.probability)
-            ballots.append((look, closed))
-        return ballots
-
-    def _number_in(self, text: str) -> str | None:
-        """The longest word that is a number."""
-        return max(filter(self.parse, text.split()), key=len, default=None)
-
-    def _accepted(self, votes: dict[str, float], expectation: Expectation) -> dict[str, str]:
-        """The reading to give for each text that is acceptable."""
-        notations = ((text, self.parse(self._number_in(text) or "")) for text in votes)
-        return {text: reading for text, own in notations if own and (reading := expectation.accept(own.text))}
+            valued = not self._figures and (notation.value is not None or "(" not in reading)
+            notation = notation._replace(text=reading, value=expectation.value(reading) if valued else None)
+        return self._word(word, line, notation, fits)
 
 
 def _aligned(text: str, glyphs: Sequence[Glyph]) -> list[Glyph]:
@@ -184,9 +124,6 @@ def _aligned(text: str, glyphs: Sequence[Glyph]) -> list[Glyph]:
             top, _, _, bottom = (beside := placed[-1] if placed else glyphs[-1]).corners
             placed.append(beside._replace(doubt=0.0, corners=(top, top, bottom, bottom)))
     return placed[::-1]
-
-
-_LOOKS_LIKE = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻,′″x?", "0123456789-.'\"×" + UNREAD)
 
 
 def _position(notation: Notation, glyphs: Sequence[Glyph]) -> float | None:

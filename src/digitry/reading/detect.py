@@ -63,8 +63,8 @@ def detect(
     rules: bool = False,
     threads: int | None = None,
 ) -> Detection:
-    """`settled` says that the picture is the right way up. The detector sees upright writing best, so a picture
-    that is far from that is searched as a turned copy.
+    """`settled` says that the picture is the right way up. The detector sees upright writing best, so a
+    picture that is far from that is searched as a turned copy.
     """
     search = first = _Search(detector, grey, rules, threads)
     direction, evidence = page_direction(search.words, settled)
@@ -92,7 +92,7 @@ def pyramid(grey: np.ndarray) -> list[np.ndarray]:
 
 
 class _Search:
-    """One picture's search, from its smallest copy to its largest. To find `every_rule`, blank parts count too."""
+    """One picture's search, from its smallest copy up. For `every_rule`, it follows rules too."""
 
     def __init__(self, detector: Detector, grey: np.ndarray, every_rule: bool, threads: int | None) -> None:
         self.levels, self._detector, self._threads = pyramid(grey), detector, threads
@@ -131,7 +131,7 @@ class _Search:
         ]
 
     def _cells(self, grey: np.ndarray, rules: np.ndarray, tile: Tile) -> tuple[np.ndarray, np.ndarray]:
-        """The cells of a tile that may be on a word, as complex numbers, with their outputs. Fills in `rules`."""
+        """A tile's cells that may be on a word, as complex numbers, and their outputs. Fills in `rules`."""
         (top, height, rows), (left, width, columns) = tile
         part = grey[top : top + height, left : left + width]
         darkest, lightest, _, _ = cv2.minMaxLoc(part)

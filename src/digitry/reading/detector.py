@@ -1,4 +1,4 @@
-"""The detector as a model: a small network that says, of each cell of a picture, what writing or rule is there."""
+"""The detector: a small network that says, of each cell of a picture, what writing or rule is there."""
 
 import os
 from collections.abc import Mapping, Sequence

@@ -173,7 +173,12 @@ def _reader(reader: Reader) -> onnx.ModelProto:
     graph.add("Concat", middle, graph.add("Mul", growth, USUAL_HEIGHT), axis=-1, name="band")
     sizes = {"probabilities": classes, "band": 2}
     if layout.digit_classes:
-        graph.add("Div", graph.part(frames, classes + 2, classes + 2 + len(layout.digit_classes)), GAIN, name="rolls")
+        graph.add(
+            "Div",
+            graph.part(frames, classes + 2, classes + 2 + len(layout.digit_classes)),
+            GAIN,
+            name="rolls",
+        )
         sizes["rolls"] = len(layout.digit_classes)
     if layout.has_traits:
         graph.add("Sigmoid", graph.part(frames, layout.outputs - len(TRAITS), layout.outputs), name="traits")

@@ -11,6 +11,7 @@ from digitry.imaging.lines import BREAK, HEIGHT, STRIDE, Levelling
 from digitry.reading.classifier import checked_confidence
 from digitry.reading.confidence import Calibration
 from digitry.reading.frames import Layout
+from digitry.reading.language import Language
 from digitry.store.model_file import StoredModel, write_model
 
 MIN_CONFIDENCE = 0.7
@@ -20,7 +21,8 @@ PREPROCESSING = {"version": 1, "height": HEIGHT, "stride": STRIDE}
 class LineModel:
     """One model can serve many threads at once.
 
-    `marks` are what it reads besides its alphabet. `recipe` records how the network was trained, and
+    `marks` are what it reads besides its alphabet, and a word reader's `language` weighs its spellings.
+    `recipe` records how the network was trained, and
     `calibration` turns its probabilities into confidences.
     """
 
@@ -35,6 +37,7 @@ class LineModel:
         alphabet: str,
         *,
         marks: str = "",
+        language: Language | None = None,
         levelling: Levelling | None = None,
         calibration: Calibration | None = None,
         min_confidence: float = MIN_CONFIDENCE,
@@ -48,6 +51,7 @@ class LineModel:
             raise DigitryError(f"the alphabet must be text that has each character once, not {alphabet!r}")
         self.network, self.alphabet, self.layout = network, alphabet, Layout(alphabet, marks, self.NUMERIC)
         self.levelling, self.calibration = levelling or Levelling(), calibration or Calibration()
+        self.language = language or Language()
         self.min_confidence = checked_confidence(min_confidence)
         self.recipe = dict(recipe or {})
         self.history: History | None = None
@@ -72,7 +76,7 @@ class LineModel:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one safetensors file, which `digitry.load` opens."""
-        write_model(path, self.KIND, self.metadata(), self.network.tensors())
+        write_model(path, self.KIND, self.metadata(), self.network.tensors() | self.language.tensors())
 
     @classmethod
     def restore(cls, stored: StoredModel) -> Self:
@@ -81,10 +85,13 @@ class LineModel:
         levelling = preprocessing.pop("levelling", None)
         if preprocessing != PREPROCESSING:
             raise DigitryError(f"needs the preprocessing {preprocessing}; upgrade digitry")
+        tensors = dict(stored.tensors)
+        language = Language.taken_from(tensors)
         return cls(
-            Network.restore(settings["network"], stored.tensors),
+            Network.restore(settings["network"], tensors),
             settings["alphabet"],
             marks=settings.get("marks", ""),
+            language=language,
             levelling=Levelling(**levelling),
             calibration=Calibration(**settings["calibration"]),
             min_confidence=settings["min_confidence"],

@@ -1,11 +1,11 @@
-"""One line as both readers saw it: the digits and marks of the number reader, and the word reader's letters."""
+"""One line as both readers saw it: the number reader's digits and marks, and the word reader's letters."""
 
 import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from digitry.imaging.lines import LETTERS, RAISED, UNREAD
+from digitry.imaging.lines import LETTERS, RAISED, SIGNS, UNREAD
 from digitry.reading.notation import Notation
 from digitry.reading.voting import Glyph, on_wheels, text_of
 
@@ -23,30 +23,25 @@ class Written(NamedTuple):
 
 def merged(counted: Sequence[Glyphs], spelt: Sequence[Glyphs], parse: Parse) -> list[Written]:
     """The words of a line, from those of the number reader and those of the word reader."""
-    counted = [_without_captions(word) for word in counted]
     if not spelt:
-        return [Written(word, True) for word in counted]
+        return [Written(_without_captions(word), True) for word in counted]
     spelt = [part for word in spelt for part in _factors(word)]
+    printed = not any(UNREAD in text_of(word) for word in spelt)
     numbers, taken = [], set[int]()
-    for word in (part for word in counted for part in _parted(word, spelt)):
-        digits = [glyph for glyph in word if parse(glyph.character)]
-        if not digits:
+    for part in (part for word in counted for part in _parted(_without_captions(word), spelt)):
+        if not (digits := [glyph for glyph in part if parse(glyph.character)]):
             continue
         left, right = digits[0].corners[0].real, digits[-1].corners[1].real
-        own = [
-            n for n, other in enumerate(spelt) if n not in taken and other[0].x < right and other[-1].x > left
-        ]
-        if not own and any(spelt[n][0].x < right and spelt[n][-1].x > left for n in taken):
-            continue
-        numbers += _settled(word, [spelt[n] for n in own], parse)
-        taken.update(own)
-    # Digits that the number reader took for letters are in doubt.
-    others = [
-        _voted(word, word[0].vote / 2) if counted and parse(text_of(word)) else word
-        for n, word in enumerate(spelt)
-        if n not in taken
-    ]
-    return sorted(numbers + [Written(word, False) for word in others], key=lambda word: word.glyphs[0].x)
+        there = {n for n, word in enumerate(spelt) if word[0].x < right and word[-1].x > left}
+        if there - taken or not (there or (printed and len(digits) == 1)):
+            numbers += _settled(part, [spelt[n] for n in sorted(there - taken)], parse)
+            taken |= there
+    for word in (word for n, word in enumerate(spelt) if n not in taken):
+        # Digits that the number reader took for letters are in doubt.
+        numbers.append(
+            Written(_voted(word, word[0].vote / 2) if counted and parse(text_of(word)) else word, False)
+        )
+    return sorted(numbers, key=lambda word: word.glyphs[0].x)
 
 
 def _settled(word: Glyphs, said: list[Glyphs], parse: Parse) -> list[Written]:
@@ -56,21 +51,29 @@ def _settled(word: Glyphs, said: list[Glyphs], parse: Parse) -> list[Written]:
     if not said or UNREAD in rival or on_wheels(word):  # The word reader knows only print.
         return [Written(word, True)]
     vote, other = word[0].vote, min(glyph.vote for glyph in glyphs)
-    ours, theirs = parse(text.replace(LETTERS, "")), parse(rival)
-    if (
-        ours
-        and theirs
-        and ours.text == theirs.text
-        and (LETTERS not in text or rival.strip(".,:") != text.replace(LETTERS, ""))
-    ):
+    bare, theirs = text.replace(LETTERS, ""), parse(rival)
+    if not theirs and (bare != text or other > vote or len(rival) > len(text) + 1):
+        return [Written(own, False) for own in said]
+    # The number reader is the better judge of whether there are letters at all.
+    lost_letters = bare != text and rival.strip(SIGNS).isdecimal()
+    if theirs and not lost_letters and (ours := parse(bare)) and ours.text == theirs.text:
         spoilt = max(glyph.spoilt for glyph in word)
         return [Written([glyph._replace(vote=vote, spoilt=spoilt) for glyph in glyphs], True)]
-    if not theirs and (LETTERS in text or other > vote or len(rival) > len(text) + 1):
-        return [Written(own, False) for own in said]
     # They disagree, and each is one more view against the other.
-    if other > vote and LETTERS not in text[:1] + text[-1:]:
+    if other > vote and not lost_letters:
         return [Written(_voted(own, other * (1 - vote / 2)), True) for own in said]
-    return [Written(_voted(word, vote * (1 - other / 2)), True)]
+    return [Written(_voted(_with_ends(word, glyphs), vote * (1 - other / 2)), True)]
+
+
+def _with_ends(word: Glyphs, said: Glyphs) -> Glyphs:
+    """A number with the letters that were `said` before and after it."""
+    firm = [glyph for glyph in word if glyph.character != LETTERS]
+    letters = [glyph for glyph in said if not glyph.character.isdecimal()]
+    before = [glyph for glyph in letters if glyph.x < firm[0].corners[0].real]
+    after = [glyph for glyph in letters if glyph.x > firm[-1].corners[1].real]
+    first, last = word.index(firm[0]), word.index(firm[-1]) + 1
+    before, after = (own if any(map(str.isalpha, text_of(own))) else [] for own in (before, after))
+    return (before or word[:first]) + word[first:last] + (after or word[last:])
 
 
 def _voted(word: Glyphs, vote: float) -> Glyphs:

@@ -10,14 +10,14 @@ from digitry.imaging.lines import LETTERS, RAISED, SIGNS, UNREAD
 Value = int | float
 
 CURRENCIES = frozenset("""
-    $ € £ ¥ ₹ ₽ ₩ ¢ US$ A$ C$ R$ S$ HK$ NZ$ RM Rs Rs. Rp kr kr. Kr Fr. zł Kč USD EUR GBP JPY CHF CNY INR CAD AUD MYR
-    SGD SEK NOK DKK PLN BRL
+    $ € £ ¥ ₹ ₽ ₩ ¢ US$ A$ C$ R$ S$ HK$ NZ$ RM Rs Rs. Rp kr kr. Kr Fr. zł Kč USD EUR GBP JPY CHF CNY INR CAD
+    AUD MYR SGD SEK NOK DKK PLN BRL
 """.split())  # fmt: skip  # noqa: SIM905
 UNITS = CURRENCIES | frozenset("""
-    % ‰ ° °C °F ′ ″ K k M bn mm cm m km µm nm ft mi yd m² m³ cm² cm³ km² ha mg g kg Kg KG t lb lbs oz µg ml mL ML cl dl
-    l L gal s ms sec min h hr hrs V mV kV A mA Ah mAh W kW MW Wh kWh KWH KWh MWh GWh VA kVA kVAh kvarh J kJ MJ cal kcal
-    N kN Nm Pa hPa kPa MPa bar mbar psi mmHg Hz kHz MHz GHz dB Ω kΩ rpm bpm mph km/h m/s m³/h l/min mg/dL mg/dl mg/L
-    mmol/L mmol/l ppm ppb pcs kB KB MB GB TB px
+    % ‰ ° °C °F ′ ″ K k M bn mm cm m km µm nm ft mi yd m² m³ cm² cm³ km² ha mg g kg Kg KG t lb lbs oz µg ml mL
+    ML cl dl l L gal s ms sec min h hr hrs V mV kV A mA Ah mAh W kW MW Wh kWh KWH KWh MWh GWh VA kVA kVAh
+    kvarh J kJ MJ cal kcal N kN Nm Pa hPa kPa MPa bar mbar psi mmHg Hz kHz MHz GHz dB Ω kΩ rpm bpm mph km/h
+    m/s m³/h l/min mg/dL mg/dl mg/L mmol/L mmol/l ppm ppb pcs kB KB MB GB TB px
 """.split())  # fmt: skip  # noqa: SIM905
 _ENDINGS = frozenset(["st", "nd", "rd", "th", "am", "pm", "AM", "PM", "x", "X", "×", "h"])
 """These belong with a number, and are no unit."""
@@ -43,8 +43,10 @@ def _grammar(figures: str) -> re.Pattern[str]:
           | (?P<exponent>(?:\d+[.,]\d+|\d)[Ee][-+]?\d{{1,3}}|\d+[Ee][-+]\d{{1,3}})(?![\w{LETTERS}])
           | (?P<base>(?:{_DECIMAL}[×x])?10|[\d.,]*\d)[.,]?(?P<power>⁻?[{RAISED[:10]}]+)
           | (?P<lap>\d+'\d\d"\d+)
-          | (?P<compound>\d+°{_DECIMAL}(?:'(?:{_DECIMAL}"?)?)?|\d+'(?!\d\d\d){_DECIMAL}"?|{_DECIMAL}±{_DECIMAL})
-          | (?P<plain>(?:(?<![\w{LETTERS}])[.,])?{digit}(?:[{_SIGN}'{UNREAD}]*{digit})*(?:(?<=[.,]\d\d)-(?!.))?)
+          | (?P<compound>\d+°{_DECIMAL}(?:'(?:{_DECIMAL}"?)?)?
+              | \d+'(?!\d\d\d){_DECIMAL}"?|{_DECIMAL}±{_DECIMAL})
+          | (?P<plain>(?:(?<![\w{LETTERS}])[.,])?{digit}
+              (?:[{_SIGN}'{UNREAD}]*{digit})*(?:(?<=[.,]\d\d)-(?!.))?)
         )
         (?P<inside>%?)(?P<close>\)?)(?P<after>(?:(?!{digit}).)*)
         """,
@@ -144,7 +146,7 @@ _FORMS = [
 
 
 def possible_values(text: str) -> list[Decimal]:
-    """Every value that a number's `text` can stand for: with a decimal point, and then with a decimal comma."""
+    """Every value that `text` can stand for: with a decimal point, and then with a decimal comma."""
     if text.startswith("(") and text.endswith(")"):
         return [-abs(value) for value in possible_values(text[1:-1])]
     if scaled := _SCALED.fullmatch(text):

@@ -16,7 +16,7 @@ class ReadOptions:
     """What the user knows and wants of a picture."""
 
     rotate: float | None = None
-    """Degrees by which to turn it clockwise first. Any number, 0 too, says that it is then the right way up."""
+    """Degrees by which to turn it clockwise first. Any number, 0 too, says that it is then upright."""
     crop: Crops = None
     """A region to search, or a list of them: a `Crop`, four numbers, or `"NAME=X,Y,W,H:PATTERN"`."""
     pattern: str | None = None

@@ -11,7 +11,7 @@ from digitry.reading.spots import Spot
 LEVEL = math.cos(math.radians(55))
 """The cosine of the greatest tilt at which writing counts as running along the page."""
 UPRIGHT = 3.0
-"""The logit, before looking, that level writing is the right way up. Turning takes more evidence than this."""
+"""The logit, before looking, that level writing is the right way up. Turning takes more evidence."""
 SETTLED = 30.0
 """The same once the user has said so, and the most that a page's evidence can come to."""
 CHARACTERS_A_VIEW = 2.0

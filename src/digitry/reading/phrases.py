@@ -11,7 +11,7 @@ SPACE, DISPLAY_SPACE = 0.8, 1.3
 LONGEST = 14
 """In heights. On a curled page, a longer phrase would leave its straight box."""
 IN_LINE, ALIKE = 0.35, 0.6
-"""Two words of a line have middles less than the first apart, in heights, and heights of at least this ratio."""
+"""Two words of a line are less than the first apart up or down, in heights, and of heights this alike."""
 COVERED = 0.7
 """A word that has this share of its length under better ones is the same word again."""
 
@@ -34,7 +34,7 @@ def distinct(spots: list[Spot]) -> list[Spot]:
 
 
 def join_phrases(spots: list[Spot], ruled: Callable[[Spot, complex], bool]) -> list[Spot]:
-    """Join neighbours of one kind, the closest first. `ruled` says if a rule crosses a spot's line at a point."""
+    """Join neighbours of one kind, the closest first. `ruled` says if a rule crosses a line at a point."""
     if len(spots) < 2:
         return spots
     near = pairs(spots, DISPLAY_SPACE)

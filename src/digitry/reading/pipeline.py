@@ -1,4 +1,4 @@
-"""The one way from a picture to its words: detect, rectify, recognise, decode. A crop is a page of one line."""
+"""The one way from picture to words: detect, rectify, recognise, decode. A crop is a page of one line."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from digitry.reading.line_model import LineModel
 from digitry.reading.orientation import LEVEL
 from digitry.reading.recognise import Line, recognise
 from digitry.reading.rectify import Patch, rectify
-from digitry.reading.spots import MAYBE_NUMERIC
+from digitry.reading.spots import MAYBE_NUMERIC, Spot
 
 ONE_LINE, SMALL = 40, 160
 """A picture of up to the first height in pixels is one line. Up to the second, it may be."""
@@ -54,7 +54,7 @@ class Pipeline:
         )
 
     def pages(self, greys: Sequence[np.ndarray], *, settled: bool = False, words: bool = False) -> list[Page]:
-        """Crops, pages and photos. `settled` says that they are the right way up; `words` reads all the writing."""
+        """Crops, pages and photos. `settled` says that they are upright; `words` reads all the writing."""
         crops = iter(self.lines([Patch.whole(grey) for grey in greys if len(grey) <= SMALL], words))
         return [
             self._page(grey, next(crops) if len(grey) <= SMALL else None, settled, words) for grey in greys
@@ -83,42 +83,39 @@ class Pipeline:
         return set(self.numbers.alphabet) <= set(DIGITS + SIGNS)
 
     def lines(self, patches: Sequence[Patch], words: bool = False) -> list[Line]:
-        """Each patch through the readers that it needs. Without `words`, only letters by a number are spelt."""
+        """Each patch through the readers that it needs. Without `words`, letters matter only by a number."""
         lines = [Line(patch) for patch in patches]
-        numeric = [
-            not (self._latin and patch.spot and patch.spot.numeric < MAYBE_NUMERIC) for patch in patches
-        ]
-        self._count([line for line, own in zip(lines, numeric, strict=True) if own])
+        self._count([line for line in lines if self._begins_as_number(line.patch.spot, words)])
         spelt = [line for line in lines if not line.numbers or _has_letters(line, words)]
-        for line, looks in zip(
-            spelt,
-            recognise(self.load_words(), [line.patch for line in spelt], self.threads) if spelt else [],
-            strict=True,
-        ):
-            line.words = looks
-        self._count(
-            [line for line in spelt if not line.numbers and any(map(str.isdecimal, line.words[0].best[0]))]
-        )
+        if spelt:
+            looks = recognise(self.load_words(), [line.patch for line in spelt], self.threads)
+            for line, own in zip(spelt, looks, strict=True):
+                line.words = own
+        self._count([line for line in spelt if not line.numbers and self._may_be_number(line, words)])
         return lines
 
+    def _begins_as_number(self, spot: Spot | None, words: bool) -> bool:
+        if spot is None or not self._latin:
+            return not words
+        return spot.numeric >= (0.5 if words else MAYBE_NUMERIC)
+
+    def _may_be_number(self, line: Line, words: bool) -> bool:
+        """Whether the word reader saw digits, or could make little of what it saw."""
+        texts = [text for look in line.words for text, own in look.spellings.items() if own.probability > 0.1]
+        text = "".join(texts)
+        return any(map(str.isdecimal, text)) or (words and (UNREAD in text or line.words[0].clarity < CLEAR))
+
     def _count(self, lines: list[Line]) -> None:
-        for line, looks in zip(
-            lines, recognise(self.numbers, [line.patch for line in lines], self.threads), strict=True
-        ):
-            line.numbers = looks
+        looks = recognise(self.numbers, [line.patch for line in lines], self.threads)
+        for line, own in zip(lines, looks, strict=True):
+            line.numbers = own
 
 
 def _has_letters(line: Line, words: bool) -> bool:
     """Whether the word reader has anything to add to what the number reader saw."""
     texts = "".join(look.best[0] for look in line.numbers)
     if words:
-        return (
-            not texts
-            or LETTERS in texts
-            or UNREAD in texts
-            or line.numbers[0].clarity < CLEAR
-            or len(texts) < 3
-        )
+        return LETTERS in texts or UNREAD in texts or line.numbers[0].clarity < CLEAR or len(texts) < 3
     return LETTERS in texts and any(map(str.isalnum, texts))
 
 

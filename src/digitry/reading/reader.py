@@ -41,9 +41,8 @@ class WordReader(Reader):
     KIND, NUMERIC, STRETCH = "word reader", False, 1.15
 
     def read_many(self, images: Iterable[Picture], **options: Any) -> list[Reading]:
-        return resolve("numbers", NumberReader).read_many(
-            images, **options | {"words": True, "word_model": self}
-        )
+        options |= {"words": True, "word_model": self}
+        return resolve("numbers", NumberReader).read_many(images, **options)
 
 
 class NumberReader(Reader):
@@ -91,8 +90,8 @@ class NumberReader(Reader):
 def read(image: Picture, *, model: ModelName | Reader = "numbers", **options: Any) -> Reading:
     """Read every number, and with `words=True` every printed word, in a path, bytes, a PIL image or an array.
 
-    The options are `crop`, `rotate`, `pattern`, `decimals`, `minimum`, `maximum`, `single`, `largest`, `words`
-    and `label`, as `ReadOptions` describes them, and `word_model`, `min_confidence` and `threads`.
+    The options are `crop`, `rotate`, `pattern`, `decimals`, `minimum`, `maximum`, `single`, `largest`,
+    `words` and `label`, as `ReadOptions` describes them, and `word_model`, `min_confidence` and `threads`.
     """
     return resolve_reader(model).read(image, **options)
 

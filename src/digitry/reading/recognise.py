@@ -12,7 +12,7 @@ from digitry.reading.frames import BLANK, Layout
 from digitry.reading.line_model import LineModel
 from digitry.reading.rectify import Patch
 from digitry.reading.results import Box
-from digitry.reading.spelling import have_rolled, spellings_of
+from digitry.reading.spelling import have_rolled, spellings_of, wordings_of
 from digitry.reading.views import Look, examine
 
 WIDEST = 2048
@@ -90,7 +90,11 @@ def _look(model: LineModel, requests: Sequence[tuple[np.ndarray, Window]], threa
             layout.traits(outputs),
         )
         for number, own, middles, heights, wheels, rolled, traits in zip(numbers, *parts, strict=True):
-            spellings = spellings_of(own, wheels if rolled else None, layout)
+            spellings = (
+                spellings_of(own, wheels if rolled else None, layout)
+                if layout.numeric
+                else wordings_of(own, layout, model.language.cost)
+            )
             looks[number] = Look(
                 requests[number][1], spellings, own, middles, heights, wheels, rolled, traits
             )

@@ -1,5 +1,6 @@
 """What `read` gives back."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,7 +78,7 @@ class Word:
 
 @dataclass(frozen=True)
 class Reading:
-    """All the numbers of a picture and, if they were asked for, its `words`, among which the numbers are too."""
+    """All the numbers of a picture and, if they were asked for, its `words`, the numbers among them."""
 
     numbers: tuple[Number, ...] = ()
     words: tuple[Word, ...] | None = None
@@ -90,7 +91,7 @@ class Reading:
 
     @property
     def lines(self) -> list[list[Number | Word]]:
-        parts = iter(self._parts)
+        parts: Iterator[Number | Word] = iter(self._parts)
         return [[next(parts) for _ in range(count)] for count in self.counts or [len(self._parts)]]
 
     @property

@@ -15,11 +15,11 @@ from digitry.reading.results import Word
 Lines = list[list[Word]]
 
 ACCIDENT, PLAIN_SPOT = 0.3, 0.98
-"""A word less likely than the first is taken for an accident, unless the detector is as sure as the second."""
+"""A word less likely than the first is an accident, unless the detector is as sure as the second."""
 FITTING = 0.1
 """A number that is less likely than this to be as expected is some other number."""
 SMALL_PRINT, PARALLEL = 0.7, math.cos(math.radians(9))
-"""A number with under this share of another's height is small print, and on the same face if this parallel."""
+"""A number under this share of another's height is small print, and on the same face if this parallel."""
 
 
 def select(
@@ -60,7 +60,7 @@ def _is_there(word: Word, line: Line) -> bool:
 
 
 def _as_expected(decoder: Decoder, line: Line, words: list[Word], expectation: Expectation) -> list[Word]:
-    """The line's words, with its numbers read as one, or each by itself where that suits the expectation better."""
+    """The line's words, with its numbers read as one, or each by itself where that fits better."""
     numbers, others = [word for word in words if word.number], [word for word in words if not word.number]
     if not line.numbers or not (numbers or line.patch.spot is None):
         return words
@@ -70,7 +70,7 @@ def _as_expected(decoder: Decoder, line: Line, words: list[Word], expectation: E
             decoder.decode_as(line.within(word.box, decoder.numbers.layout), expectation) for word in numbers
         )
         return others + [part for part in parts if part]
-    return others + [whole] if whole else others
+    return [*others, whole] if whole else others
 
 
 def _prominence(word: Word) -> float:
@@ -93,7 +93,7 @@ def _fitting(numbers: list[Word], expectation: Expectation) -> list[Word]:
         return complex((end - start) / (abs(end - start) or 1))
 
     def stands(word: Word) -> bool:
-        """Small print beside the largest counts only if it is sure and on the same face, unlike a seal's code."""
+        """Small print counts only if it is sure and on the largest one's face, unlike a seal's code."""
         parallel = (along(word) * along(kept[0]).conjugate()).real > PARALLEL
         return height_of(word) > SMALL_PRINT * height_of(kept[0]) or (word.sure and parallel)
 

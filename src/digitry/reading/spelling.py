@@ -1,5 +1,6 @@
 """From the network's frames to the texts that they may spell, each with its probability."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -12,14 +13,18 @@ from digitry.engine.beam import likeliest_texts
 from digitry.imaging.lines import BREAK, LETTERS, RAISED, TURN, UNREAD
 from digitry.reading.frames import DIGITS, Layout
 
-BEAM, STEERED_BEAM = 6, 16
-FAINTEST, FAINTEST_STEERED = 8e-3, 1e-4
+BEAM, STEERED_BEAM, WORD_BEAM = 6, 16, 12
+FAINTEST, FAINTEST_STEERED, FAINTEST_WORD = 8e-3, 1e-4, 1e-3
+PLAIN_SPACE, CHOICES = 0.8, 4
+"""A space that is this likely parts a line, and each part offers this many texts to the vote."""
+LANGUAGE = 0.7
+"""The weight of the language's logarithms beside the network's, which has learnt a little of it too."""
 ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
 NEAR_TURN, RIVALS_SHARE = (0.05, 0.15), 0.4
 """Over these distances from `TURN`, the other digit's claim on a last wheel falls from this to none."""
 EARLY = 0.17
-"""A wheel that is still this far from its next digit, beside a 9 that has not begun to turn, has turned early."""
+"""A wheel that is this far short of its digit, beside a 9 that has not begun to turn, has turned early."""
 THOUSANDS = 2.0
 """Across a space between thousands, digits are up to this many times as far apart as elsewhere."""
 
@@ -118,12 +123,10 @@ def spellings_of(
     layout: Layout,
     may_start: Callable[[str], bool] | None = None,
 ) -> dict[str, Spelling]:
-    """The tidy texts that a view's frames may spell. `rolls` are given for a view whose wheels `have_rolled`."""
+    """The tidy texts that a view's frames may spell. `rolls` are given if its wheels `have_rolled`."""
     spellings: dict[str, Spelling] = {}
     for raw, spelling in spell(chances, layout.characters, may_start).items():
-        text, frames = (
-            tidy(raw, spelling.frames) if layout.numeric else _kept(raw, spelling.frames, _SPARE_SPACE)
-        )
+        text, frames = tidy(raw, spelling.frames)
         rival, share = ("", 0.0) if rolls is None else _other_side(text, frames, rolls)
         # One share for all the texts of a view, so that doubt never changes which of two is the likelier.
         share = next(iter(spellings.values())).share if share and spellings else share
@@ -136,6 +139,44 @@ def spellings_of(
         if share:
             spellings.setdefault(rival, Spelling(0.0, frames))
     return spellings
+
+
+def wordings_of(chances: np.ndarray, layout: Layout, cost: Callable[[str], float]) -> dict[str, Spelling]:
+    """The texts that a word reader's frames may spell, weighed by the `cost` of their words in the language.
+
+    Each part between two plain spaces is spelt by itself, so that a long line leaves room for its every
+    doubt.
+    """
+    edges = np.flatnonzero(np.diff(chances[:, -1] < PLAIN_SPACE, prepend=False, append=False)).tolist()
+    parts = [
+        _choices(chances, start, end, layout, cost)
+        for start, end in zip(edges[::2], edges[1::2], strict=True)
+    ]
+    best = [own[0] for own in parts]
+    lines = [best, *([*best[:n], other, *best[n + 1 :]] for n, own in enumerate(parts) for other in own[1:])]
+    spellings: dict[str, Spelling] = {}
+    for line in lines:
+        frames = [frame for _, spelling in line for frame in spelling.frames]
+        text, places = _kept("".join(text for text, _ in line), frames, _SPARE_SPACE)
+        spellings.setdefault(text, Spelling(math.prod(spelling.probability for _, spelling in line), places))
+    return spellings
+
+
+def _choices(
+    chances: np.ndarray, start: int, end: int, layout: Layout, cost: Callable[[str], float]
+) -> list[tuple[str, Spelling]]:
+    """The likeliest texts of some frames, each with the space that follows."""
+    found = likeliest_texts(chances[start:end], layout.characters, WORD_BEAM, FAINTEST_WORD, runs=2)
+    weights = [chance * math.exp(-LANGUAGE * cost(text)) for text, chance, _ in found] if found[1:] else [1.0]
+    scale = sum(chance for _, chance, _ in found) / sum(weights)
+    choices = [
+        (
+            text + BREAK,
+            Spelling(scale * weight, (*(start + frame for frame in frames), min(end, len(chances) - 1))),
+        )
+        for (text, _, frames), weight in zip(found, weights, strict=False)
+    ]
+    return sorted(choices, key=lambda own: -own[1].probability)[:CHOICES] or [("", Spelling(0.0, ()))]
 
 
 def _other_side(text: str, frames: Sequence[int], rolls: np.ndarray) -> tuple[str, float]:

@@ -1,5 +1,6 @@
 """Where to look next. A first look measures the digits, and further ones are framed to suit them."""
 
+import re
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +29,7 @@ PITCH = (12.0, 20.0)
 # Each further view has its own height of digits and its own stretch.
 VARIATIONS = ((19.0, 1.15), (26.0, 0.8), (25.0, 1.1), (20.5, 0.85))
 _SMALL = SIGNS + BREAK + RAISED + "°'\""
+_WORDS = re.compile(rf"[^\w ]* ?{LETTERS}[^\w]*")
 _NOTHING = Spelling(0.0, ())
 
 
@@ -161,7 +163,8 @@ def _lead(looks: list[Look]) -> float:
     votes: dict[str, float] = {}
     for look in looks:
         for text, spelling in look.spellings.items():
-            votes[text] = votes.get(text, 0.0) + spelling.probability
+            gist = _WORDS.sub("", text)  # More looks by the number reader would spell no letters.
+            votes[gist] = votes.get(gist, 0.0) + spelling.probability
     *_, second, first = sorted([0.0, 0.0, *votes.values()])
     return first - second
 

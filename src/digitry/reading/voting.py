@@ -122,7 +122,7 @@ def _next_count(text: str, last: int, roll: float) -> str:
 
 
 def _roll(look: Look, frame: int, digit: int) -> float:
-    """How far a wheel has turned past `digit`. The network knows that best of the digit that it sees there."""
+    """How far a wheel has turned past `digit`. The network knows that best of the digit that it sees."""
     if not look.rolls.size:
         return 0.0
     seen = int(look.chances[frame, 1:11].argmax())

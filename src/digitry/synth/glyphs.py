@@ -10,6 +10,7 @@ import numpy as np
 from digitry.errors import DigitryError
 from digitry.imaging.normalise import SIZE, normalise_glyph
 from digitry.synth import glyph_pictures
+from digitry.synth.effects import pick
 from digitry.synth.fonts.faces import Font, FontSources
 from digitry.synth.fonts.vetting import DIGITS, check_alphabet, find_fonts
 from digitry.synth.glyph_pictures import Kind, Shapes
@@ -74,7 +75,8 @@ class GlyphSampler:
 
     def _pictures(self, text: str, junk: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
         if self.plain:
-            yield from (_on_white(self._shapes.glyph(character, rng).ink) for character in text)
+            glyphs = (pick(rng, self._shapes.printed[character]).glyph(character) for character in text)
+            yield from (_on_white(glyph.ink) for glyph in glyphs if glyph)
         else:
             starts, shares = range(0, len(text), _ROW), np.array(list(self.mix.values()))
             kinds = sorted(rng.choice(list(self.mix), len(starts), p=shares / shares.sum()).tolist())

@@ -1,7 +1,6 @@
 """What generated lines of words say: words of a list or made-up ones, with numbers and punctuation."""
 
 import string
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -17,7 +16,8 @@ LATIN = string.ascii_letters + _ACCENTED + _ACCENTED.upper() + "ßÿ"
 """The letters of Western Europe."""
 _LENGTHS = (1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5, 6, 6, 7, 7, 8, 8, 9, 10, 11, 12)
 _SHAPES = (
-    *["{}"] * 46, *["{},", "{}.", "{}:", "({})"] * 3, "({}", "{})", "{} :", "{};", "{}?", "{}!", "{}*", "{}(s)",
+    *["{}"] * 46, *["{},", "{}.", "{}:", "({})"] * 3, "({}", "{})", "{} :", "{};", "{}?", "{}!", "{}*",
+    "{}(s)",
     "{}’s", "{}'s", "“{}”", '"{}"', "‘{}’", "[{}]", "«{}»", "¿{}", "¡{}", "{}#",
 )  # fmt: skip
 _JOINTS = (
@@ -40,15 +40,17 @@ _JOINTS = (
     "’",
 )
 _SCRIPTS = (
-    (0x3B1, 0x3C9), (0x430, 0x44F), (0x410, 0x42F), (0x561, 0x586), (0x5D0, 0x5EA), (0xFE8D, 0xFEF4), (0x660, 0x669),
-    (0x905, 0x939), (0x966, 0x96F), (0x995, 0x9A8), (0xB85, 0xBB9), (0xC85, 0xCB9), (0xE01, 0xE2E), (0x10D0, 0x10F0),
+    (0x3B1, 0x3C9), (0x430, 0x44F), (0x410, 0x42F), (0x561, 0x586), (0x5D0, 0x5EA), (0xFE8D, 0xFEF4),
+    (0x660, 0x669),
+    (0x905, 0x939), (0x966, 0x96F), (0x995, 0x9A8), (0xB85, 0xBB9), (0xC85, 0xCB9), (0xE01, 0xE2E),
+    (0x10D0, 0x10F0),
     (0x3041, 0x3093), (0x30A1, 0x30F3), (0x4E00, 0x9FA5), (0x4E00, 0x9FA5),
 )  # fmt: skip
 """The first and the last letter, or digit, of scripts that a reader may meet without knowing them."""
 
 
 class Prose:
-    """Random phrases in the letters of `alphabet`. Each of `word_lists` is one language's, the commonest first."""
+    """Random phrases in the letters of `alphabet`, from a list for each language, the commonest first."""
 
     def __init__(self, alphabet: str, word_lists: Sequence[Iterable[str]] = ()) -> None:
         self.alphabet, self._texts = alphabet, Texts(string.digits)
@@ -60,9 +62,9 @@ class Prose:
 
     def _by_length(self, words: Iterable[str]) -> dict[int, list[str]]:
         """A word with a rare letter is listed several times, so that accents are learnt."""
-        table, letters = defaultdict(list), set(self.alphabet)
+        table: dict[int, list[str]] = defaultdict(list)
+        letters = set(self.alphabet)
         for word in words:
-            word = unicodedata.normalize("NFC", word)
             if letters.issuperset(word):
                 table[len(word)] += [word] * (1 if word.isascii() else 4)
         return dict(table)

@@ -26,8 +26,10 @@ _LETTERS = "eeeeetttaaaooiiinnnsssrrhhlllddccuummffppggwybbvkxjqz"
 _DIGIT_LIKE = set("OoIlijJSsZzBbgqGDQ")
 
 ALIKE = {
-    **dict.fromkeys("−–—", "-"), "·": ".", "′": "'", "’": "'", "‘": "'", "″": '"', "”": '"', "“": '"', "⁄": "/",
-    "¼": "¹/4", "½": "¹/2", "¾": "³/4", "⅓": "¹/3", "⅔": "²/3", "⅛": "¹/8", "⅜": "³/8", "⅝": "⁵/8", "⅞": "⁷/8",
+    **dict.fromkeys("−–—", "-"), "·": ".", "′": "'", "’": "'", "‘": "'", "″": '"', "”": '"', "“": '"',
+    "⁄": "/",
+    "¼": "¹/4", "½": "¹/2", "¾": "³/4", "⅓": "¹/3", "⅔": "²/3", "⅛": "¹/8", "⅜": "³/8", "⅝": "⁵/8",
+    "⅞": "⁷/8",
     "ﬁ": "fi", "ﬂ": "fl", **dict(zip("₀₁₂₃₄₅₆₇₈₉", string.digits, strict=True)),
 }  # fmt: skip
 """What readers make of the characters that they have no class for."""
@@ -133,7 +135,8 @@ class Texts:
         if luck < 0.52:
             minute, second = pick(rng, ("′″", "'\"", "’”"))
             return pick(rng, (
-                f"{some()}°{some(2)}{minute}", f"{some()}°{some(2)}{minute}{some(2)}{second}", amount + second,
+                f"{some()}°{some(2)}{minute}", f"{some()}°{some(2)}{minute}{some(2)}{second}",
+                amount + second,
                 f"{some(1, 1)}{minute}{some(2)}{second}{some(2)}", f"{some(1, 1)}{minute}{some()}{second}",
                 f"{some()}{minute}{some(3, 3)}", f"{some()}±{some(1, 1)}",
             ))  # fmt: skip
@@ -155,7 +158,7 @@ class Texts:
             + "/"
             + pick(rng, ("2", "4", "8", "16", some(1, 1))).translate(_LOWER)
         )
-        return some(0, 2) + pick(rng, (*"¼½¾¼½¾⅓⅔⅛⅜⅝⅞", *[built] * 5))
+        return some(0, 2) + pick(rng, list("¼½¾¼½¾⅓⅔⅛⅜⅝⅞") + [built] * 5)
 
     def word(self, rng: Generator) -> str:
         """A real or a made-up word that could not be taken for a number."""

@@ -67,7 +67,7 @@ def _fitted(
     start: Sequence[float],
     bounds: Sequence[tuple[float, float]],
 ) -> list[float]:
-    """Logistic regression. As in Platt's method, the outcomes are not quite trusted, so a few breed no certainty."""
+    """Logistic regression. As in Platt's method, outcomes are not quite trusted, so a few prove little."""
     right = np.array([right for _, right in trials], bool)
     ideal = np.where(right, (right.sum() + 1) / (right.sum() + 2), 1 / ((~right).sum() + 2))
 
@@ -106,7 +106,7 @@ def _numbers_read(pipeline: Pipeline, photo: Photo) -> Iterator[Trial]:
             centre = line.patch.origin + line.patch.step * np.mean(
                 [glyph.corners for glyph in written.glyphs]
             )
-            (start, end, top, bottom), heading = corners.T, corners[:, 1] - corners[:, 0] + 1e-6
+            (start, _, top, bottom), heading = corners.T, corners[:, 1] - corners[:, 0] + 1e-6
             along = ((centre - start) / heading).real.clip(0, 1)
             nearest = int((abs(start + along * heading - centre) / abs(bottom - top)).argmin())
             on_it = abs(start + along * heading - centre)[nearest] < abs(bottom - top)[nearest]

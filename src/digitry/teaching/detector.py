@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -9,12 +10,17 @@ from numpy.random import Generator
 from digitry.engine import Batch, Callback, Conv, Dense, Layer, MaxPool, Muon, Network, ReLU, Residual
 from digitry.reading.detector import Detector
 from digitry.reading.detector_io import CELL, FOLD, OUTPUTS, WORD
+from digitry.reading.models import resolve
+from digitry.reading.reader import NumberReader
 from digitry.synth.pages.photos import photos
 from digitry.synth.pages.scribe import Scribe
+from digitry.teaching.calibration import fit_doubts
 from digitry.teaching.detector_lessons import WordLoss, batches
 from digitry.teaching.recipe import Checkpoint, Recipe, fit, grown
 
 BATCH, RATE, WEIGHT_DECAY = 6, 0.003, 0.03
+TRIALS, TRIAL_SHAPE = 1200, (256, 384)
+"""So many photos of this size are read with the shipped reader, to fit the detector's doubts."""
 CHANNELS, DILATIONS = 32, (2, 4, 1, 3, 1)
 
 
@@ -56,4 +62,9 @@ def train_detector(
         draw, steps, seed, threads, most_epochs=20, loss=WordLoss(), optimizer=rule, notes=notes
     )
     _, notes = fit(network, recipe, threads=threads, callbacks=callbacks, checkpoint=checkpoint)
-    return Detector(network, notes)
+    detector = Detector(network, notes)
+    reader = resolve("numbers", NumberReader)
+    pipeline = replace(reader.pipeline(threads=threads), load_detector=lambda: detector)
+    trials = photos(scribe, np.random.default_rng([seed, 2]), CELL, views=8, shape=TRIAL_SHAPE)
+    fit_doubts(detector, pipeline, trials, min(samples // 24, TRIALS) if notes["finished"] else 0)
+    return detector

@@ -131,12 +131,12 @@ def batches(photos: Iterator[Photo], size: int, rng: Generator) -> Iterator[Batc
 
 
 def _lesson(photo: Photo, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The smallest copies of a picture are mostly edge, so some photos are cut into panes with nothing between."""
+    """The smallest copies of a picture are mostly edge, so some photos are cut into separate panes."""
     target = cell_targets(photo)
     if rng.random() > PANED:
         return detector_io.folded(detector_io.levelled(photo.grey)), target
     level, kept = np.zeros(photo.grey.shape, np.float32), np.zeros(photo.owners.shape, bool)
-    for rows, columns in itertools.product(*(_panes(side, rng) for side in kept.shape)):
+    for rows, columns in itertools.product(_panes(len(kept), rng), _panes(kept.shape[1], rng)):
         pane = tuple(slice(own.start * CELL, own.stop * CELL) for own in (rows, columns))
         level[pane], kept[rows, columns] = detector_io.levelled(photo.grey[pane]), True
     target[1] *= kept[..., None]

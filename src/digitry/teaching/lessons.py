@@ -5,18 +5,19 @@ import os
 import zlib
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import astuple
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from digitry.errors import DigitryError
+from digitry.nets.distortions import Distortions
 from digitry.store.dataset import Dataset
 from digitry.store.datasets import load_dataset
 from digitry.synth.fonts.faces import FontSources
 from digitry.synth.fonts.vetting import DIGITS, check_alphabet
 from digitry.synth.glyphs import MOST_SAMPLES, GlyphSampler, check_whole
-from digitry.synth.ink.warps import jostle
 from digitry.teaching.packing import packed
 from digitry.teaching.prefetch import drawn_ahead
 
@@ -31,6 +32,7 @@ SHOWINGS = 3
 JUNK = 0.05
 """The share of samples that show no glyph."""
 MOST_CLASSES = 10_000
+JOSTLE = Distortions(shift=0.022, turn=0.07, slant=0.14, stretch=0.06, elastic=0.016)
 
 _KEPT = 50_000  # so many samples are kept for the next epoch; more are drawn again
 _VALIDATION = 3000
@@ -156,6 +158,15 @@ class Lessons:
         x, y = self._draw(min(max(self.samples // 10, 200), _VALIDATION), self._rng(_CHECKING, 0))
         return _floats(x), y
 
+    @cached_property
+    def calibration(self) -> Samples | None:
+        """Samples to fit the confidence on. Plain glyphs are far easier than what a model will be shown."""
+        if not (self.plain and self.sampler and self._held_out is None):
+            return self.validation
+        harder = GlyphSampler(self.sampler.alphabet, self.sampler.fonts)
+        x, y = self._draw(_VALIDATION // 3, self._rng(_CHECKING, 2), harder)
+        return _floats(x), y
+
     def drawn(self, number: int) -> Samples:
         """The generated samples of a round, as bytes. Real samples alone get just some with no glyph."""
         number %= self.rounds
@@ -190,8 +201,8 @@ class Lessons:
             return 0
         return math.ceil(drawn / 2) if self.sampler else max(len(self._real[1]), 0 if self.plain else 2000)
 
-    def _draw(self, count: int, rng: np.random.Generator) -> Samples:
-        sampler = self.sampler or GlyphSampler("", [])
+    def _draw(self, count: int, rng: np.random.Generator, sampler: GlyphSampler | None = None) -> Samples:
+        sampler = sampler or self.sampler or GlyphSampler("", [])
         x, y = sampler.draw(count, rng, junk=JUNK * self.junk if self.sampler else 1)
         return _bytes(x), np.array([*map(self.classes.index, sampler.alphabet), len(self.classes)])[y]
 
@@ -226,6 +237,17 @@ class Server:
         drawn = map(self._lessons.drawn, range(number, self._rounds))
         self._coming = self._coming or drawn_ahead(drawn, 1, self._threads)
         return self._lessons.parts(number, next(self._coming))
+
+
+def jostle(samples: np.ndarray, rng: np.random.Generator, strength: float = 1.0) -> np.ndarray:
+    """Normalised samples (n, side, side), each a little slanted, bent, moved and bolder or lighter.
+
+    It costs a thirtieth of drawing a new sample, so a sample is worth showing again this way.
+    """
+    moved = Distortions(*(strength * own for own in astuple(JOSTLE))).apply(samples[..., None], rng)[..., 0]
+    weight = strength * rng.uniform(-1, 1, (len(samples), 1, 1)).astype(np.float32)
+    moved *= (1.05 + 0.35 * abs(weight)) * (1 - (-0.6 * weight).clip(0, 1) * (1 - moved))
+    return np.minimum(moved, 1, out=moved)
 
 
 def _check_labels(data: Dataset, classes: list[str]) -> None:

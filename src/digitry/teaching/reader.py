@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from digitry.engine import Batch, Callback, Muon
 from digitry.errors import DigitryError
 from digitry.imaging.lines import PUNCTUATION, SIGNS, Levelling
 from digitry.reading.frames import DIGITS, Layout
+from digitry.reading.language import Language
 from digitry.reading.line_model import LineModel
 from digitry.reading.models import ModelName, resolve
 from digitry.reading.reader import NumberReader, WordReader
@@ -105,7 +107,7 @@ def train_words(
     callbacks: Sequence[Callback] = (),
     checkpoint: Checkpoint = None,
 ) -> WordReader:
-    """Train a reader of printed words in the letters of `alphabet`, small and capital, digits and punctuation.
+    """Train a reader of printed words: the small and capital letters of `alphabet`, digits and punctuation.
 
     The words are those of the text file `word_list`, or else made up.
     """
@@ -114,9 +116,13 @@ def train_words(
     layout = word_layout(alphabet)
     samples, seed, rate = _settings(start, layout, samples, seed, learning_rate)
     faces = Faces(_enough(find_fonts(layout.alphabet, fonts), samples, np.random.default_rng(seed)))
-    maker = WordLines(Prose(layout.alphabet, [read_words(word_list)] if word_list else []), faces)
+    lists = [read_words(word_list)] if word_list else []
+    maker = WordLines(Prose(layout.alphabet, lists), faces)
+    language = start.language if start and start.layout == layout and not lists else Language.learn(lists)
     options: dict[str, Any] = {"threads": threads, "callbacks": callbacks, "checkpoint": checkpoint}
-    return teach_reader(WordReader, layout, maker, start, samples, rate, seed=seed, **options)
+    return teach_reader(
+        WordReader, layout, maker, start, samples, rate, seed=seed, language=language, **options
+    )
 
 
 def word_layout(alphabet: str) -> Layout:
@@ -129,7 +135,7 @@ def word_layout(alphabet: str) -> Layout:
 
 def read_words(path: str | os.PathLike[str]) -> list[str]:
     try:
-        return Path(path).read_text(encoding="utf-8-sig").split()
+        return unicodedata.normalize("NFC", Path(path).read_text(encoding="utf-8-sig")).split()
     except (OSError, UnicodeError) as error:
         raise DigitryError(f"{path}: cannot be read as a word list in UTF-8: {error}") from error
 
@@ -144,6 +150,7 @@ def teach_reader(
     *,
     seed: int = 0,
     real: Sequence[RealLine] = (),
+    language: Language | None = None,
     threads: int | None = None,
     callbacks: Sequence[Callback] = (),
     checkpoint: Checkpoint = None,
@@ -163,7 +170,7 @@ def teach_reader(
 
     steps, rule = math.ceil(samples * maker.WIDTH / columns), Muon(rate, weight_decay=WEIGHT_DECAY)
     recipe = Recipe.endless(draw, steps, seed, threads, loss=LineLoss(layout), optimizer=rule, notes=notes)
-    reader = kind(network, layout.alphabet, marks=layout.marks, levelling=LEVELLING)
+    reader = kind(network, layout.alphabet, marks=layout.marks, language=language, levelling=LEVELLING)
     validate = generated_accuracy(reader, maker, min(200, samples // 40 + 10), threads)
     reader.history, reader.recipe = fit(
         network, recipe, validate=validate, threads=threads, callbacks=callbacks, checkpoint=checkpoint
@@ -178,7 +185,7 @@ def teach_reader(
 def _settings(
     start: LineModel | None, layout: Layout, samples: int | None, seed: int, rate: float | None
 ) -> tuple[int, int, float]:
-    """The samples, the seed and the learning rate. A new alphabet needs large steps, and tuning small ones."""
+    """The samples, the seed and the learning rate. A new alphabet needs larger steps than tuning."""
     usual_samples = TUNING_SAMPLES if start else SAMPLES
     usual_rate = TUNING_RATE if start and start.layout == layout else RATE
     return (

@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from digitry.errors import DigitryError
 from digitry.imaging.lines import HEIGHT, Window, cut
+from digitry.nets.distortions import Distortions
 from digitry.reading.line_model import LineModel
 from digitry.reading.recognise import recognise
 from digitry.reading.rectify import Patch
@@ -27,7 +28,7 @@ ASIDE = 0.15
 """The share of the pictures that is kept aside, to measure with."""
 FEWEST_TO_SPLIT, MOST_ASIDE = 8, 1000
 WIDEST = 768
-BEND = 1.5
+BEND = 2.0
 """In the most bent of views, the usual shift of a pixel."""
 _LARGEST_SIDE = 1024
 _JITTER: effects.Scene = (
@@ -99,11 +100,10 @@ class RealLine:
             stretch=window.stretch * between(rng, 0.8, 1.2),
         )
         view = cut(self.grey, window.narrowed(WIDEST)) * np.float32(1 / 255)
-        y, x = np.indices(view.shape, np.float32)
-        x += between(rng, -0.2, 0.2) * (y - HEIGHT / 2)
-        for place in x, y:  # another try by the same hand
-            place += BEND * rng.random() * effects.clouds(view.shape, rng, between(rng, 7, 16))
-        view = cv2.remap(view, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        another_try = Distortions(
+            shift=0, turn=0, slant=0.2, stretch=0, elastic=BEND * rng.random() / max(view.shape)
+        )
+        view = another_try.apply(view[None, ..., None], rng)[0, ..., 0]
         # The effects suit a picture of full contrast, and this one may be faint.
         darkest, lightest, _, _ = cv2.minMaxLoc(view)
         span = (lightest - darkest + 1e-3) / 0.7

@@ -1,10 +1,8 @@
 """`digitry.train`: from fonts, real samples or both, to a classifier or a number reader."""
 
 import inspect
-import json
 import math
 import os
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -13,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from digitry.engine import Batch, Callback, Dense, Network, Softmax, Trainer, Trapezoid
+from digitry.engine import Batch, Callback, Dense, Network, Softmax
 from digitry.errors import DigitryError
 from digitry.reading.classifier import Classifier
 from digitry.reading.models import ModelName, resolve
@@ -21,7 +19,7 @@ from digitry.synth.fonts.faces import FontSources
 from digitry.synth.glyphs import check_whole
 from digitry.teaching.lessons import DataSource, Lessons
 from digitry.teaching.method import LOSSES, NETS, Method, check_choice
-from digitry.teaching.prefetch import learning_threads
+from digitry.teaching.recipe import Recipe, fit
 
 _ROSENBLATT_SAMPLES = 60_000
 # A sure answer to a scribble is worse than a doubt about a glyph, so "not a glyph" gets these extra odds.
@@ -149,12 +147,6 @@ def teach(
     recipe = lessons.recipe() | settings | {"epochs": epochs, "weights_seed": seed}
     if isinstance(start, Classifier):
         recipe["from"] = start.recipe
-    serving = lessons.serve(rounds, threads)
-    threads = learning_threads(threads) if lessons.sampler else threads
-    # The trainer refuses a checkpoint with another seed, so this one stands for the whole recipe.
-    identity = zlib.crc32(json.dumps([recipe, lessons.classes], sort_keys=True, default=float).encode())
-    schedule = Trapezoid(steps, warmup=0.03, cooldown=0.7)
-    trainer = Trainer(network, LOSSES[method.loss], rule, schedule, threads=threads, seed=identity)
 
     def validate() -> dict[str, float]:
         if lessons.validation is None:
@@ -162,19 +154,23 @@ def teach(
         x, y = lessons.validation
         return {"accuracy": float(np.mean(network.predict(x[..., None], threads).argmax(axis=1) == y))}
 
-    with serving as server:
+    with lessons.serve(rounds, threads) as server:
 
-        def source(number: int) -> Iterator[Batch]:
+        def batches(number: int) -> Iterator[Batch]:
             for x, y in server.round(number):
                 yield Batch(x[..., None], y[:, None] == np.arange(lessons.outputs), size=method.batch_size)
 
-        history = trainer.fit(source, rounds, validate=validate, callbacks=callbacks, checkpoint=checkpoint)
+        notes = recipe | {"classes": lessons.classes}
+        plan = Recipe(batches, rounds, steps, LOSSES[method.loss], rule, notes, drawn=bool(lessons.sampler))
+        history, notes = fit(
+            network, plan, validate=validate, threads=threads, callbacks=callbacks, checkpoint=checkpoint
+        )
     scorer = _copy(network, Network(scorer.layers, scorer.input_shape, rng=rng))
     temperature = start.temperature if isinstance(start, Classifier) else 1.0
-    if lessons.validation is not None:
-        x, y = lessons.validation
+    if lessons.calibration is not None:
+        x, y = lessons.calibration
         temperature = fit_temperature(scorer.predict(x[..., None], threads), y)
-    recipe["finished"] = len(history) == rounds
+    recipe["finished"] = notes["finished"]
     if lessons.junk:
         recipe["junk_shift"] = temperature * math.log(_JUNK_ODDS)
         _shift_last_score(scorer, recipe["junk_shift"])

@@ -40,6 +40,14 @@ def curl(path: PenPath, rng: np.random.Generator) -> PenPath:
     return np.concatenate([path, np.c_[arc.real, arc.imag], LIFT])
 
 
+def hook(path: PenPath, rng: np.random.Generator) -> PenPath:
+    """Sometimes add the flick that a pen makes as it lands or leaves."""
+    if rng.random() > 0.2:
+        return path
+    end = path[-2 * int(rng.random() < 0.5)]
+    return np.concatenate([path, [end, end + rng.normal(0, 0.075, 2)], LIFT])
+
+
 def length(path: PenPath) -> float:
     """How far the pen travels while it is down."""
     return float(np.nansum(np.hypot(*np.diff(path, axis=0).T)))

@@ -10,7 +10,7 @@ from digitry.imaging.lines import BREAK, RAISED, SIGNS
 from digitry.synth.effects import between, pick
 from digitry.synth.fonts.faces import Font
 from digitry.synth.ink import strokes
-from digitry.synth.ink.copying import loosen
+from digitry.synth.ink.copying import curl, hook, length, loosen
 from digitry.synth.ink.drawing import (
     DIGIT_HEIGHT,
     MARGIN,
@@ -27,14 +27,20 @@ from digitry.synth.ink.warps import Warp
 
 _UNSTEADY = Warp(turn=0.2, slant=(-0.2, 0.2), width=(0.7, 1.4), bend=0.05)
 _ALONE = Warp(turn=0.3, slant=(-0.3, 0.3), width=(0.65, 1.5), bend=0.075)
+_FREE = Warp(turn=0.35, slant=(-0.3, 0.3), width=(0.55, 1.8), bend=0.1)
+BLOTTING = 19.0
+"""The most that a pen's width in pixels times the length of a glyph's strokes, in heights, may come to."""
 _ARC = np.linspace(0, 1, 7)[:, None]
 
 
 class Writer:
-    """Someone who writes with the stroke font's forms, or along the skeletons of a font."""
+    """Someone who writes with the stroke font's forms, or along the skeletons of a font.
 
-    def __init__(self, font: Font, rng: Generator) -> None:
-        self.font, self.rng = font, rng
+    One who writes `freely` adds hooks, and varies the characters that the stroke font lacks far more.
+    """
+
+    def __init__(self, font: Font, rng: Generator, freely: bool = False) -> None:
+        self.font, self.rng, self.freely = font, rng, freely
         self.own_forms = rng.random() < 0.76
         self.habit = int(rng.random() * 2**30)
         self.care = between(rng, 0.3, 0.8)
@@ -55,11 +61,14 @@ class Writer:
             path = strokes.write(character, rng, form, self.care)
         elif glyph := self.font.glyph(character):
             path = glyph.path
-            if character.isalnum() and rng.random() < 0.5:
-                low, high = bounds(path)
-                path = low + loosen(path, rng) * max(*(high - low).tolist(), 0.3)
+            if character.isalnum() and (self.freely or rng.random() < 0.5):
+                (low, high), loose = bounds(path), loosen(path, rng)
+                if self.freely and character not in strokes.CHARACTERS:
+                    loose, warp = curl(curl(loose, rng), rng), _FREE
+                path = low + loose * max(*(high - low).tolist(), 0.3)
         else:
             return None
+        path = hook(path, rng) if self.freely else path
         if character in ".,":
             # Points float up to half height, and commas grow into long strokes.
             size = between(rng, 0.7, 1.9) if character == "," else between(rng, 0.5, 1.6)
@@ -68,9 +77,9 @@ class Writer:
         return warp.path(path - (0.3, 0.5), rng) * (self.width, 1) + (0, 0.5)
 
 
-def handwrite(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
-    """`tokens` as one line of handwriting."""
-    writer, alone = Writer(font, rng), len(tokens) == 1
+def handwrite(tokens: Sequence[Token], font: Font, rng: Generator, freely: bool = False) -> Drawing:
+    """`tokens` as one line of handwriting, by a new `Writer`."""
+    writer, alone = Writer(font, rng, freely), len(tokens) == 1
     paths: list[PenPath] = []
     touches: list[PenPath] = []
     marks: list[Mark] = []
@@ -134,12 +143,14 @@ def handwrite(tokens: Sequence[Token], font: Font, rng: Generator) -> Drawing:
     tall = max(bottom - top, 0.6)
     paths, touches = ([(path - (0, top)) / tall for path in group] for group in (paths, touches))
     marks = [Mark(mark.character, mark.left / tall, mark.right / tall) for mark in in_runs(marks)]
-    return _ink(paths, touches, marks, alone, rng)
+    # A broad pen would blot an intricate glyph.
+    broadest = max(BLOTTING / (sum(map(length, paths)) + 1e-3), 2) if freely else np.inf
+    return _ink(paths, touches, marks, alone, rng, broadest)
 
 
-def scrawl(rng: Generator) -> Drawing:
+def scrawl(rng: Generator, widest: float = 2.5) -> Drawing:
     """Ink that says nothing."""
-    return _ink([strokes.scribble(rng) * (between(rng, 0.8, 2.5), 1)], [], [], False, rng)
+    return _ink([strokes.scribble(rng) * (between(rng, 0.8, widest), 1)], [], [], False, rng)
 
 
 def _link(start: ArrayLike, end: ArrayLike, rng: Generator) -> PenPath:
@@ -164,7 +175,12 @@ def _flourish(end: float, rng: Generator) -> list[PenPath]:
 
 
 def _ink(
-    paths: list[PenPath], touches: list[PenPath], marks: list[Mark], alone: bool, rng: Generator
+    paths: list[PenPath],
+    touches: list[PenPath],
+    marks: list[Mark],
+    alone: bool,
+    rng: Generator,
+    broadest: float = np.inf,
 ) -> Drawing:
     """Slant the paths and draw them. `touches` are points and commas that the pen barely made."""
     if not paths:
@@ -177,6 +193,7 @@ def _ink(
     shift = MARGIN - left * DIGIT_HEIGHT
     ink = blank((right - left) * DIGIT_HEIGHT + 2 * MARGIN)
     width = 2 ** between(rng, 0.3, 2.9 if alone or rng.random() < 0.12 else 2.25)
+    width = min(width, broadest)
     path, firm = path * DIGIT_HEIGHT + (shift, TOP), sum(map(len, paths))
     if touches:
         Pen(max(width, 2)).draw(ink, path[firm:], rng)

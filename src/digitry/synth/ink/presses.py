@@ -87,6 +87,18 @@ def overlay(ink: np.ndarray, rng: Generator) -> np.ndarray:
     return (1 - rim) * (0.55 + 0.35 * np.sin(2.4 * patches + 6 * rng.random())) + ink
 
 
+def embolden(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """Ink that has spread."""
+    return np.minimum(cv2.blur(ink, (3, 3)) * between(rng, 1.2, 3.5), 1)
+
+
+def wash_out(ink: np.ndarray, rng: Generator) -> np.ndarray:
+    """A row whose contrast falls off towards its top or its foot, as on a display lit from one side."""
+    ends = pick(rng, ((TOP, BASELINE), (BASELINE, TOP)))
+    along = ((np.arange(len(ink), dtype=np.float32) - ends[0]) / (ends[1] - ends[0])).clip(0, 1)
+    return ink * between(rng, 0.12, 0.5) ** along[:, None]
+
+
 PRESS: effects.Scene = (
     (0.35, _reweigh),
     (0.1, _fatten),
@@ -108,6 +120,11 @@ TILL: effects.Scene = (
     (0.25, _roughen),
 )
 PINS: effects.Scene = ((0.2, _fatten), (0.15, _starve), (0.2, effects.drop_columns), (0.1, _dead_dots))
+LETTERING: effects.Scene = (
+    (0.15, _fatten), (0.12, _outline), (0.03, overlay), (0.15, effects.emboss), (0.05, effects.glow),
+    (0.05, wash_out),
+)  # fmt: skip
+"""Signs and posters."""
 WEIGHTS: effects.Scene = ((0.3, _reweigh), (0.2, _fatten))
 GOOD: effects.Scene = ((0.3, _reweigh), (0.05, _fatten), (0.08, _roughen), (0.25, _screen))
 """An office printer, a book or a screen."""

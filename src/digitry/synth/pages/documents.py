@@ -118,7 +118,7 @@ def _column(scribe: Scribe, rng: Generator) -> Callable[[], str]:
 
 
 def table(sheet: Sheet, scribe: Scribe, rng: Generator) -> None:
-    """A printed table, often so close-set that only a thin rule parts two numbers, with dark or shaded rows."""
+    """A printed table, often so close-set that only a thin rule parts two numbers. Rows may be dark."""
     write, close = scribe.writer(rng), rng.random() < 0.55
     pitch = USUAL_HEIGHT * (between(rng, 1.2, 1.75) if close else between(rng, 1.55, 2.6))
     ys = np.arange(between(rng, 10, 40), SIDE, pitch).tolist()
