@@ -18,6 +18,20 @@ def test_one_sure_picture_prints_its_text_alone(cli, files, encoded, printed):
     assert cli("read", "meter.png", "--decimals", 1, "--min", 400, "--max", 500) == (0, "0472.1\n", "")
 
 
+def test_plain_output_is_a_value_that_a_script_can_calculate_with(cli, printed, tmp_path):
+    for shown, out in (("(1,307.25)", "-1307.25\n"), ("6.12E+04", "61200\n"), ("<0.05", "<0.05\n")):
+        printed(shown).save(tmp_path / "marked.png")
+        assert cli("read", "marked.png") == (0, out, "")
+
+
+def test_words_and_labels_are_read(cli, sheet, tmp_path):
+    sheet([("Cash 20.00", 40, 60, 30), ("Total 18.20 kg", 40, 120, 30)]).save(tmp_path / "bill.png")
+    assert cli("read", "bill.png", "--words") == (0, "Cash 20.00\nTotal 18.20 kg\n", "")
+    assert cli("read", "bill.png", "--label", "TOTAL") == (0, "18.20\n", "")
+    (row,) = csv.DictReader(cli("read", "bill.png", "--label", "total", "--csv").out.splitlines())
+    assert (row["value"], row["unit"], row["label"]) == ("18.2", "kg", "Total")
+
+
 def test_what_is_unsure_or_empty_stays_off_standard_output(cli, files):
     status, out, err = cli("read", "meter.png", "--pattern", "###")
     assert (status, out) == (1, "")
@@ -29,7 +43,19 @@ def test_json_has_each_number_with_its_characters(cli, files):
     record = json.loads(cli("read", "--json", "cold.png").out)
     (number,) = record["numbers"]
     assert record.keys() == {"file", "text", "confidence", "sure", "numbers"}
-    assert number.keys() == {"text", "value", "confidence", "sure", "characters", "name", "box"}
+    assert number.keys() == {
+        "text",
+        "value",
+        "confidence",
+        "sure",
+        "characters",
+        "name",
+        "box",
+        "unit",
+        "label",
+        "position",
+        "position_confidence",
+    }
     assert (number["value"], len(number["box"])) == (-7.2, 4)
     assert [character["text"] for character in number["characters"]] == list("-7.2")
 

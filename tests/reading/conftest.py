@@ -6,13 +6,11 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from digitry.synth.fonts.faces import matplotlib_fonts
 
-LIT = dict(
-    zip(
-        "0123456789-",
-        ["abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "acdefg", "abc", "abcdefg", "abcdfg", "g"],
-        strict=True,
-    )
-)
+LIT = {
+    "0": "abcdef", "1": "bc", "2": "abdeg", "3": "abcdg", "4": "bcfg", "5": "acdfg", "6": "acdefg",
+    "7": "abc", "8": "abcdefg", "9": "abcdfg", "-": "g", "E": "adefg", "r": "eg", " ": "",
+    "ʔ": "abcf",  # a 7 with its left stroke
+}  # fmt: skip
 BARS = {
     "a": (7, 0, 33, 6), "b": (34, 5, 40, 33), "c": (34, 39, 40, 67), "d": (7, 66, 33, 72),
     "e": (0, 39, 6, 67), "f": (0, 5, 6, 33), "g": (7, 33, 33, 39),

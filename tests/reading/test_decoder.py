@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from digitry.reading.decoder import settle_wheels, spell, tidy
+from digitry.reading.notation import value_of
 from digitry.reading.patterns import Expectation, Pattern
-from digitry.reading.values import value_of
+from digitry.reading.spelling import settle_wheels, spell, tidy
 from digitry.synth.ink.drums import wheel_positions
 
 quick = settings(max_examples=300, deadline=None, derandomize=True)
@@ -42,14 +42,29 @@ def test_steering_finds_a_text_that_filtering_would_have_lost():
 @pytest.mark.parametrize(
     ("raw", "text"),
     [
-        ("12.", "12"), (":12", "12"), ("-.5", "-.5"), ("12-", "12"), ("12.50-", "12.50-"), ("-", ""),
-        (". ,", ""),
-        (" 12  34. ", "12 34"), ("1 234 567,5", "1234567,5"), ("12 . 34", "12 34"), ("1/2/3", "1/2/3"),
+        ("12.", "12"), (":12", "12"), ("-.5", "-.5"), ("12.50-", "12.50-"), (". ,", ""), ("- 5", "-5"),
+        (" 12  34. ", "12 34"), ("12 . 34", "12 34"), ("1/2/3", "1/2/3"), ("< 0.05", "<0.05"),
+        ("64 %", "64%"), ("12 - 15", "12 - 15"), ("$ 12", "$12"),
     ],
 )  # fmt: skip
-def test_signs_outside_a_number_are_dropped(raw, text):
+def test_what_says_nothing_is_dropped_and_a_number_is_closed_up(raw, text):
     tidied, frames = tidy(raw, range(len(raw)))
     assert tidied == text == "".join(raw[frame] for frame in frames)
+
+
+def test_only_narrow_spaces_part_thousands():
+    assert tidy("1 234 567,5", [0, 3, 6, 10, 14, 17, 20, 24, 28, 31, 34])[0] == "1234567,5"
+    assert tidy("250 118", [0, 4, 8, 14, 20, 24, 28])[0] == "250 118"
+
+
+def test_two_spaces_in_a_row_are_spelt_as_one():
+    chances = np.array([[0, 1, 0], [0, 0, 1], [1, 0, 0], [0.5, 0, 0.5], [0, 1, 0]])
+    assert {text: own.probability for text, own in spell(chances, "1 ").items()} == {"1 1": 1}
+
+
+def test_a_wheel_beside_a_steady_nine_keeps_its_digit_however_early_it_turns():
+    rolls = np.repeat(np.array([0, -0.3, 0, 0.1])[:, None], 10, axis=1)
+    assert settle_wheels("4892", range(4), rolls) == "4792"
 
 
 @quick

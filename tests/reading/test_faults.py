@@ -93,11 +93,11 @@ def test_the_gap_before_a_one_does_not_split_a_number(displayed, text):
     ("shown", "text"),
     [
         ("$45.90", "45.90"), ("96%", "96"), ("#7", "7"), ("No. 12", "12"), ("1532 kWh", "1532"),
-        ("(40)", "40"),
+        ("(40)", "(40)"),
         ("25!", "25"), ("-3.5°C", "-3.5"), ("Total: 18.20", "18.20"), ("€ 9,99", "9,99"), ("72kg", "72"),
     ],
 )  # fmt: skip
-def test_words_and_symbols_are_passed_over(typeset, shown, text):
+def test_words_and_units_stay_out_of_a_numbers_text(typeset, shown, text):
     assert [digitry.read(typeset(shown, font)).text for font in FONTS[:2]] == [text] * 2
 
 

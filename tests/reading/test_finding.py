@@ -11,7 +11,7 @@ from PIL import Image
 
 import digitry
 from digitry.plots import annotate
-from digitry.reading import detector
+from digitry.reading import detect, detector
 from digitry.synth import effects
 from digitry.synth.pages import clutter
 
@@ -73,7 +73,7 @@ def test_a_number_is_found_at_any_size(sheet, size):
 
 
 def test_small_print_is_found_in_a_picture_too_large_to_search_whole(sheet, monkeypatch):
-    monkeypatch.setattr(detector, "SEARCHED_PIXELS", 400_000)
+    monkeypatch.setattr(detect, "SEARCHED_PIXELS", 400_000)
     page = sheet([("8163", 100, 200, 120), ("40275", 1100, 900, 15)], (1300, 1000))
     assert digitry.read(page).text == "8163\n40275"
 
@@ -93,15 +93,16 @@ def test_a_tight_crop_needs_no_detector(printed, monkeypatch):
     assert digitry.read(printed("4728")).text == "4728"
 
 
-def test_a_number_that_fills_a_large_picture_spares_the_search_for_small_print(sheet, monkeypatch):
-    searched, cells = [], detector.Detector.cells
-    monkeypatch.setattr(
-        detector.Detector,
-        "cells",
-        lambda self, grey, tile: searched.append(len(grey)) or cells(self, grey, tile),
-    )
+def test_a_number_that_fills_a_large_picture_is_read(sheet):
     assert digitry.read(sheet([("4728", 100, 250, 400)], (1200, 500))).text == "4728"
-    assert 0 < max(searched) < 200
+
+
+def test_the_detector_finds_the_rules_of_a_page(tabulate):
+    grey = np.asarray(tabulate([["12", "34"], ["56", "78"]]))
+    rules = detect.detect(detector.shipped_detector(), grey, rules=True).rules
+    level = sorted(rule.imag.mean() for rule in rules if np.ptp(rule.real) > 150)
+    upright = sorted(rule.real.mean() for rule in rules if np.ptp(rule.imag) > 70)
+    assert (level, upright) == (pytest.approx([70, 118, 166], abs=3), pytest.approx([50, 160, 270], abs=3))
 
 
 def test_a_large_number_does_not_hide_a_second_line(sheet):

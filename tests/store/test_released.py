@@ -48,7 +48,7 @@ def test_the_first_reader_gives_the_same_outputs_and_texts(printed):
 
 
 def test_the_first_detector_gives_the_same_outputs():
-    assert_as_released("detector", load("detector").network.predict(probe(1, 4, 4, 4)))
+    assert_as_released("detector", load("detector").network.predict(probe(1, 4, 4, 4))[..., :7])
 
 
 @pytest.mark.parametrize("name", [name for name, known in ANSWERS.items() if "type" in known])

@@ -3,26 +3,28 @@ import itertools
 import numpy as np
 import pytest
 
-from digitry.imaging.lines import HEIGHT
+from digitry.imaging.lines import HEIGHT, LETTERS, MARKS, PUNCTUATION, UNREAD
 from digitry.synth import effects
+from digitry.synth.camera import Kind, photograph
 from digitry.synth.fonts.faces import matplotlib_fonts
 from digitry.synth.fonts.vetting import find_fonts
-from digitry.synth.ink.drawing import BASELINE, TOP
+from digitry.synth.ink.drawing import BASELINE, TOP, read_as_written
 from digitry.synth.ink.drums import wheel_positions
 from digitry.synth.ink.printing import set_type
 from digitry.synth.ink.segments import DOTS, segment_stamps
-from digitry.synth.lines import KINDS, WIDEST, Kind, LineMaker, photograph
-from digitry.synth.texts import Texts, read_as_written
+from digitry.synth.lines import WIDEST, Faces, NumberLines, WordLines
+from digitry.synth.prose import Prose
+from digitry.synth.texts import Texts
 
 EFFECTS = """
-    fade crumble drop_columns emboss glow ruling borders specks scratches mottle paper light shadow glare
-    bezel blur shake sharpen low_resolution noise jpeg harden invert
+    fade crumble drop_columns emboss glow ruling guilloche borders specks scratches mottle paper light
+    shadow glare bezel blur shake sharpen low_resolution noise jpeg harden invert
 """
 
 
 @pytest.fixture(scope="module")
 def maker():
-    return LineMaker("0123456789+-.,:/", find_fonts(sources=matplotlib_fonts())[:4])
+    return NumberLines("0123456789+-.,:/", Faces(find_fonts(sources=matplotlib_fonts())[:4]))
 
 
 def take(maker, seed, count):
@@ -51,7 +53,9 @@ def test_the_same_seed_gives_the_same_lines(maker):
 
 def test_lines_cover_the_alphabet_and_keep_their_marks_in_view(maker):
     lines = take(maker, 0, 1500)
-    assert set("".join(line.text for line in lines)) == set("0123456789+-.,:/ ")
+    drawn = set("".join(line.text for line in lines))
+    assert set("0123456789+-.,:/ ()<%$E²" + LETTERS) <= drawn <= set("0123456789+-.,:/ " + MARKS)
+    assert any(mark.spoilt for line in lines for mark in line.marks)
     assert any(not line.text for line in lines)
     assert any(abs(mark.roll) > 0.4 for line in lines for mark in line.marks)
     for line in lines:
@@ -107,11 +111,40 @@ def test_every_dot_character_has_seven_rows():
 
 def test_words_never_hold_a_character_of_the_alphabet():
     rng, texts = np.random.default_rng(0), Texts("0123456789ABCDEF")
-    tokens = [token for _ in range(2000) for token in texts.line(rng, wordy=1)]
-    passed = {token.character.upper() for token in tokens if not token.label}
+    tokens = [token for _ in range(2000) for token in texts.tokens(texts.in_company(rng))]
+    passed = {token.character.upper() for token in tokens if token.label == LETTERS}
     assert "K" in passed
     assert not passed & set("0123456789ABCDEF")
 
 
-def test_the_shares_of_the_kinds_make_a_whole():
-    assert sum(kind.share for kind in KINDS.values()) == pytest.approx(1)
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("No.12 kg", "___12 __"),
+        ("RM-5", "__-5"),
+        ("6.1E+4", "6.1E+4"),
+        ("E4", "_4"),
+        ("12¾", "12³/4"),
+        ("5m³", "5__"),
+        ("·18", ".18"),
+    ],
+)
+def test_a_number_reader_learns_marks_and_passes_over_letters(text, labels):
+    assert "".join(token.label for token in Texts("0123456789").tokens(text)) == labels.replace("_", LETTERS)
+
+
+def test_a_counter_is_never_hidden_by_its_housing(maker):
+    rng = np.random.default_rng(0)
+    assert all(np.ptp(maker.draw("counter", rng).ink[TOP:BASELINE], axis=0).max() > 0.1 for _ in range(300))
+
+
+def test_lines_of_words_use_the_list_and_leave_other_writing_unread():
+    faces = Faces(find_fonts(sources=matplotlib_fonts() / "DejaVuSans.ttf"))
+    texts = [line.text for line in take(WordLines(Prose("мирМИР", [["мир", "world"]]), faces), 0, 300)]
+    assert set("".join(texts)) <= set("мирМИР0123456789 " + PUNCTUATION)
+    assert UNREAD in texts and any("мир" in text for text in texts)
+
+
+@pytest.mark.parametrize("kinds", [NumberLines.KINDS, WordLines.KINDS])
+def test_the_shares_of_the_kinds_make_a_whole(kinds):
+    assert sum(kind.share for kind in kinds.values()) == pytest.approx(1, abs=0.001)

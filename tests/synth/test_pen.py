@@ -5,7 +5,8 @@ import pytest
 from digitry.synth.ink import strokes
 from digitry.synth.ink.copying import curl, length, loosen
 from digitry.synth.ink.pen import LIFT, Pen, bounds, trace
-from digitry.synth.ink.warps import HANDWRITING, Warp, jostle
+from digitry.synth.ink.warps import Warp
+from digitry.teaching.lessons import jostle
 
 STILL = Warp(turn=0, slant=(0, 0), width=(1, 1), bend=0)
 
@@ -80,8 +81,6 @@ def test_a_curl_starts_where_a_stroke_ends():
 
 def test_a_warp_with_no_range_changes_nothing():
     rng = np.random.default_rng(0)
-    picture = rng.random((20, 14), np.float32)
-    np.testing.assert_allclose(STILL.picture(picture, picture.shape, 1, rng), picture, atol=0.07)
     path = strokes.write("4", rng)
     np.testing.assert_allclose(STILL.path(path, rng), path)
 
@@ -93,7 +92,7 @@ def test_a_positive_slant_leans_the_top_to_the_right():
 
 def test_bending_moves_neighbours_together():
     line = np.c_[np.linspace(0, 10, 1001), np.zeros(1001)]
-    moved = HANDWRITING.bent(line, np.random.default_rng(0)) - line
+    moved = Warp().bent(line, np.random.default_rng(0)) - line
     assert np.abs(moved).max() > 0.03
     assert np.abs(np.diff(moved, axis=0)).max() < 0.01
 

@@ -178,6 +178,14 @@ def test_the_shipped_model_reads_the_example_and_real_handwriting():
 
 def test_the_shipped_model_is_hardly_ever_sure_of_junk():
     junk, _ = GlyphSampler("", []).draw(500, np.random.default_rng(99), junk=1)
-    assert (
-        sum(result.sure for result in digitry.load("digits").classify_glyphs(junk)) <= 12
-    )  # some do look like digits
+    assert sum(result.sure for result in digitry.load("digits").classify_glyphs(junk)) <= 3
+
+
+def test_a_model_of_plain_glyphs_is_not_sure_of_handwriting_that_it_gets_wrong():
+    data = handwriting(slice(600))
+    results = train(**QUICK | {"net": "cnn", "hidden": None}).classify_many(data.sources)
+    right, sure = (
+        np.array([own.text for own in results]) == data.labels,
+        np.array([own.sure for own in results]),
+    )
+    assert (sure & ~right).mean() < 0.02 < (~right).mean()

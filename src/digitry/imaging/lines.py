@@ -24,6 +24,14 @@ MARKS = "()<>≤≥±~°'\"×Ee%$€£¥" + RAISED + LETTERS + UNREAD
 """What else a number reader sees in or against a number."""
 PUNCTUATION = SIGNS + "()[]<>≤≥±~°'\"×%$€£¥;#&*@=?!_µ§«»¿¡" + RAISED + UNREAD
 """What a word reader sees besides its letters and the digits."""
+ALIKE = {
+    **dict.fromkeys("−–—", "-"), "·": ".", "′": "'", "’": "'", "‘": "'", "″": '"', "”": '"', "“": '"',
+    "⁄": "/",
+    "¼": "¹/4", "½": "¹/2", "¾": "³/4", "⅓": "¹/3", "⅔": "²/3", "⅛": "¹/8", "⅜": "³/8", "⅝": "⁵/8",
+    "⅞": "⁷/8",
+    "ﬁ": "fi", "ﬂ": "fl", **dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True)),
+}  # fmt: skip
+"""What readers make of the characters that they have no class for."""
 TURN = 0.55
 """A meter's wheel has its next digit once it has turned this far. Until then the lower count is the safer."""
 _SURVEY_PIXELS = 250_000

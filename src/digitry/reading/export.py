@@ -16,7 +16,7 @@ from digitry.files import write_file
 from digitry.imaging.lines import HEIGHT
 from digitry.imaging.normalise import PREPROCESSING
 from digitry.reading.classifier import GLYPH_SHAPE, Classifier
-from digitry.reading.frames import GAIN, TRAITS, USUAL_HEIGHT
+from digitry.reading.frames import GAIN, USUAL_HEIGHT
 from digitry.reading.models import ModelName, resolve
 from digitry.reading.reader import NumberReader, Reader, WordReader
 
@@ -180,9 +180,6 @@ def _reader(reader: Reader) -> onnx.ModelProto:
             name="rolls",
         )
         sizes["rolls"] = len(layout.digit_classes)
-    if layout.has_traits:
-        graph.add("Sigmoid", graph.part(frames, layout.outputs - len(TRAITS), layout.outputs), name="traits")
-        sizes["traits"] = len(TRAITS)
     settings = reader.metadata()
     about = {"kind": reader.KIND, "classes": ["", *layout.characters]}
     about |= {key: settings[key] for key in ("preprocessing", "calibration", "min_confidence")}

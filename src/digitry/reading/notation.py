@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from digitry.imaging.lines import LETTERS, RAISED, SIGNS, UNREAD
+from digitry.imaging.lines import ALIKE, LETTERS, RAISED, SIGNS, UNREAD
 
 Value = int | float
 
@@ -25,7 +25,7 @@ LARGEST_EXPONENT = 300
 
 _LOWER = str.maketrans(RAISED, "0123456789-")
 _PRIMES = str.maketrans("'\"", "′″")
-_TYPED = str.maketrans("−–—·′’″”", "---.''\"\"")
+_TYPED = str.maketrans(ALIKE)
 _DECIMAL = r"\d+(?:[.,]\d+)?"
 _SIGN = re.escape(SIGNS)
 
@@ -106,6 +106,8 @@ def parse(written: str, figures: str = "") -> Notation | None:
         if figures or (text[0] == "(" and not parts["sign2"] and not _is_amount(body[1:-1], unit))
         else value_of(text)
     )
+    if parts["above"] and not parts["mixed"] and not figures:  # ¾ has a value, where 3/4 may be a date
+        value = value_of(text.replace(body, f"0+{body}"))
     return Notation(text, value, unit, before if any(map(str.isalpha, before)) else None, doubtful)
 
 
@@ -148,7 +150,7 @@ _FORMS = [
 def possible_values(text: str) -> list[Decimal]:
     """Every value that `text` can stand for: with a decimal point, and then with a decimal comma."""
     if text.startswith("(") and text.endswith(")"):
-        return [-abs(value) for value in possible_values(text[1:-1])]
+        return [-abs(value) for value in possible_values(text[1:-1]) if "+" not in text[1]]
     if scaled := _SCALED.fullmatch(text):
         mantissa, exponent = (
             (scaled["mantissa"] or f"{scaled['sign']}1").replace(",", "."),
@@ -195,4 +197,5 @@ def for_scripts(text: str, value: Value | None) -> str:
     """
     if value is None or _SIGNED.fullmatch(text):
         return text
-    return next((f"{own:f}" for own in possible_values(text) if as_number(own) == value), text)
+    own = (f"{own:f}" for own in possible_values(text) if as_number(own) == value)
+    return next(own, f"{Decimal(str(value)):f}")

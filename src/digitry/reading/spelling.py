@@ -23,8 +23,6 @@ ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
 NEAR_TURN, RIVALS_SHARE = (0.05, 0.15), 0.4
 """Over these distances from `TURN`, the other digit's claim on a last wheel falls from this to none."""
-EARLY = 0.17
-"""A wheel that is this far short of its digit, beside a 9 that has not begun to turn, has turned early."""
 THOUSANDS = 2.0
 """Across a space between thousands, digits are up to this many times as far apart as elsewhere."""
 
@@ -102,8 +100,8 @@ def settle_wheels(text: str, frames: Sequence[int], rolls: np.ndarray) -> str:
         roll = float(rolls[frames[place], digit])
         if right is not None:
             right_digit, right_roll = right
-            # Two wheels that turn together are about as far on, so their rolls differ by nearly 0 or 1.
-            if right_digit == 9 and roll - min(right_roll, 0) < -EARLY:
+            # Beside a 9, a wheel that is short of its digit has turned early. Beside a 0, it lags behind.
+            if right_digit == 9 and roll - min(right_roll, 0) < -ROLLING:
                 digit, roll = (digit - 1) % 10, roll + 1
             elif right_digit == 0 and roll > ROLLING and roll - right_roll > 0.5:
                 digit, roll = (digit + 1) % 10, roll - 1

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from numpy.random import Generator
 
-from digitry.imaging.lines import BREAK, LETTERS, PUNCTUATION, RAISED, SIGNS, UNREAD
+from digitry.imaging.lines import ALIKE, BREAK, LETTERS, PUNCTUATION, RAISED, SIGNS, UNREAD
 from digitry.synth import effects
 from digitry.synth.camera import GLASS, PAPER, TYPE, Kind, Line, photograph
 from digitry.synth.effects import between, pick
@@ -20,7 +20,7 @@ from digitry.synth.ink.handwriting import handwrite, scrawl
 from digitry.synth.ink.presses import overlay
 from digitry.synth.ink.printing import LOWERED, font_stamp, plain_line, print_line
 from digitry.synth.prose import Foreign, Prose
-from digitry.synth.texts import ALIKE, Texts
+from digitry.synth.texts import Texts
 
 WIDEST = 208
 """Columns of the widest view. The network is convolutional, so short lines teach it to read long ones."""

@@ -5,7 +5,7 @@ import string
 
 from numpy.random import Generator
 
-from digitry.imaging.lines import BREAK, LETTERS, MARKS, RAISED, SIGNS
+from digitry.imaging.lines import ALIKE, BREAK, LETTERS, MARKS, RAISED, SIGNS
 from digitry.synth.effects import between, pick
 from digitry.synth.ink.drawing import Token
 
@@ -25,14 +25,6 @@ _SYMBOLS = "%%##$$%#$€£&?!*@=()<>~_\"'-+.:†‡§¶•©"
 _LETTERS = "eeeeetttaaaooiiinnnsssrrhhlllddccuummffppggwybbvkxjqz"
 _DIGIT_LIKE = set("OoIlijJSsZzBbgqGDQ")
 
-ALIKE = {
-    **dict.fromkeys("−–—", "-"), "·": ".", "′": "'", "’": "'", "‘": "'", "″": '"', "”": '"', "“": '"',
-    "⁄": "/",
-    "¼": "¹/4", "½": "¹/2", "¾": "³/4", "⅓": "¹/3", "⅔": "²/3", "⅛": "¹/8", "⅜": "³/8", "⅝": "⁵/8",
-    "⅞": "⁷/8",
-    "ﬁ": "fi", "ﬂ": "fl", **dict(zip("₀₁₂₃₄₅₆₇₈₉", string.digits, strict=True)),
-}  # fmt: skip
-"""What readers make of the characters that they have no class for."""
 _RAISE, _LOWER = str.maketrans("0123456789-", RAISED), str.maketrans(string.digits, "₀₁₂₃₄₅₆₇₈₉")
 _IN_NOTATION = re.compile(rf"(?<=\d)[Ee](?=[-+−]?\d)|[x×](?= ?10[{RAISED}])")
 

@@ -45,7 +45,7 @@ def evaluate(
         )
     if lines:
         data.require_lines()
-    _check_labels(data, model.alphabet, lines)
+    _check_labels(data, model.layout.characters if lines else model.alphabet, lines)
 
     texts, confidences, sure = [], [], []
     for result in _results(model, data, min_confidence, threads):

@@ -36,6 +36,8 @@ def line_network(layout: Layout, rng: np.random.Generator) -> Network:
 
 
 def carried_over(network: Network, known: Layout, layout: Layout, rng: np.random.Generator) -> Network:
-    """A `line_network` that starts as `network`, whose outputs are `known`. What that lacks starts quiet."""
+    """A copy of `network`, whose outputs are `known`, with those of `layout` and any blocks that it lacks."""
     places = [known.names.index(name) if name in known.names else None for name in layout.names]
-    return grown(network.with_outputs(places, rng=rng), line_network(layout, rng), head=2)
+    network, full = network.with_outputs(places, rng=rng), line_network(layout, rng)
+    shorter = network.layers[:-2] == full.layers[: len(network.layers) - 2]
+    return grown(network, full, head=2) if shorter else network

@@ -1,8 +1,10 @@
 import itertools
 import logging
+from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 import digitry
 from digitry.errors import DigitryError
@@ -11,7 +13,8 @@ from digitry.reading.frames import Layout
 from digitry.store.datasets import Dataset
 from digitry.synth.fonts.faces import matplotlib_fonts
 from digitry.synth.fonts.vetting import find_fonts
-from digitry.synth.lines import LineMaker
+from digitry.synth.lines import Faces, NumberLines
+from digitry.synth.texts import marks_for
 from digitry.teaching.line_lessons import LineLoss, batches
 from digitry.teaching.line_network import carried_over
 from digitry.teaching.real_lines import split
@@ -27,13 +30,18 @@ def labelled(pictures, labels):
 
 
 def test_the_gradient_of_the_line_loss_matches_finite_differences():
-    rng, layout = np.random.default_rng(0), Layout("0123456789+-.,:/")
-    lines = LineMaker(layout.alphabet, find_fonts(sources=FONT)).lines(rng)
+    rng, layout = np.random.default_rng(0), Layout("0123456789+-.,:/", marks_for("0123456789"))
+    lines = NumberLines(layout.alphabet, Faces(find_fonts(sources=FONT))).lines(rng)
     rolling = (line for line in lines if any(abs(mark.roll) > 0.3 for mark in line.marks))
     targets, loss = next(batches(rolling, layout, Levelling(), 256)).y, LineLoss(layout, 0.5, 0.5, 0.5)
     outputs = rng.normal(0, 1, (len(targets), 1, targets.shape[1], layout.outputs)).astype(np.float32)
     gradient = loss(outputs, targets)[1]
-    for channels in (slice(layout.classes), slice(layout.classes, layout.classes + 2), slice(-10, None)):
+    for channels in (
+        slice(layout.classes),
+        slice(layout.classes, layout.classes + 2),
+        slice(-12, -2),
+        slice(-2, None),
+    ):
         step = np.zeros_like(outputs)
         step[..., channels] = 0.01 * np.sign(gradient[..., channels])
         change = (loss(outputs + step, targets)[0].sum() - loss(outputs - step, targets)[0].sum()) / 2
@@ -65,18 +73,34 @@ def test_the_shipped_reader_learns_hexadecimal(printed):
     ]
 
 
+def test_the_word_reader_learns_cyrillic_from_fonts(tmp_path):
+    (tmp_path / "words.txt").write_bytes("дом\r\nгод\r\nмода\r\nдога".encode("utf-8-sig"))
+    options = {"fonts": FONT, "word_list": tmp_path / "words.txt", "samples": 6000, "threads": 1}
+    digitry.train(from_model="words", alphabet="агдмо", **options).save(tmp_path / "own.safetensors")
+    picture = Image.new("L", (190, 50), 255)
+    ImageDraw.Draw(picture).text((10, 4), "Дом 125", 0, ImageFont.truetype(FONT, 36))
+    reading = digitry.read(picture, model=tmp_path / "own.safetensors")
+    assert (reading.text, reading.numbers[0].label) == ("Дом 125", "Дом")
+
+
+def test_a_reader_of_the_first_release_can_be_tuned(printed):
+    released = Path(__file__).parents[1] / "store" / "released" / "reader-1.safetensors"
+    tuned = digitry.train(from_model=released, samples=600, learning_rate=0.0005, **QUICK)
+    assert tuned.read(printed("101"), single=True).text == "101"
+
+
 def test_outputs_are_carried_over_by_name():
     shipped, layout = digitry.load("numbers"), Layout("X71+-.,:/")
     views = np.random.default_rng(0).normal(0, 1, (1, 32, 32, 1))
     old, new = (
         shipped.network.predict(views),
-        carried_over(shipped, layout, np.random.default_rng(0)).predict(views),
+        carried_over(shipped.network, shipped.layout, layout, np.random.default_rng(0)).predict(views),
     )
-    assert new[..., [0, 2, 3, -1]] == pytest.approx(old[..., [0, 8, 2, 19]], abs=1e-3)
+    assert new[..., [0, 2, 3, -1]] == pytest.approx(old[..., [0, 8, 2, shipped.layout.classes + 1]], abs=1e-3)
 
 
 def test_tuning_learns_a_new_habit_and_reports_before_and_after(printed, caplog):
-    """This writer's 7 is an X, which the shipped reader passes over."""
+    """This writer's 7 is an X, which the shipped reader takes for a letter."""
     labels = [f"{a}7{b}" for a, b in itertools.product("123456", "025689")]
     data = labelled([printed(label.replace("7", "X")) for label in labels], labels)
     with caplog.at_level(logging.INFO, "digitry"):
@@ -103,6 +127,9 @@ def test_repeats_stay_on_one_side_of_a_split():
         ({"alphabet": "〇一二"}, "no usable font"),
         ({"samples": 0}, "samples"),
         ({"from_model": "digits"}, "a number reader is needed"),
+        ({"words": True}, "cannot be chosen"),
+        ({"numbers": False, "words": True, "alphabet": "12"}, "needs some letters"),
+        ({"numbers": False, "word_list": "missing.txt"}, "missing.txt"),
         ({"hidden": (10,)}, "cannot be chosen"),
     ],
 )
