@@ -1,14 +1,17 @@
 """`digitry read` on real pictures of numbers, beside PP-OCRv6, Tesseract and ssocr.
 
-Parts: `lines` (accuracy on the four line sets), `digits` (`read` against `classify`), `speed`, and `tuning`
+Parts: `lines` (accuracy on the line sets), `texts` (printed words), `digits` (`read` against `classify`), `speed`, and `tuning`
 (tuned on half of a set and scored on the other half).
 """
 
 import argparse
+import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
+import unicodedata
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -34,7 +37,9 @@ from benchmarks.common import (
 from digitry.store.datasets import Dataset
 from digitry.teaching.real_lines import split
 
-SETS = ("line-logbook", "line-lcd", "line-water", "line-receipts")
+SETS = ("line-logbook", "line-lcd", "line-water", "line-receipts", "line-cheques")
+TEXT_SETS = ("text-reports", "text-receipts")
+SHAPES = str.maketrans("−–—‐‘’“”·", "----''\"\".")
 TIMED = ("line-logbook", "line-water", "line-receipts")
 # Each program is scored at whichever of its settings suits a set best.
 TESSERACT = [("--psm", mode, "-c", "tessedit_char_whitelist=0123456789+-.,:/") for mode in ("7", "13")]
@@ -115,12 +120,49 @@ def lines(options: argparse.Namespace, scratch: Path) -> None:
                 tries = [scores([[text] for text in program(files, one)], data.labels) for one in settings]
                 row.append(both(*max(tries)))
         rows.append(row)
-        right = np.array(list(map(digits_right, result.texts, data.labels)))
-        sure = result.sure
-        trust.append([name, both(percent(right[sure]), percent(result.right[sure])), percent(sure[right])])
+        # The labels of cheques have the digits alone.
+        rule = digits_right if name == "line-cheques" else text_right
+        right, sure = np.array(list(map(rule, result.texts, data.labels))), result.sure
+        trust.append([name, percent(right[sure]), percent(sure[right])])
     peers = ["PP-OCRv6", *installed()] if peer else []
     print_table(["Digits right (whole text right), %", "Pictures", "digitry", *peers], rows)
     print_table(["Set", "Right among the sure, %", "Sure among the right, %"], trust)
+
+
+def words_right(name: str, text: str, label: str) -> bool:
+    """White space, dot leaders and the shapes of dashes and quotes do not count, nor does case on receipts."""
+    plain = [
+        re.sub(r"\.{3,}|\s", "", unicodedata.normalize("NFKC", own).translate(SHAPES))
+        for own in (text, label)
+    ]
+    return plain[0].upper() == plain[1].upper() if name == "text-receipts" else plain[0] == plain[1]
+
+
+def texts(options: argparse.Namespace, scratch: Path) -> None:
+    rows = []
+    for name in TEXT_SETS:
+        data, folder = load_set(name, options.limit), scratch / name
+        files = write_files(data, folder)
+        records = map(json.loads, run_digitry("read", "--words", "--json", *files).splitlines())
+        pairs = [
+            (words_right(name, own["text"], label), own["sure"])
+            for own, label in zip(records, data.labels, strict=True)
+        ]
+        right, sure = np.array(pairs).T
+        row = [name, len(data), percent(right), percent(right[sure]), percent(sure[right])]
+        for copy in range(1, options.copies):
+            write_files(data, folder, f"{copy}-")
+        rate = folder_rate("read", folder, "--words")
+        if not options.no_peers:
+            with ThreadPoolExecutor(CORES) as pool:
+                theirs = pool.map(PaddleOCR(1).read, files)
+                row.append(percent(map(partial(words_right, name), theirs, data.labels)))
+            row.append(f"{rate / max(peer_rates(files[::5]).values()):.1f}×")
+        rows.append([*row, round(rate)])
+    peers = [] if options.no_peers else ["PP-OCRv6", "Speed against it"]
+    print_table(
+        ["Set", "Pictures", "Right", "Right among the sure", "Sure among the right", *peers, "A second"], rows
+    )
 
 
 def digits(options: argparse.Namespace, scratch: Path) -> None:
@@ -187,7 +229,7 @@ def tuning(options: argparse.Namespace, scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = lines, digits, speed, tuning
+    parts = lines, texts, digits, speed, tuning
     parser = parts_parser(__doc__, parts)
     parser.add_argument("--model", default="numbers")
     parser.add_argument("--limit", type=int, help="the most pictures to take from a set")

@@ -29,10 +29,11 @@ from benchmarks.common import (
 )
 from digitry.batch.inputs import Input
 from digitry.batch.stream import stream
+from digitry.reading.notation import value_of
 from digitry.synth.fonts.faces import matplotlib_fonts
 from digitry.synth.pages.handheld import snapshot
 
-SETS = ("photo-water", "photo-receipts")
+SETS = ("photo-water", "photo-receipts", "photo-pumps", "photo-instruments")
 FACES = (
     "DejaVuSans", "DejaVuSerif", "DejaVuSansMono", "STIXGeneral", "cmr10",
     "DejaVuSans-Bold", "STIXGeneralItalic", "cmss10", "cmtt10", "DejaVuSerif-Bold",
@@ -40,7 +41,13 @@ FACES = (
 EXAMPLE = Path(__file__).parents[1] / "examples" / "meter.jpg"
 
 
-def share_found(texts: list[list[str]], labels: list[str]) -> float:
+def share_found(name: str, texts: list[list[str]], labels: list[str]) -> float:
+    if name == "photo-pumps":  # Its labels are whole litres.
+        values = ([value for text in own if (value := value_of(text)) is not None] for own in texts)
+        return percent(
+            any(abs(value - float(label)) <= 1 for value in own)
+            for own, label in zip(values, labels, strict=True)
+        )
     found, wanted = np.sum([numbers_found(*pair) for pair in zip(texts, labels, strict=True)], axis=0)
     return float(100 * found / wanted)
 
@@ -88,11 +95,14 @@ def photos(options: argparse.Namespace) -> None:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
                 results, seconds = apart.submit(peer_turn, sources[: options.peer_limit]).result()
             texts = list(map(peer_numbers, results, labels))
-            peer_right, peer_speed = share_found(texts, labels[: len(texts)]), len(texts) / seconds
+            peer_right, peer_speed = share_found(name, texts, labels[: len(texts)]), len(texts) / seconds
         speed = 2 * len(data) / (before + ours(sources)[1])
-        right = share_found([reading.text.split() for reading in readings], labels)
+        right = share_found(name, [reading.text.split() for reading in readings], labels)
         race = [f"{peer_speed:.2f}", speed / peer_speed] if peer_speed else [None, None]
         rows.append([name, right, peer_right, speed, *race])
+        if name == "photo-instruments":
+            for reading, label in zip(readings, labels, strict=True):
+                print(f"{label}: the sure numbers are", *(own.text for own in reading.numbers if own.sure))
         if name == "photo-water":
             chosen, _ = ours(sources, pattern="#####")
             alone = [reading.text == label for reading, label in zip(chosen, labels, strict=True)]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from digitry.synth import effects
 from digitry.synth.fonts.faces import Font, matplotlib_fonts
@@ -38,6 +38,22 @@ def handwritten(text: str, rng: np.random.Generator) -> np.ndarray:
     return cv2.GaussianBlur(ink, (0, 0), 0.7)
 
 
+def receipt() -> np.ndarray:
+    page = Image.new("L", (420, 330), 0)
+    rows = [
+        ("Café Marlowe", ""),
+        ("Coffee", "6.40"),
+        ("Crêpes", "9.30"),
+        ("Water", "2.50"),
+        ("TOTAL", "€ 18.20"),
+    ]
+    for row, (item, price) in enumerate(rows):
+        font = ImageFont.truetype(matplotlib_fonts() / f"DejaVuSans{'-Bold' * (row in (0, 4))}.ttf", 26)
+        for text, x, anchor in ((item, 40, "lm"), (price, 380, "rm")):
+            ImageDraw.Draw(page).text((x, 50 + 56 * row), text, 255, font, anchor)
+    return cv2.GaussianBlur(np.asarray(page) / np.float32(255), (0, 0), 0.6)
+
+
 def main() -> None:
     save("number.jpg", handwritten("1,234.50", np.random.default_rng(8)), (246, 241, 226), (25, 40, 120))
     drums = counter(
@@ -48,6 +64,7 @@ def main() -> None:
     lit = set_type(read_as_written("2073.6"), segment_stamps("2073.6", np.random.default_rng(5))).ink
     ink = cv2.resize(lit[14:-14, 10:-10], None, fx=2.5, fy=2.5, interpolation=cv2.INTER_CUBIC)
     save("display.jpg", ink, (168, 180, 158), (30, 36, 34))
+    save("receipt.jpg", receipt(), (244, 242, 236), (40, 40, 48))
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def recognise(model: LineModel, patches: Sequence[Patch], threads: int | None = 
     final: list[list[Look]] = [[] for _ in patches]
     for first in range(0, len(patches), BATCH):
         own = enumerate(patches[first : first + BATCH], first)
-        courses = {number: examine(patch.grey, model.STRETCH, bool(patch.spot)) for number, patch in own}
+        courses = {number: examine(patch.grey, model.STRETCH, patch.framed) for number, patch in own}
         wanted = {number: next(course) for number, course in courses.items()}
         while wanted:
             requests = [

@@ -13,6 +13,8 @@ from digitry.reading.spots import MAYBE_NUMERIC, Spot, pairs
 
 ROWS, HEIGHTS, MARGIN = 40, 1.42, 0.45
 """A patch has this many rows for this many heights of its writing, and this margin at each end."""
+DISPLAY_ROWS = 60
+"""A display's patch has more rows, since its digits may be too faint for the detector to have measured them."""
 DISPLAY_REACH = (3.0, 0.7)
 """The further heights before and after a display: its minus may stand places away, and an end be faint."""
 UNIT_GAP, UNIT_LENGTH = 1.1, 4.5
@@ -28,6 +30,11 @@ class Patch(NamedTuple):
     step: complex = 1
     spot: Spot | None = None
     """None for a crop, which was not searched."""
+
+    @property
+    def framed(self) -> bool:
+        """Whether the writing is known to fill it."""
+        return self.spot is not None and len(self.grey) == ROWS
 
     @classmethod
     def whole(cls, grey: np.ndarray) -> "Patch":
@@ -55,13 +62,16 @@ def rectify(detection: Detection, everything: bool) -> list[Patch]:
 
 def cut_patch(levels: Sequence[np.ndarray], spot: Spot, before: float = 0.0, after: float = 0.0) -> Patch:
     """A level picture of a spot, from a `pyramid`, with further margins in heights."""
-    size = spot.height * HEIGHTS / ROWS
-    origin, step = complex(spot.corners(MARGIN + before, (HEIGHTS - 1) / 2)[0]), spot.direction * size
+    size, rows = spot.height * HEIGHTS / ROWS, DISPLAY_ROWS if spot.displayed > 0.5 else ROWS
+    origin, step = (
+        complex(spot.corners(MARGIN + before, (HEIGHTS * rows / ROWS - 1) / 2)[0]),
+        spot.direction * size,
+    )
     columns = min(math.ceil((spot.length + (2 * MARGIN + before + after) * spot.height) / size), 32_000)
     number = min(max(math.floor(math.log2(size) + 0.4), 0), len(levels) - 1)
     first, across = (origin + step * (0.5 + 0.5j)) / 2**number - (0.5 + 0.5j), step / 2**number
     # OpenCV warps no picture with a side of over 32,767 pixels, so it gets only the part that matters.
-    reach = [first + across * corner for corner in (0, columns, 1j * ROWS, columns + 1j * ROWS)]
+    reach = [first + across * corner for corner in (0, columns, 1j * rows, columns + 1j * rows)]
     grey, xs, ys = levels[number], [point.real for point in reach], [point.imag for point in reach]
     left, top = (
         min(max(int(min(own)) - 2, 0), side - 1) for own, side in ((xs, grey.shape[1]), (ys, grey.shape[0]))
@@ -71,5 +81,5 @@ def cut_patch(levels: Sequence[np.ndarray], spot: Spot, before: float = 0.0, aft
         [[across.real, -across.imag, first.real - left], [across.imag, across.real, first.imag - top]]
     )
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    level = cv2.warpAffine(part, matrix, (columns, ROWS), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    level = cv2.warpAffine(part, matrix, (columns, rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return Patch(level, (levels[0].shape[1], levels[0].shape[0]), origin, step, spot)
