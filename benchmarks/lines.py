@@ -1,7 +1,7 @@
 """`digitry read` on real pictures of numbers, beside PP-OCRv6, Tesseract and ssocr.
 
-Parts: `lines` (accuracy on the line sets), `texts` (printed words), `digits` (`read` against `classify`), `speed`, and `tuning`
-(tuned on half of a set and scored on the other half).
+Parts: `lines` (accuracy on the line sets), `texts` (printed words), `digits`
+(`read` against `classify`), `speed`, and `tuning` (tuned on half of a set and scored on the other half).
 """
 
 import argparse
@@ -130,7 +130,7 @@ def lines(options: argparse.Namespace, scratch: Path) -> None:
 
 
 def words_right(name: str, text: str, label: str) -> bool:
-    """White space, dot leaders and the shapes of dashes and quotes do not count, nor does case on receipts."""
+    """Spaces, dot leaders and the shapes of dashes and quotes do not count, nor does case on receipts."""
     plain = [
         re.sub(r"\.{3,}|\s", "", unicodedata.normalize("NFKC", own).translate(SHAPES))
         for own in (text, label)

@@ -24,11 +24,11 @@ class Written(NamedTuple):
 def merged(counted: Sequence[Glyphs], spelt: Sequence[Glyphs], parse: Parse) -> list[Written]:
     """The words of a line, from those of the number reader and those of the word reader."""
     if not spelt:
-        return [Written(_without_captions(word), True) for word in counted]
+        return [Written(word, True) for word in counted]
     spelt = [part for word in spelt for part in _factors(word)]
     printed = not any(UNREAD in text_of(word) for word in spelt)
     numbers, taken = [], set[int]()
-    for part in (part for word in counted for part in _parted(_without_captions(word), spelt)):
+    for part in (part for word in counted for part in _parted(word, spelt)):
         if not (digits := [glyph for glyph in part if parse(glyph.character)]):
             continue
         left, right = digits[0].corners[0].real, digits[-1].corners[1].real
@@ -78,12 +78,6 @@ def _with_ends(word: Glyphs, said: Glyphs) -> Glyphs:
 
 def _voted(word: Glyphs, vote: float) -> Glyphs:
     return [glyph._replace(vote=vote) for glyph in word]
-
-
-def _without_captions(word: Glyphs) -> Glyphs:
-    """Wheels have no letters, so those beside a counter are printed on its housing."""
-    digits = [glyph for glyph in word if glyph.character.isdecimal()]
-    return word[word.index(digits[0]) : word.index(digits[-1]) + 1] if on_wheels(digits) else word
 
 
 def _factors(word: Glyphs) -> list[Glyphs]:

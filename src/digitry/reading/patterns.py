@@ -8,11 +8,13 @@ from functools import cached_property
 from numbers import Integral, Real
 
 from digitry.errors import DigitryError
-from digitry.imaging.lines import SIGNS
+from digitry.imaging.lines import MARKS, SIGNS
 from digitry.reading.notation import Value, as_number, possible_values, value_of
 
 LONGEST_PATTERN = 100
 MOST_DECIMALS = 40
+_NO_DIGITS = MARKS.replace("Ee", "") + "^′″?"
+"""Marks, as a number's text has them. An E may be a digit of a reader's own alphabet."""
 
 
 @dataclass(frozen=True)
@@ -43,21 +45,38 @@ class Pattern:
     def may_start(self, prefix: str) -> bool:
         return bool(self._places(prefix))
 
-    def _places(self, text: str) -> set[int]:
-        parts, places = self._parts, self._with_skips([0])
+    def _places(self, text: str) -> frozenset[int]:
+        places = self._start
         for character in text:
-            wanted = (character,) if character in SIGNS else (character, "#", "*")
-            taken = (place for place in places if place < len(parts) and parts[place][0] in wanted)
-            places = self._with_skips(place + (parts[place][0] != "*") for place in taken)
+            if (step := (places, character)) not in self._steps:
+                self._steps[step] = self._after(*step)
+            places = self._steps[step]
         return places
 
-    def _with_skips(self, starts: Iterable[int]) -> set[int]:
+    @cached_property
+    def _start(self) -> frozenset[int]:
+        return self._with_skips([0])
+
+    @cached_property
+    def _steps(self) -> dict[tuple[frozenset[int], str], frozenset[int]]:
+        """A search takes the same few steps over and over."""
+        return {}
+
+    def _after(self, places: frozenset[int], character: str) -> frozenset[int]:
+        parts, wanted = (
+            self._parts,
+            (character,) if character in SIGNS + _NO_DIGITS else (character, "#", "*"),
+        )
+        taken = (place for place in places if place < len(parts) and parts[place][0] in wanted)
+        return self._with_skips(place + (parts[place][0] != "*") for place in taken)
+
+    def _with_skips(self, starts: Iterable[int]) -> frozenset[int]:
         places: set[int] = set()
         for place in starts:
             while place not in places:
                 places.add(place)
                 place += place < len(self._parts) and self._parts[place][1]
-        return places
+        return frozenset(places)
 
 
 @dataclass(frozen=True)

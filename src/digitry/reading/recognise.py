@@ -12,11 +12,13 @@ from digitry.reading.frames import BLANK, Layout
 from digitry.reading.line_model import LineModel
 from digitry.reading.rectify import Patch
 from digitry.reading.results import Box
-from digitry.reading.spelling import have_rolled, spellings_of, wordings_of
+from digitry.reading.spelling import have_rolled, pass_over_captions, spellings_of, wordings_of
 from digitry.reading.views import Look, examine
 
 WIDEST = 2048
 """The most columns of a view."""
+WORTH_MORE = 0.93
+"""A spot with a lower score gets one look."""
 BATCH = 64
 """Patches whose views go through the network together."""
 
@@ -50,7 +52,12 @@ def recognise(model: LineModel, patches: Sequence[Patch], threads: int | None = 
     final: list[list[Look]] = [[] for _ in patches]
     for first in range(0, len(patches), BATCH):
         own = enumerate(patches[first : first + BATCH], first)
-        courses = {number: examine(patch.grey, model.STRETCH, patch.framed) for number, patch in own}
+        courses = {
+            number: examine(
+                patch.grey, model.STRETCH, patch.framed, not patch.spot or patch.spot.score > WORTH_MORE
+            )
+            for number, patch in own
+        }
         wanted = {number: next(course) for number, course in courses.items()}
         while wanted:
             requests = [
@@ -81,21 +88,14 @@ def _look(model: LineModel, requests: Sequence[tuple[np.ndarray, Window]], threa
         outputs = model.network.predict(views, threads=threads)[:, 0]
         if not np.isfinite(outputs).all():
             raise DigitryError("the model is damaged: its scores are not finite")
-        chances, rolls = layout.chances(outputs), layout.rolls(outputs)
-        parts = (
-            chances,
-            *layout.band(outputs),
-            rolls,
-            have_rolled(chances, rolls, layout),
-            layout.traits(outputs),
-        )
-        for number, own, middles, heights, wheels, rolled, traits in zip(numbers, *parts, strict=True):
-            spellings = (
-                spellings_of(own, wheels if rolled else None, layout)
-                if layout.numeric
-                else wordings_of(own, layout, model.language.cost)
-            )
-            looks[number] = Look(
-                requests[number][1], spellings, own, middles, heights, wheels, rolled, traits
-            )
+        chances, rolls, traits = layout.chances(outputs), layout.rolls(outputs), layout.traits(outputs)
+        pass_over_captions(chances, traits[..., 0], layout)
+        (middles, heights), rolled = layout.band(outputs), have_rolled(chances, rolls, layout)
+        for n, number in enumerate(numbers):
+            if layout.numeric:
+                spellings = spellings_of(chances[n], rolls[n] if rolled[n] else None, layout)
+            else:
+                spellings = wordings_of(chances[n], layout, model.language.cost)
+            frames = chances[n], middles[n], heights[n], rolls[n], rolled[n], traits[n]
+            looks[number] = Look(requests[number][1], spellings, *frames)
     return [looks[number] for number in range(len(requests))]

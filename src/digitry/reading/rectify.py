@@ -13,10 +13,8 @@ from digitry.reading.spots import MAYBE_NUMERIC, Spot, pairs
 
 ROWS, HEIGHTS, MARGIN = 40, 1.42, 0.45
 """A patch has this many rows for this many heights of its writing, and this margin at each end."""
-DISPLAY_ROWS = 60
-"""A display's patch has more rows, since its digits may be too faint for the detector to have measured them."""
-DISPLAY_REACH = (3.0, 0.7)
-"""The further heights before and after a display: its minus may stand places away, and an end be faint."""
+DISPLAY_ROWS = 54
+"""A display's patch has more rows, since its digits may be too faint for the detector to measure."""
 UNIT_GAP, UNIT_LENGTH = 1.1, 4.5
 """A word that is this near to a number and no longer than this, in heights, may be its unit."""
 
@@ -46,18 +44,13 @@ def rectify(detection: Detection, everything: bool) -> list[Patch]:
     spots = detection.spots
     if not spots:
         return []
-    near = pairs(spots, DISPLAY_REACH[0] + MARGIN)
-    wanted = np.array([everything or spot.numeric >= MAYBE_NUMERIC for spot in spots])
-    short, numeric = np.array([spot.length < UNIT_LENGTH * spot.height for spot in spots]), wanted.copy()
-    room = np.array([DISPLAY_REACH if spot.displayed > 0.5 else (0.0, 0.0) for spot in spots])
-    beside = (near.drop < IN_LINE) & (near.ratio > ALIKE) & (near.gap > -MARGIN)
-    for own, other, ahead in ((near.first, near.second, near.ahead), (near.second, near.first, ~near.ahead)):
-        wanted[other[beside & (near.gap < UNIT_GAP) & numeric[own] & short[other]]] = True
-        np.minimum.at(room, (own[beside], ahead[beside].astype(int)), (near.gap[beside] - MARGIN).clip(0))
-    return [
-        cut_patch(detection.levels, spots[number], *room[number].tolist())
-        for number in np.flatnonzero(wanted)
-    ]
+    near = pairs(spots, UNIT_GAP)
+    numeric = np.array([everything or spot.numeric >= MAYBE_NUMERIC for spot in spots])
+    short, wanted = np.array([spot.length < UNIT_LENGTH * spot.height for spot in spots]), numeric.copy()
+    beside = (near.drop < IN_LINE) & (near.ratio > ALIKE) & (near.gap < UNIT_GAP)
+    for own, other in ((near.first, near.second), (near.second, near.first)):
+        wanted[other[beside & numeric[own] & short[other]]] = True
+    return [cut_patch(detection.levels, spots[number]) for number in np.flatnonzero(wanted)]
 
 
 def cut_patch(levels: Sequence[np.ndarray], spot: Spot, before: float = 0.0, after: float = 0.0) -> Patch:

@@ -11,7 +11,7 @@ import numpy as np
 
 from digitry.engine.beam import likeliest_texts
 from digitry.imaging.lines import BREAK, LETTERS, RAISED, TURN, UNREAD
-from digitry.reading.frames import DIGITS, Layout
+from digitry.reading.frames import BLANK, DIGITS, Layout
 
 BEAM, STEERED_BEAM, WORD_BEAM = 6, 16, 12
 FAINTEST, FAINTEST_STEERED, FAINTEST_WORD = 8e-3, 1e-4, 1e-3
@@ -113,6 +113,16 @@ def have_rolled(chances: np.ndarray, rolls: np.ndarray, layout: Layout) -> list[
     """For each view, whether any of its digits is on a wheel that has begun to turn."""
     weighed = abs(rolls) * chances.take(layout.digit_classes, axis=-1)
     return (weighed > ROLLING / 2).reshape(len(rolls), -1).any(axis=1).tolist()
+
+
+def pass_over_captions(chances: np.ndarray, wheels: np.ndarray, layout: Layout) -> None:
+    """Wheels have no letters or marks, so in a view of a counter those count as blank."""
+    if layout.has_traits:
+        digits = chances.take(layout.digit_classes, axis=-1).sum(axis=-1)
+        for view in np.flatnonzero((digits * (wheels - 0.5)).sum(axis=1) > 1):
+            marks = chances[view, :, len(layout.alphabet) + 1 : -1]
+            chances[view, :, BLANK] += marks.sum(axis=1)
+            marks[:] = 0
 
 
 def spellings_of(

@@ -131,15 +131,16 @@ class Look:
 
 
 def examine(
-    grey: np.ndarray, stretch: float, framed: bool
+    grey: np.ndarray, stretch: float, framed: bool, patient: bool
 ) -> Generator[list[Window], list[Look], list[Look]]:
     """Yield windows, be sent a look through each, and in the end return the looks that get a vote.
 
-    A picture that the detector has `framed` needs no search. This is a generator, so that the views of many
-    pictures can go through the network at once.
+    A picture that the detector has `framed` needs no search, and one that it doubts is worth one look. This is
+    a generator, so that the views of many pictures can go through the network at once.
     """
     (look,) = yield [Window.whole(grey.shape)._replace(stretch=stretch)]
-    if framed and (look.clarity < HOPELESS or not look.best[0].strip(LETTERS + UNREAD + _SMALL)):
+    hopeless = look.clarity < HOPELESS or not look.best[0].strip(LETTERS + UNREAD + _SMALL)
+    if not patient or (framed and hopeless):
         return [look]
     if not framed and (look.height < TINY or look.certainty < LOST or not look.best[0]):
         look = yield from _search(grey, look)
