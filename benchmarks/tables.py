@@ -1,9 +1,12 @@
-"""Tables: the photographed sudoku grids, and pages laid out from the logbook's handwritten cells."""
+"""Tables: government reports, old weather tables, sudoku grids, and pages of the logbook's handwritten cells."""
 
 import argparse
 import io
 import itertools
+import re
 import time
+from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,30 +16,55 @@ from numpy.random import Generator
 from PIL import Image
 
 import digitry
-from benchmarks.common import chosen_parts, digits_right, load_set, parts_parser, percent, print_table
+from benchmarks.common import (
+    chosen_parts,
+    digits_right,
+    load_set,
+    parts_parser,
+    percent,
+    print_table,
+    text_right,
+)
+from benchmarks.table_scores import (
+    f1,
+    in_place,
+    labelled_pages,
+    long_picture,
+    long_table,
+    matches,
+    placed,
+    scanned,
+)
 from digitry.batch.inputs import Input
-from digitry.batch.stream import stream
+from digitry.batch.stream import map_chunks, run_chunk
+from digitry.imaging.load import count_pages
 from digitry.plots.figures import figure_and_axes, save_figure
-from digitry.reading.tables import read_tables
+from digitry.reading.tables.reader import TableReader, load_page
+from digitry.reading.tables.results import Tables
 from digitry.synth.effects import clouds
 from digitry.synth.pages.handheld import snapshot
 
 PAPER, EMPTY = 235, 0.12
+FEWEST_OF_A_FORMAT = 8
 
 
-def lay_out(crops: list[np.ndarray], rng: Generator, ruled: bool) -> tuple[bytes, np.ndarray]:
+def lay_out(
+    crops: list[np.ndarray], kinds: np.ndarray, rng: Generator, ruled: bool
+) -> tuple[bytes, np.ndarray]:
     """A photographed page as a JPEG, and for each cell the number of its crop, or -1 if it is empty.
 
     Its lines may be faint, and have breaks. A page that is not `ruled` has only a notebook's level lines.
+    The crops of a column have one width, and one of the `kinds`.
     """
     chosen = np.full((rng.integers(6, 19), rng.integers(3, 9)), -1)
     pictures, widths = {}, []
     sizes = np.array([crop.shape[1] for crop in crops])
     for column in range(chosen.shape[1]):
-        width = rng.choice(sizes)
+        first = rng.choice(np.flatnonzero(kinds >= 0))
+        width, alike = sizes[first], np.flatnonzero((sizes == sizes[first]) & (kinds == kinds[first]))
         widths.append(width + int(rng.integers(2, 6) if ruled else rng.integers(25, 60)))
         for row in np.flatnonzero(rng.random(len(chosen)) > EMPTY):
-            chosen[row, column] = number = rng.choice(np.flatnonzero(sizes == width))
+            chosen[row, column] = number = rng.choice(alike)
             # The cells come from many photos, so each is brought to one paper. Their rims show old borders.
             level = np.minimum(crops[number] * (PAPER / np.median(crops[number])), PAPER + 4)
             pictures[row, column] = level if ruled else level[3:-3, 4:-4]
@@ -64,23 +92,72 @@ def lay_out(crops: list[np.ndarray], rng: Generator, ruled: bool) -> tuple[bytes
     return content.getvalue(), chosen
 
 
-def logbook_pages(pictures: list[np.ndarray], count: int, ruled: bool) -> list[tuple[bytes, np.ndarray]]:
+def logbook_pages(
+    pictures: list[np.ndarray], count: int, ruled: bool, kinds: np.ndarray | None = None
+) -> list[tuple[bytes, np.ndarray]]:
     rng = np.random.default_rng(0)
-    return [lay_out(pictures, rng, ruled) for _ in range(count)]
+    kinds = np.zeros(len(pictures)) if kinds is None else kinds
+    return [lay_out(pictures, kinds, rng, ruled) for _ in range(count)]
 
 
-def read_all(sources: list, options: argparse.Namespace) -> tuple[list[digitry.Table], float]:
-    """The tables, and how many were read a second."""
-    job, start = partial(read_tables, model=digitry.load(options.model)), time.perf_counter()
-    tables = [
-        outcome.result for outcome in stream(job, (Input("", source) for source in sources), options.threads)
-    ]
-    return tables, len(tables) / (time.perf_counter() - start)
+def read_all(sources: list, options: argparse.Namespace, learn: bool = True) -> tuple[list[Tables], float]:
+    """Each page's tables, and how many pages were read a second. On one thread, that is by its CPU time."""
+    reader = TableReader.of(model=options.model, threads=1)
+    reader = replace(reader, knowledge=replace(reader.knowledge, learn=learn))
+    reader.read(load_page(sources[0]))
+    clock = time.process_time if options.threads == 1 else time.perf_counter
+    work, start = partial(run_chunk, reader.read_many, load=load_page), clock()
+    chunks = map_chunks(work, (Input("", source) for source in sources), options.threads, None)
+    pages = [outcome.result for chunk in chunks for outcome in chunk]
+    return pages, len(pages) / (clock() - start)
+
+
+def sureness(cells: list[tuple[bool, bool]]) -> list[float]:
+    """From whether each cell is right and sure: right among the sure, and sure among the right."""
+    return [percent(right for right, sure in cells if sure), percent(sure for right, sure in cells if right)]
+
+
+def reports(options: argparse.Namespace) -> None:
+    pdfs, truth = labelled_pages("page-reports", options.limit)
+    rows = []
+    for name, sources in (("As PDF", pdfs), ("Scanned", list(map(scanned, pdfs)))):
+        pages, speed = read_all(sources, options)
+        pairs = list(zip(pages, truth, strict=True))
+        score = f1([[table.rows for table in page] for page in pages], truth)
+        false = sum(len(page) for page, wanted in pairs if not wanted)
+        rows.append(
+            [name, score, false, *sureness([cell for pair in pairs for cell in matches(*pair)]), speed]
+        )
+    print_table(
+        [
+            "page-reports",
+            "F1",
+            "Tables on pages with none",
+            "Right among sure",
+            "Sure among right",
+            "Pages a second",
+        ],
+        rows,
+    )
+
+
+def weather(options: argparse.Namespace) -> None:
+    photos, truth = labelled_pages("page-weather", options.limit)
+    pages, speed = read_all(photos, options)
+    pairs = [(page, wanted) for page, [wanted] in zip(pages, truth, strict=True)]
+    score = (
+        100
+        * sum(in_place(*pair)[0] for pair in pairs)
+        / sum(len(row) for _, wanted in pairs for row in wanted)
+    )
+    row = ["page-weather", score, *sureness([cell for pair in pairs for cell in placed(*pair)]), speed]
+    print_table(["Set", "In place", "Right among sure", "Sure among right", "Pages a second"], [row])
 
 
 def sudoku(options: argparse.Namespace) -> None:
     data = load_set("grid-sudoku", options.limit)
-    tables, speed = read_all(list(data.sources), options)
+    pages, speed = read_all(list(data.sources), options)
+    tables = [page.largest for page in pages]
     wanted = [[[digit.strip("0") for digit in row] for row in label.split()] for label in data.labels]
     right = [table.rows == rows for table, rows in zip(tables, wanted, strict=True)]
     wrong_but_sure = sum(table.sure and not own for table, own in zip(tables, right, strict=True))
@@ -106,7 +183,8 @@ def logbook(options: argparse.Namespace) -> None:
     rows = []
     for name, count, ruled in (("Ruled", 100, True), ("Lined", 30, False)):
         pages = logbook_pages(pictures, options.limit or count, ruled)
-        tables, speed = read_all([content for content, _ in pages], options)
+        found, speed = read_all([content for content, _ in pages], options)
+        tables = [page.largest for page in found]
         shaped = [table.shape == chosen.shape for table, (_, chosen) in zip(tables, pages, strict=True)]
         kept = list(itertools.compress(zip(tables, pages, strict=True), shaped))
         cells = [cell for table, _ in kept for row in table.cells for cell in row]
@@ -146,6 +224,64 @@ def logbook(options: argparse.Namespace) -> None:
     print_table([*headings, "Written cells sure", "Right among those", "Pages a second"], rows)
 
 
+def formats(options: argparse.Namespace) -> None:
+    """Ruled pages on which each column has one format, read with and without what the columns teach."""
+    data = load_set("line-logbook")
+    pictures = list(data.pictures())
+    kinds = [
+        (re.sub(r"\d", "#", label), picture.shape[1])
+        for label, picture in zip(data.labels, pictures, strict=True)
+    ]
+    counts = Counter(kinds)
+    numbers = np.array([kinds.index(kind) if counts[kind] >= FEWEST_OF_A_FORMAT else -1 for kind in kinds])
+    pages, rows = logbook_pages(pictures, options.limit or 40, True, numbers), []
+    for name, learn in (("Off", False), ("On", True)):
+        found, _ = read_all([content for content, _ in pages], options, learn)
+        cells = [
+            (text_right(cell.text, data.labels[chosen[row, column]]), cell.sure)
+            for page, (_, chosen) in zip(found, pages, strict=True)
+            if page.largest.shape == chosen.shape
+            for row, column, cell in page.largest.places()
+            if chosen[row, column] >= 0
+        ]
+        rows.append([name, len(cells), sum(not right for right, _ in cells), *sureness(cells)])
+    print_table(["Columns", "Written cells", "Errors", "Right among sure", "Sure among right"], rows)
+
+
+def growth(options: argparse.Namespace) -> None:
+    """Seconds of one core, for a job and for one ten times as large."""
+
+    def tiff(pages: int) -> bytes:
+        content, page = io.BytesIO(), Image.new("L", (200, 280), 255)
+        page.save(content, "TIFF", save_all=True, append_images=[page] * (pages - 1), compression="tiff_lzw")
+        return content.getvalue()
+
+    def every_page(content: bytes) -> None:
+        for page in range(1, (count_pages(content) or 1) + 1):
+            digitry.read_tables(content, page=page, threads=1)
+
+    jobs = (
+        ("Rows of one table, in a PDF", 200, lambda rows: long_table(rows, 1), every_page),
+        ("Rows of one table, in a picture", 200, long_picture, every_page),
+        ("Pages of a PDF, of 10 rows each", 100, lambda pages: long_table(10, pages), every_page),
+        (
+            "Pages of a TIFF, only loaded",
+            120,
+            tiff,
+            lambda content: sum(1 for _ in digitry.load_pages(content)),
+        ),
+    )
+    rows = []
+    for name, size, make, job in jobs:
+        rows.append([name])
+        job(make(3))
+        for count in (size, 10 * size):
+            content, start = make(count), time.process_time()
+            job(content)
+            rows[-1] += [count, f"{time.process_time() - start:.2f}"]
+    print_table(["What grows", "Count", "Seconds", "Count", "Seconds"], rows)
+
+
 def plot_review(confidences: np.ndarray, right: np.ndarray, sure: np.ndarray, path: Path) -> None:
     """The errors that are left when the least confident cells are checked first."""
     wrong = ~right[np.argsort(confidences, kind="stable")]
@@ -166,7 +302,7 @@ def plot_review(confidences: np.ndarray, right: np.ndarray, sure: np.ndarray, pa
 
 
 def main() -> None:
-    parts = sudoku, logbook
+    parts = reports, weather, sudoku, logbook, formats, growth
     parser = parts_parser(__doc__, parts)
     parser.add_argument("--model", default="numbers")
     parser.add_argument("--limit", type=int, help="the most pictures or pages of each kind")

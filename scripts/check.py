@@ -13,8 +13,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TOOLS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
-PROGRAMS = ("chromium", "curl", "jq")
-"""The studio's page is tested in the first, and the docs use the others."""
+PROGRAMS = {
+    "chromium": "chromium",  # The studio's page is tested in it.
+    "curl": "curl",  # The docs use these two.
+    "jq": "jq",
+    "localc": "libreoffice-calc",  # Workbooks are opened in it.
+}
+"""Each with its Debian package."""
 
 
 def run(tool: str, *arguments: str) -> None:
@@ -33,7 +38,7 @@ def run_quietly(tool: str, *arguments: str) -> tuple[int, bytes]:
 
 def install_programs() -> None:
     """Only root on Debian can install them here. Elsewhere, the tests that need a missing one skip."""
-    missing = [program for program in PROGRAMS if not shutil.which(program)]
+    missing = [package for program, package in PROGRAMS.items() if not shutil.which(program)]
     if missing and shutil.which("apt-get") and hasattr(os, "geteuid") and os.geteuid() == 0:
         unattended = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
         for arguments in (["update"], ["install", "--no-install-recommends", *missing]):

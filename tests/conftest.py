@@ -134,3 +134,51 @@ def tabulate(sheet):
         return page
 
     return draw
+
+
+@pytest.fixture(scope="session")
+def pdf_of():
+    """Gives the bytes of a PDF with text of its own. A page is a list of tables (lists of rows) and sentences.
+
+    Columns are 90 points wide and rows 18 tall. A cell of None belongs to the one on its left.
+    """
+    import matplotlib
+    from matplotlib.backends.backend_pdf import PdfPages
+    from matplotlib.figure import Figure
+    from matplotlib.patches import Rectangle
+
+    def draw(blocks, ruled, style):
+        figure, y = Figure((595 / 72, 600 / 72), dpi=72), 560
+        points = matplotlib.transforms.Affine2D().scale(1 / 72) + figure.dpi_scale_trans
+        for block in blocks:
+            for row in [[block]] if isinstance(block, str) else block:
+                for column, text in enumerate(row):
+                    if text is None:
+                        continue
+                    span = 1 + next(
+                        (n for n, own in enumerate(row[column + 1 :]) if own is not None),
+                        len(row) - column - 1,
+                    )
+                    x, (at, side) = (
+                        50 + 90 * column,
+                        (45 * span, "center") if span > 1 else (84, "right") if column else (6, "left"),
+                    )
+                    figure.text(
+                        x + at, y - 13, text, ha=side, size=9, transform=points, parse_math=False, **style
+                    )
+                    if ruled and not isinstance(block, str):
+                        figure.add_artist(
+                            Rectangle((x, y - 18), 90 * span, 18, fill=False, lw=0.6, transform=points)
+                        )
+                y -= 18
+            y -= 24
+        return figure
+
+    def make(*pages, ruled=True, fonts=42, **style):
+        content = io.BytesIO()
+        with matplotlib.rc_context({"pdf.fonttype": fonts}), PdfPages(content) as book:
+            for blocks in pages:
+                book.savefig(draw(blocks, ruled, style))
+        return content.getvalue()
+
+    return make

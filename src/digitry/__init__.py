@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     from digitry.reading.reader import WordReader as WordReader
     from digitry.reading.reader import read as read
     from digitry.reading.results import Reading as Reading
-    from digitry.reading.table_results import Table as Table
-    from digitry.reading.tables import read_table as read_table
+    from digitry.reading.tables.columns import Column as Column
+    from digitry.reading.tables.reader import read_table as read_table
+    from digitry.reading.tables.reader import read_tables as read_tables
+    from digitry.reading.tables.results import Table as Table
     from digitry.store.datasets import load_dataset as load_dataset
     from digitry.synth.glyphs import font_samples as font_samples
     from digitry.teaching.evaluate import evaluate as evaluate
@@ -44,8 +46,9 @@ _find, __dir__, __all__ = exports(
         "reading.models": ["classify", "load"],
         "reading.reader": ["NumberReader", "WordReader", "read"],
         "reading.results": ["Reading"],
-        "reading.table_results": ["Table"],
-        "reading.tables": ["read_table"],
+        "reading.tables.columns": ["Column"],
+        "reading.tables.reader": ["read_table", "read_tables"],
+        "reading.tables.results": ["Table"],
         "store.datasets": ["load_dataset"],
         "synth.glyphs": ["font_samples"],
         "teaching.evaluate": ["evaluate"],

@@ -247,12 +247,18 @@ def test_an_ordinary_colour_picture_gives_its_luma(printed):
 def test_every_kind_of_png_gives_the_greys_that_libpng_does(shared_data):
     with zipfile.ZipFile(shared_data / "format-png.zip") as archive:
         files = {name: archive.read(name) for name in archive.namelist() if name.endswith(".png")}
+        name_of = dict(line.split("\t") for line in archive.read("labels.tsv").decode().splitlines())
     assert len(files) == 161
     for name, content in files.items():
         samples = np.atleast_3d(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED))
         samples = samples / np.iinfo(samples.dtype).max
         luma = samples[..., 0] if samples.shape[2] == 1 else samples[..., :3] @ [0.114, 0.587, 0.299]
         alpha = samples[..., 3] if samples.shape[2] == 4 else 1
+        if name_of[name] in (
+            "cdfn2c08.png",
+            "cdhn2c08.png",
+        ):  # Their pixels are four times as wide as tall, or the reverse.
+            luma = cv2.resize(luma, (32, 32))
         errors = (
             distance(load_image(content), 255 * (luma * alpha + paper * (1 - alpha))) for paper in (0, 1)
         )

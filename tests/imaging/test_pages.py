@@ -11,6 +11,8 @@ import digitry
 from digitry.errors import DigitryError
 from digitry.imaging import load
 from digitry.imaging.load import count_pages, load_colours, load_image, load_pages
+from digitry.imaging.pdf import Document
+from digitry.imaging.tiff import Tiff
 
 
 @pytest.fixture
@@ -79,3 +81,31 @@ def test_colours_stand_as_the_greys_do(encoded, orientation):
     exif[0x0112] = orientation
     content = encoded(picture, exif=exif)
     assert np.array_equal(load_colours(content).convert("L"), load_image(content))
+
+
+@pytest.mark.parametrize("format", ["TIFF", "PDF"])
+def test_a_book_is_parsed_once_and_again_when_it_changes(document, format, tmp_path, monkeypatch):
+    parsed, kind = [], Tiff if format == "TIFF" else Document
+    parse = kind.__init__
+    monkeypatch.setattr(kind, "__init__", lambda *both: parsed.append(parse(*both)))
+    path = tmp_path / "book"
+    for tones in (range(10, 250, 10), (200, 40)):
+        path.write_bytes(document(format, tones))
+        assert [np.median(page) for page in load_pages(path)] == pytest.approx(tones, abs=1)
+    assert len(parsed) == 2
+
+
+def test_pages_that_are_held_are_not_changed_by_later_ones(encoded):
+    first, *rest = (Image.new("L", (40, 30), tone) for tone in (40, 120, 200))
+    tiff = encoded(first, "TIFF", save_all=True, append_images=rest, compression="tiff_lzw")
+    pages = [load_image(tiff, page=page) for page in (3, 1, 1, 2)]
+    assert [page[0, 0] for page in pages] == [200, 40, 40, 120]
+
+
+@pytest.mark.parametrize("format", ["TIFF", "PNG", "JPEG", "BMP"])
+@pytest.mark.parametrize(
+    ("dpi", "shape"), [((204, 98), (102, 60)), ((100, 200), (49, 120)), ((204, 196), (49, 60))]
+)
+def test_pixels_that_are_not_square_are_made_so(encoded, format, dpi, shape):
+    content = encoded(Image.new("RGB", (60, 49), "grey"), format, dpi=dpi)
+    assert load_image(content).shape == load_colours(content).size[::-1] == shape

@@ -1,5 +1,6 @@
 """CSV that is safe to open in a spreadsheet."""
 
+import codecs
 import csv
 import io
 import os
@@ -8,8 +9,10 @@ from collections.abc import Iterable
 
 from digitry.files import replacing
 
-# A sign before a plain number is harmless: -7.2, +1,234.50, -1e-05.
-SIGNED_NUMBER = re.compile(r"[-+]([0-9]+|(?=[.,][0-9]))([.,][0-9]+)*(e[-+]?[0-9]+)?")
+# A sign before a plain number is harmless: -7.2, +1,234.50, -1e-05, -$5, -12%. So are dashes alone.
+SIGNED_NUMBER = re.compile(
+    r"-+|[-+][$£€¥]? ?([0-9]+|(?=[.,][0-9]))([., ][0-9]+)*([eE][-+]?[0-9]+)?( ?[%€£°])?"
+)
 # Spreadsheets set to semicolons start a new cell after one, whatever the quotes say.
 FORMULA_START = re.compile(r"(^|(?<=[;\t\r\n]))(?=[\s\"]*[-+=@＝＋－＠])")
 
@@ -31,8 +34,10 @@ def csv_line(cells: Iterable[object]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
-def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]]) -> None:
+def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]], marked: bool = False) -> None:
+    """A file that is `marked` starts with a byte order mark, without which spreadsheets garble its accents."""
     with replacing(path) as file:
+        file.write(codecs.BOM_UTF8 * marked)
         file.writelines(encoded(csv_line(row) + "\n") for row in rows)
 
 

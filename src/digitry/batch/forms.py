@@ -35,8 +35,8 @@ class Form:
     lines: "Lines" = no_lines
     remarks: "Lines" = no_lines
     heading: str = ""
-    keeps_rows: bool = False
-    """Whether a table's cells are wanted too, to be joined at the end."""
+    kept: Callable[[Any], list[Any]] | None = None
+    """Gives what is wanted of a page's tables, to be joined at the end."""
 
 
 def _json(outcome: "Outcome") -> list[str]:
@@ -83,15 +83,17 @@ def _doubts(outcome: "Outcome") -> list[str]:
 
 
 def table_remarks(outcome: "Outcome") -> Iterator[str]:
-    table = outcome.result
-    if not table.cells:
+    if not outcome.result:
         yield f"{outcome.label}: no table found"
-    elif unsure := sum(not cell.sure for row in table.cells for cell in row):
-        yield f"{outcome.label}: {unsure} of {table.shape[0] * table.shape[1]} cells unsure, marked with ?"
-    elif not table.text:
-        yield f"{outcome.label}: the table is empty"
-    if table.other_grids:
-        yield f"{outcome.label}: has more than one grid; the most prominent was read. --crop picks another"
+    for number, table in enumerate(outcome.result, 1):
+        name = outcome.label + f", table {number}" * (len(outcome.result) > 1)
+        if unsure := sum(not cell.sure for _, _, cell in table.places()):
+            yield f"{name}: {unsure} of {table.shape[0] * table.shape[1]} cells unsure, marked with ?"
+        elif not table.text:
+            yield f"{name}: the table is empty"
+        yield from (f"{name}: {doubt}" for doubt in table.doubts)
+        if example := next(table.ambiguous(), None):
+            yield f"{name}: nothing says whether the comma in {example.text} marks decimals; --min or --max would"
 
 
 def _csv_form(
@@ -103,9 +105,7 @@ def _csv_form(
     return Form("csv", partial(_csv, columns, parts), heading=heading)
 
 
-def _csv(
-    columns: tuple[str, ...], parts: Callable[[Any], list[dict[str, Any]]], outcome: "Outcome"
-) -> list[str]:
+def _csv(columns: tuple[str, ...], parts: Callable[[Any], list[dict[str, Any]]], outcome: "Outcome") -> list[str]:
     rows = [{}] if outcome.error else parts(outcome.result) or [outcome.result.to_dict()]
     shared = {"file": outcome.file, "error": outcome.error, "page": outcome.page}
     return [csv_line([*map((row | shared).get, columns)]) for row in rows]
@@ -119,11 +119,11 @@ def _numbers(reading: Any) -> list[dict[str, Any]]:
     return reading.to_rows()
 
 
-def _cells(table: Any) -> list[dict[str, Any]]:
+def _cells(tables: Any) -> list[dict[str, Any]]:
     return [
-        {**vars(cell), "text": cell.marked, "row": row, "column": column}
-        for row, cells in enumerate(table.cells, 1)
-        for column, cell in enumerate(cells, 1)
+        {**vars(cell), "text": cell.marked, "table": number, "row": row + 1, "column": column + 1}
+        for number, table in enumerate(tables, 1)
+        for row, column, cell in table.places()
     ]
 
 
@@ -134,4 +134,4 @@ GLYPHS_CSV = _csv_form(("text", "confidence", "sure"), _glyphs)
 NUMBERS_CSV = _csv_form(
     ("name", "text", "value", "confidence", "sure"), _numbers, ("unit", "label", "position")
 )
-CELLS_CSV = _csv_form(("row", "column", "text", "value", "confidence", "sure"), _cells)
+CELLS_CSV = _csv_form(("row", "column", "text", "value", "confidence", "sure"), _cells, ("table", "unit"))

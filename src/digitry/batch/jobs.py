@@ -12,15 +12,14 @@ from digitry.batch import forms
 from digitry.batch.annotations import Annotator
 from digitry.batch.csv_output import csv_line, write_csv
 from digitry.batch.run import PathName, Run, Summary, print_text
-from digitry.batch.spool import Spool
 from digitry.batch.stream import Job
-from digitry.batch.tables import Ledger, PageRows
 from digitry.errors import DigitryError
 from digitry.files import naming_failures, write_file
 from digitry.reading.classifier import Classifier, checked_confidence
 from digitry.reading.models import ModelName, resolve
 
 if TYPE_CHECKING:
+    from digitry.batch.tables import Ledger
     from digitry.reading.reader import NumberReader, Reader
 
 log = logging.getLogger(__name__)
@@ -92,18 +91,20 @@ def read_table_files(
     progress: Callable[[int], object] | None = None,
     **options: Any,
 ) -> Summary:
-    """Read the table on each page of files and folders. `options` are `digitry.read_table`'s.
+    """Read the tables on each page of files and folders. `options` are `digitry.read_tables`'s.
 
-    The pages are joined into one table, a `.csv` or an `.xlsx`, once the last is read. With `format` `"json"`
-    or `"cells"`, each is written as it is ready. The rest is as in `read_files`.
+    Those with the same columns are joined, in a `.csv` or an `.xlsx`, once the last is read. With `format`
+    `"json"` or `"cells"`, each page is written as it is ready. The rest is as in `read_files`.
     """
+    from digitry.batch.tables import records
     from digitry.reading.reader import NumberReader
-    from digitry.reading.tables import read_tables
+    from digitry.reading.tables.reader import TableReader, load_page
 
     reader = resolve(model, NumberReader)
-    read_tables([], model=reader, **options)
-    run = Run(paths, _path(output), force, threads, scheduler, progress, _annotator(annotate, force, options))
-    job: Job = partial(read_tables, model=reader, **options, threads=run.threads_a_picture)
+    tables = TableReader.of(model=reader, **options)
+    annotator = _annotator(annotate, force, options)
+    run = Run(paths, _path(output), force, threads, scheduler, progress, annotator, load_page)
+    job: Job = replace(tables, threads=run.threads_a_picture).read_many
     identity, suffix = _identity("table", reader, options), run.output.suffix.lower() if run.output else None
     if format not in (None, "json", "cells"):
         raise DigitryError(f"format must be 'json' or 'cells', not {format!r}")
@@ -115,7 +116,7 @@ def read_table_files(
         raise DigitryError(f"{output}: the name must end in .csv or .xlsx, or for JSON in .jsonl")
     as_table = suffix in (".csv", ".xlsx") if suffix else format is None
     form = forms.Form("table") if as_table and format is None else forms.JSON
-    form = replace(form, remarks=forms.table_remarks, keeps_rows=True)
+    form = replace(form, remarks=forms.table_remarks, kept=records)
     return _join_tables(run, job, form, identity, as_table)
 
 
@@ -123,39 +124,39 @@ def _join_tables(
     run: Run, job: Job, form: forms.Form, identity: Mapping[str, Any], as_table: bool
 ) -> Summary:
     """Flag the pages that do not fit the rest. Where the output is for the table, any JSON is printed."""
+    from digitry.batch.tables import Ledger, Record
+
     with (
         tempfile.SpooledTemporaryFile(HELD_BYTES) as scratch,
         run.entries(job, form, identity, whole=as_table) as batches,
     ):
-        ledger = Ledger(Spool(scratch, PageRows))
+        ledger = Ledger(run.several, scratch)
         with run.lines(None if as_table else run.output) as write:
             for entries in batches:
                 write("".join(entry.text for entry in entries))
                 for entry in entries:
-                    ledger.append(PageRows(entry.file, entry.page or 1, entry.rows, entry.error))
-        for page in ledger.pages:
-            if misfit := ledger.misfit(page):
-                log.info(f"{page.file}, page {page.page}: {misfit}")
-                run.summary.misfits += 1
+                    ledger.add(entry.file, entry.page, [Record(*own) for own in entry.tables], entry.error)
+        for page in ledger.misfits():
+            log.info(f"{page.file}, page {page.page}: {page.flag}")
+            run.summary.misfits += 1
         if as_table:
-            _write_table(ledger, run.several, run.output)
+            _write_tables(ledger, run.output)
     return run.summary
 
 
-def _write_table(ledger: Ledger, several: bool, output: Path | None) -> None:
-    rows = ledger.rows() if several else (row for page in ledger.pages for row in page.rows)
+def _write_tables(ledger: "Ledger", output: Path | None) -> None:
     if output is None:
-        for row in rows:
+        for row in ledger.csv_rows():
             print_text(f"{csv_line(row)}\n")
-    elif not ledger.widths:
+    elif not ledger.tables:
         log.info(f"{output}: not written, since there is no table")
     elif output.suffix.lower() == ".csv":
-        write_csv(output, rows)
+        write_csv(output, ledger.csv_rows(), marked=not ledger.ascii)
     else:
         from digitry.batch.workbook import workbook_bytes
 
         with naming_failures(output):
-            write_file(output, workbook_bytes(rows, labels=int(several), heading=several))
+            write_file(output, workbook_bytes(ledger))
 
 
 def _form(run: Run, format: str | None, as_csv: forms.Form) -> forms.Form:

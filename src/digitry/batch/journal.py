@@ -10,6 +10,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -152,10 +153,16 @@ def _opened(path: Path, mode: str) -> Iterator[IO[bytes]]:
             file.close()
 
 
+@lru_cache(maxsize=1)
+def _checksum(content: bytes) -> str:
+    """All the pages of a file share its bytes."""
+    return f"{zlib.crc32(content):x}"
+
+
 def _stamp(item: Input) -> str:
     """What changes when a picture does."""
     if isinstance(item.source, bytes):
-        return f"{zlib.crc32(item.source):x}"
+        return _checksum(item.source)
     try:
         status = os.stat(item.file)  # noqa: PTH116  (much faster than Path)
     except (OSError, ValueError):

@@ -6,7 +6,8 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, TypeGuard
+from functools import partial
+from typing import IO, TYPE_CHECKING, TypeGuard
 
 import cv2
 import numpy as np
@@ -14,7 +15,12 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from digitry.errors import DigitryError, missing_extra
+from digitry.imaging.books import book_of
 from digitry.imaging.grey import Grey, colour_to_grey, flatten, to_bytes
+from digitry.imaging.tiff import TIFF_STARTS, Tiff
+
+if TYPE_CHECKING:
+    from digitry.imaging.pdf_text import Typeset
 
 Picture = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[np.generic]
 
@@ -23,8 +29,8 @@ MAX_HELD_BYTES = 1 << 30
 """Of a file that must be held whole: one that is piped in, or sent to a cluster."""
 # Named, so that a file can never reach a decoder that runs a program, as PostScript's does.
 FORMATS: tuple[str, ...] = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
-TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-MAX_TIFF_PAGES = 10_000
+OBLONG = 1.1, 4.5
+"""Pixels between so many times as tall as wide, or the reverse, are made square. A fax's are twice."""
 HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 # What Pillow's decoders raise on damaged files.
 DECODING_ERRORS = (
@@ -53,7 +59,31 @@ def load_image(source: Picture, name: str | None = None, page: int | None = None
     with _opened(source, name) as opened:
         if isinstance(opened, np.ndarray):
             return _from_array(opened)
-        return _from_image(_as_image(opened, page))
+        with _as_image(opened, page) as image:
+            return _from_image(image)
+
+
+def load_typeset(source: Picture, name: str | None = None, page: int | None = None) -> "Typeset | None":
+    """The words of a PDF's page, if it has some that can be trusted. None for any other picture."""
+    with _opened(source, name) as opened:
+        if isinstance(opened, np.ndarray | Image.Image) or not _is_pdf(_start(opened)):
+            return None
+        from digitry.imaging import pdf, pdf_text
+
+        with pdf.opened_page(opened, partial(_page_index, page)) as own:
+            return pdf_text.typeset(own, _check_size)
+
+
+def rereadable(source: Picture, name: str | None = None) -> Picture:
+    """The source, or the bytes of one that can be read only once, such as a pipe."""
+    if isinstance(source, str | os.PathLike):
+        return read_whole(os.fspath(source), name or os.fspath(source)) if _is_pipe(source) else source
+    once = hasattr(source, "seekable") and not source.seekable()
+    return read_whole(source, name or "the picture") if once else source  # type: ignore[arg-type]
+
+
+def _is_pipe(path: str | os.PathLike[str]) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path)  # noqa: PTH110, PTH113 (Path raises on a long name)
 
 
 def _is_loaded(source: object) -> TypeGuard[Grey]:
@@ -67,8 +97,7 @@ def _is_loaded(source: object) -> TypeGuard[Grey]:
 
 def load_pages(source: Picture, name: str | None = None) -> Iterator[Grey]:
     """Each page of a PDF or a TIFF in turn, or the one picture of any other source."""
-    if hasattr(source, "seekable") and not source.seekable():
-        source = source.read()  # type: ignore[union-attr]
+    source = rereadable(source, name)
     for page in range(1, (count_pages(source, name) or 1) + 1):
         yield load_image(source, name, page)
 
@@ -81,17 +110,19 @@ def load_colours(source: Picture, name: str | None = None, page: int | None = No
             return Image.fromarray(to_bytes(opened) if opened.shape == (*grey.shape, 3) else grey).convert(
                 "RGB"
             )
-        image = _as_image(opened, page)
-        _check_size(*image.size)
-        solid = not image.has_transparency_data or (
-            image.mode == "RGBA" and image.getchannel("A").getextrema()[0] == 255
-        )
-        if not solid or image.mode not in ("RGB", "RGBA", "P", "CMYK", "YCbCr"):
-            return Image.fromarray(_from_image(image)).convert("RGB")
-        image.load()
-        colours = Image.new("RGB", image.size)
-        colours.paste(image)
-        colours.getexif()[ExifTags.Base.Orientation] = _orientation(image)
+        with _as_image(opened, page) as image:
+            _check_size(*image.size)
+            solid = not image.has_transparency_data or (
+                image.mode == "RGBA" and image.getchannel("A").getextrema()[0] == 255
+            )
+            if not solid or image.mode not in ("RGB", "RGBA", "P", "CMYK", "YCbCr"):
+                return Image.fromarray(_from_image(image)).convert("RGB")
+            image.load()
+            colours = Image.new("RGB", image.size)
+            colours.paste(image)
+            if (size := _square_size(image)) != image.size:
+                colours = colours.resize(size, Image.Resampling.BILINEAR)
+            colours.getexif()[ExifTags.Base.Orientation] = _orientation(image)
         del image
         ImageOps.exif_transpose(colours, in_place=True)
         return colours
@@ -109,8 +140,8 @@ def count_pages(source: Picture, name: str | None = None) -> int | None:
             return pdf.count_pages(opened)
         if not start.startswith(TIFF_STARTS):
             return None
-        count = len(_tiff_pages(Image.open(opened, formats=["TIFF"])))
-        return count if count > 1 else None
+        with book_of(opened, Tiff) as tiff:
+            return tiff.pages if tiff.pages > 1 else None
 
 
 def read_whole(source: str | IO[bytes], name: str) -> bytes:
@@ -171,23 +202,25 @@ def _is_pdf(start: bytes) -> bool:
     return bool(header) and b"\0" not in before
 
 
-def _as_image(file: IO[bytes] | Image.Image, page: int | None) -> Image.Image:
+@contextmanager
+def _as_image(file: IO[bytes] | Image.Image, page: int | None) -> Iterator[Image.Image]:
     """Not yet decoded, unless it is the page of a PDF."""
     if isinstance(file, Image.Image):
-        return file
-    start, formats = _start(file), FORMATS
-    if _is_pdf(start):
+        yield file
+    elif _is_pdf(start := _start(file)):
         from digitry.imaging import pdf
 
-        return pdf.draw_page(file, _page_index(page, pdf.count_pages(file)), _check_size)
-    if start[4:8] == b"ftyp" and start[8:12] in HEIF_BRANDS:
-        _enable_heif()
-        formats = ("HEIF", "AVIF")
-    image = Image.open(file, formats=formats)
-    frames = _tiff_pages(image, page) if image.format == "TIFF" else [0]
-    if (frame := frames[_page_index(page, len(frames))]) != image.tell():
-        image.seek(frame)
-    return image
+        with pdf.opened_page(file, partial(_page_index, page)) as own:
+            drawn = pdf.draw_page(own, _check_size)
+        yield drawn
+    elif start.startswith(TIFF_STARTS):
+        with book_of(file, Tiff) as tiff:
+            yield tiff.page(_page_index(page, tiff.pages))
+    else:
+        _page_index(page, 1)
+        if heif := start[4:8] == b"ftyp" and start[8:12] in HEIF_BRANDS:
+            _enable_heif()
+        yield Image.open(file, formats=("HEIF", "AVIF") if heif else FORMATS)
 
 
 def _page_index(page: int | None, count: int) -> int:
@@ -198,21 +231,6 @@ def _page_index(page: int | None, count: int) -> int:
     if page is not None and not 1 <= page <= count:
         raise DigitryError(f"has no page {page}")
     return (page or 1) - 1
-
-
-def _tiff_pages(image: Image.Image, most: int | None = None) -> list[int]:
-    """The first `most` frames of a TIFF that are pages, and not thumbnails or masks."""
-    frames: list[int] = []
-    for frame in range(MAX_TIFF_PAGES + 1):
-        try:
-            image.seek(frame)
-        except EOFError:
-            return frames or [0]
-        if not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 0b101:  # type: ignore[attr-defined]
-            frames.append(frame)
-        if len(frames) == most:
-            return frames
-    raise DigitryError(f"has more than the limit of {MAX_TIFF_PAGES:,} pages")
 
 
 def _enable_heif() -> None:
@@ -237,6 +255,8 @@ def _from_image(image: Image.Image) -> Grey:
     grey, alpha = _grey_and_alpha(image, key)
     if alpha is not None and alpha.min() < 255:
         grey = flatten(grey, alpha)
+    if (size := _square_size(image)) != image.size:
+        grey = np.asarray(cv2.resize(grey, size), np.uint8)
     # Turning the greys is several times cheaper than turning the colours.
     orientation = _orientation(image)
     if 4 < orientation <= 8:
@@ -244,6 +264,17 @@ def _from_image(image: Image.Image) -> Grey:
     return (
         np.asarray(cv2.flip(grey, EXIF_FLIPS[orientation]), np.uint8) if orientation in EXIF_FLIPS else grey
     )
+
+
+def _square_size(image: Image.Image) -> tuple[int, int]:
+    """The size at which the pixels are square. Only a file that has just been opened says what they are."""
+    stated = (image.info.get(name) for name in ("dpi", "resolution", "aspect", "jfif_density"))
+    across, down = map(float, next(filter(None, stated), (1, 1)) if image.format else (1, 1))
+    if not (across > 0 and down > 0 and OBLONG[0] < max(across / down, down / across) < OBLONG[1]):
+        return image.size
+    size = round(image.width * max(down / across, 1)), round(image.height * max(across / down, 1))
+    _check_size(*size)
+    return size
 
 
 def _orientation(image: Image.Image) -> int:

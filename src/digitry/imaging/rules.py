@@ -1,19 +1,18 @@
-"""The ruled lines of a page: where they are, and the straightening that they ask for."""
-
-import math
-from dataclasses import dataclass
-from functools import cached_property
+"""The ruled lines of a page that is nearly straight."""
 
 import cv2
 import numpy as np
 
-from digitry.engine.threads import map_on_threads
-from digitry.imaging.straightening import Links, Straightening
+from digitry.imaging.straightening import Links
 
-WORKING_PIXELS = 1_400_000
-"""A larger picture is shrunk to this size."""
 FAINTEST, NOISES = 1.2, 2.2
 """A line is darker than its sides by this many grey levels of 200, and by this many times the noise."""
+PALEST_FILL = 8
+"""A step of fewer grey levels is no edge of a shaded cell."""
+THROUGH_WORDS = 9
+"""In heights of the writing. A shorter line through words may be their own strokes, lined up."""
+UNBROKEN = 0.4
+"""A line keeps this share of its darkness all along."""
 SLACK = 2
 """How many pixels a line may stray from its place."""
 BEYOND = 150.0
@@ -44,20 +43,6 @@ class Ridges:
         noise = 4 * float(np.percentile(np.append(bends[picture[::3, ::5] != BEYOND], 0), 20))
         self.least = max(FAINTEST, NOISES * noise)
 
-    @cached_property
-    def near(self) -> np.ndarray:
-        """The depth of the deepest ridge within `SLACK` rows that goes on for some way."""
-        return cv2.morphologyEx(cv2.dilate(self.depth, _line(2 * SLACK + 1).T), cv2.MORPH_OPEN, _line(13))
-
-    @cached_property
-    def present(self) -> np.ndarray:
-        return (self.near > self.least).view(np.uint8)
-
-    def long(self, length: int) -> np.ndarray:
-        """A mask of the lines that are at least this long, with their shorter breaks mended."""
-        long = cv2.morphologyEx(self.present, cv2.MORPH_OPEN, _line(length))
-        return cv2.dilate(long, _line(length // 2 | 1))
-
     def links(self) -> Links:
         """Short pieces along the crest of each long line."""
         crest = (self.depth > self.least) & (self.depth >= cv2.dilate(self.depth, _line(7).T))
@@ -77,73 +62,44 @@ class Ridges:
         linked = (keys[2:] - keys[:-2] == 2) & clean[2:] & clean[:-2]
         return centres[:-2][linked], centres[2:][linked]
 
+    def pieces(self, words: np.ndarray, height: float, shortest: float) -> tuple[np.ndarray, np.ndarray]:
+        """The rules and the edges of fills, as short level boxes, and how plain each is.
 
-@dataclass(frozen=True)
-class FlatPage:
-    """A picture shrunk by `scale` and straightened, with its lines."""
+        They are at least `shortest` long, where they keep clear of the boxes of `words`, which are `height` tall.
+        """
+        step, rows = max(round(height / 2), 2), len(self.picture)
+        count = self.picture.shape[1] // step
+        if not count:
+            return np.zeros((0, 4)), np.zeros(0)
 
-    level: Ridges
-    upright: Ridges
-    straightening: Straightening
-    scale: complex
-    """The pixels of the picture for each of the shrunken one, in x and in y."""
-    inverted: bool
-    """Whether the picture has light ink on a dark ground."""
+        def strips_of(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """The mean of each short strip, and the least that it has along it."""
+            least = cv2.erode(cv2.dilate(values, _line(3).T), _line(step + 1 | 1))[:, step // 2 :: step]
+            return cv2.resize(values[:, : count * step], (count, rows), interpolation=cv2.INTER_AREA), least[
+                :, :count
+            ]
 
-    def source(self, points: np.ndarray) -> np.ndarray:
-        """Where points of the page lie in the picture."""
-        small = self.straightening.back(points - self.straightening.reach)
-        return small.real * self.scale.real + 1j * small.imag * self.scale.imag
-
-    def place(self, points: np.ndarray) -> np.ndarray:
-        """Where points of the picture lie on the page."""
-        small = points.real / self.scale.real + 1j * points.imag / self.scale.imag
-        return self.straightening.forward(small) + self.straightening.reach
-
-    def ruling(self, direction: complex) -> Links:
-        """Pieces of the lines that run about in `direction`, in the picture's pixels."""
-        level = abs((direction / self.straightening.direction).real) > 0.7
-        start, end = self.level.links() if level else _transposed(self.upright.links())
-        return self.source(start), self.source(end)
-
-
-def _transposed(links: Links) -> Links:
-    return 1j * links[0].conjugate(), 1j * links[1].conjugate()
-
-
-def flatten_page(grey: np.ndarray, pixels: float = WORKING_PIXELS, threads: int | None = 1) -> FlatPage:
-    """Straighten a picture along its lines, in two rounds: the second sees those that the first missed."""
-    shrink = min(1.0, math.sqrt(pixels / grey.size), 4000 / max(grey.shape))
-    size = [max(8, round(side * shrink)) for side in grey.shape[::-1]]
-    even, inverted = _evenly_lit(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
-    straightening = Straightening.turning(even.shape, _tilt(even))
-    for remaining in (2, 1, 0):
-        flat = straightening.flat(even, BEYOND)
-        level, upright = map_on_threads(Ridges, (flat, cv2.transpose(flat)), threads)
-        if remaining:
-            across, down = map_on_threads(Ridges.links, (level, upright), threads)
-            links = (*across, *_transposed(down))
-            ends = [straightening.back(end - straightening.reach) for end in links]
-            straightening = straightening.fitted((ends[0], ends[1]), (ends[2], ends[3]))
-    return FlatPage(
-        level, upright, straightening, complex(grey.shape[1] / size[0], grey.shape[0] / size[1]), inverted
-    )
-
-
-def _evenly_lit(grey: np.ndarray) -> tuple[np.ndarray, bool]:
-    """The picture with dark ink on paper of about 200, and whether it had to be inverted for that."""
-    picture = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 0.8)
-    # Ink is the rarer tone, so it strays further from the median than the paper does.
-    detail = (picture - cv2.medianBlur(grey, 15))[::2, ::2].clip(-40, 40)
-    inverted = bool(np.vdot(detail * detail, detail) > 0)
-    picture = 255 - picture if inverted else picture
-    return picture * (220 / (cv2.blur(picture, (61, 61)) + 20)), inverted
-
-
-def _tilt(picture: np.ndarray) -> complex:
-    """The direction, within 45° of level, that most edges run along or across."""
-    smooth = cv2.GaussianBlur(picture, (7, 7), 1.3)
-    slopes = cv2.Scharr(smooth, -1, 1, 0)[::3, ::3] + 1j * cv2.Scharr(smooth, -1, 0, 1)[::3, ::3]
-    steep = slopes[abs(slopes) > np.percentile(abs(slopes), 80)]
-    fourfold = complex(np.sum((steep / abs(steep)) ** 4))
-    return (fourfold / abs(fourfold)) ** 0.25 if fourfold else 1 + 0j
+        shown = cv2.erode((self.picture != BEYOND).view(np.uint8), _line(7).T)
+        depths = strips_of(self.depth * shown)[0]
+        # A line goes on unbroken, which a row or a column of letters does not.
+        dark, darkest = strips_of(
+            cv2.morphologyEx(self.picture, cv2.MORPH_BLACKHAT, np.ones((11, 11), np.uint8))
+        )
+        unbroken = darkest + self.least > UNBROKEN * dark
+        steps, least = strips_of(cv2.morphologyEx(self.picture, cv2.MORPH_GRADIENT, _line(3).T) * shown)
+        steps = (steps - max(PALEST_FILL, 4 * self.least)) * (least > UNBROKEN * steps) / 2
+        strips = np.maximum(depths * unbroken, steps)
+        near = cv2.dilate(strips, _line(2 * SLACK - 1).T)
+        clear = near.copy()
+        for left, top, right, bottom in (words / (step, 1, step, 1) + 0.5).clip(0).astype(int).tolist():
+            clear[top:bottom, left:right] = 0
+        long = np.maximum(
+            *(
+                cv2.morphologyEx(own, cv2.MORPH_OPEN, _line(round(length / step) | 1), borderValue=(0,))
+                for own, length in ((clear, shortest), (near, THROUGH_WORDS * height))
+            )
+        )
+        strips = cv2.GaussianBlur(strips, (1, 5), 0) + np.linspace(0, 1e-3, rows, dtype=np.float32)[:, None]
+        crest = strips >= cv2.dilate(strips, _line(round(0.6 * height) | 1).T)
+        y, x = np.nonzero(crest & (long > self.least))
+        return np.column_stack([x * step, y + 0.5, (x + 1) * step, y + 0.5]), long[y, x]

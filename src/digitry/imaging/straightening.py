@@ -3,6 +3,7 @@
 Points are complex numbers, x + iy, with whole numbers at the corners of pixels.
 """
 
+import itertools
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -18,6 +19,8 @@ _POLYNOMIAL = ((1, 0), (1, 1), (2, 0), (2, 1), (1, 2))
 _TERMS = len(_POLYNOMIAL) + len(_ALONG) * len(_ACROSS)
 _MOST_LINKS = 1200
 _USUAL_SQUEEZE = 1.0
+_TILE = 8192
+"""OpenCV remaps no picture with a side of 32,767 pixels."""
 
 
 def _factors(along: np.ndarray, across: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -96,11 +99,16 @@ class Straightening:
             error = np.broadcast_to(spread, len(links[0]))[taken]
             ends = [(end[taken] - self.centre) / self.direction for end in links]
             beside = ends[0] + (1 if swap else 1j)
-            scaled = [(end.real / self.reach.real, end.imag / self.reach.imag) for end in (*ends, beside)]
+            # Squeezing the page would shrink every link's error. So the fit sees each link as if it were right
+            # already, with the rest of its shift taken from the last fit, and a change of scale has its price.
+            abreast = ends[0].real + 1j * ends[1].imag if swap else ends[1].real + 1j * ends[0].imag
+            scaled = [
+                (at.real / self.reach.real, at.imag / self.reach.imag) for at in (ends[0], abreast, beside)
+            ]
             start, end, aside = (_terms(y, x) if swap else _terms(x, y) for x, y in scaled)
-            # Squeezing the page flat would put every link right, so a change of scale has its price.
             squeeze = (aside - start) * prior / _USUAL_SQUEEZE
-            rise = (ends[0] - ends[1]).real if swap else (ends[0] - ends[1]).imag
+            apart = ends[0] - ends[1] - self._shift(ends[1]) + self._shift(abreast)
+            rise = apart.real if swap else apart.imag
             weights.append(
                 prior * _robust_fit((end - start) * prior / error[:, None], rise / error, squeeze.T @ squeeze)
             )
@@ -121,7 +129,15 @@ class Straightening:
             cv2.resize(part.astype(np.float32), None, fx=step, fy=step)[inside]
             for part in (sources.real, sources.imag)
         )
-        return cv2.remap(grey, across, down, cv2.INTER_LINEAR, borderValue=(beyond,))
+        flat = np.full(across.shape, beyond, grey.dtype)
+        for top, left in itertools.product(*(range(0, side, _TILE) for side in flat.shape)):
+            tile = np.s_[top : top + _TILE, left : left + _TILE]
+            x, y = (max(int(places[tile][::step, ::step].min()) - 2 * step, 0) for places in (across, down))
+            if (part := grey[y : y + 3 * _TILE, x : x + 3 * _TILE]).size:
+                flat[tile] = cv2.remap(
+                    part, across[tile] - x, down[tile] - y, cv2.INTER_LINEAR, borderValue=(beyond,)
+                )
+        return flat
 
 
 def _robust_fit(terms: np.ndarray, wanted: np.ndarray, penalty: np.ndarray) -> np.ndarray:

@@ -11,15 +11,16 @@ from PIL import Image, ImageDraw, ImageFont
 from digitry.imaging.load import Picture, load_colours
 from digitry.reading.crops import checked_angle, turn
 from digitry.reading.results import Box, Number, Reading
-from digitry.reading.table_results import DOUBT, Cell, Table
+from digitry.reading.tables.results import DOUBT, Cell, Table
 
 # Blue and orange, which every kind of colour vision tells apart.
 SURE, UNSURE, EMPTY = "#0072B2", "#D55E00", "#9DC3DB"
+LONGEST_LABEL = 24
 LEAST_SIDE = 160
 """A picture with a shorter side is enlarged, to leave room for the labels."""
 
 
-def annotate(image: Picture, result: Reading | Table, *, rotate: float = 0) -> Image.Image:
+def annotate(image: Picture, result: Reading | Table | list[Table], *, rotate: float = 0) -> Image.Image:
     """The upright picture with a box and a label for each number or cell. `rotate` is as it was for reading.
 
     What is sure is blue. What is not is orange, and its label has a `?` and the confidence.
@@ -33,10 +34,15 @@ def annotate(image: Picture, result: Reading | Table, *, rotate: float = 0) -> I
     if zoom > 1:
         picture = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.BICUBIC)
     draw, unit = ImageDraw.Draw(picture), math.sqrt(picture.width * picture.height) / 700
-    in_cells = isinstance(result, Table)
-    items: list[Cell | Number] = (
-        [cell for row in result.cells for cell in row] if isinstance(result, Table) else list(result.numbers)
-    )
+    in_cells = not isinstance(result, Reading)
+    items: list[Cell | Number] = list(result.numbers) if isinstance(result, Reading) else []
+    for table in [] if isinstance(result, Reading) else [result] if isinstance(result, Table) else result:
+        items += table.uncovered()
+        if table.box:
+            outline = _corners(table.box, zoom, 0)
+            draw.line(
+                [*outline, *outline[:2]], UNSURE if table.doubts else SURE, max(2, round(3 * unit)), "curve"
+            )
     labels = []
     for item in sorted(items, key=lambda item: (not item.sure, bool(item.text))):
         corners = _corners(item.box, zoom, 0 if in_cells else 0.18)
@@ -48,9 +54,13 @@ def annotate(image: Picture, result: Reading | Table, *, rotate: float = 0) -> I
             "curve",
         )
         text = _legible(item.text)
+        if in_cells and len(text) > LONGEST_LABEL:
+            text = text[: LONGEST_LABEL - 2] + ".."
         text = text if item.sure else f"{DOUBT}{text} {math.floor(100 * item.confidence)}%" if text else DOUBT
         text = f"{name}: {text}" if (name := getattr(item, "name", None)) else text
-        tall = math.dist(corners[0], corners[3])
+        tall = min(
+            math.dist(corners[0], corners[3]), math.dist(corners[0], corners[1]) if in_cells else math.inf
+        )
         size = round(max(min(tall * (0.27 if in_cells else 0.55), 30 * unit), 10))
         labels += [(text, corners, size, colour)] if text else []
     room = _Room(picture, [] if in_cells else [corners for _, corners, _, _ in labels])

@@ -49,6 +49,10 @@ def _restore(stored: StoredModel) -> Any:
         from digitry.reading.detector import Detector
 
         return Detector.restore(stored)
+    if stored.kind == "layout":
+        from digitry.reading.tables.layout import LayoutModel
+
+        return LayoutModel.restore(stored)
     from digitry.nets import restore
 
     return restore(stored)

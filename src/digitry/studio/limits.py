@@ -9,6 +9,7 @@ BYTES_AT_ONCE = 512 * MEGABYTE
 REQUESTS_AT_ONCE = 256
 WAITING_JOBS = 16
 """Of each kind but reading: sketches, previews, pages to review, font searches, and experiments."""
+COLUMNS = 200
 CROPS = 64
 
 RUNS = 200

@@ -14,12 +14,12 @@ from digitry.imaging.load import count_pages, load_image
 from digitry.reading.classifier import Classifier
 from digitry.reading.models import classify, load, resolve
 from digitry.reading.reader import NumberReader, read
-from digitry.reading.tables import read_table
+from digitry.reading.tables.reader import read_tables
 
 JOBS: dict[str, tuple[Callable[..., Any], type]] = {
     "read": (read, NumberReader),
     "classify": (classify, Classifier),
-    "table": (read_table, NumberReader),
+    "table": (read_tables, NumberReader),
 }
 MODELS_IN_MEMORY = 8
 
@@ -33,7 +33,13 @@ def answer(job: str, model: str | Path, body: bytes, page: int | None, options: 
     pages = count_pages(body)
     if pages and pages > 1 and not page:
         raise DigitryError(f"the file has {pages} pages; ask for each in turn, from page=1")
-    result = function(load_image(body, page=page), model=resolve(opened(model), kind), **options)
+    # A table may come from a PDF's own text, so that job gets the file.
+    read_page = (
+        functools.partial(function, body, page=page)
+        if job == "table"
+        else functools.partial(function, load_image(body, page=page))
+    )
+    result = read_page(model=resolve(opened(model), kind), **options)
     return json.dumps(Outcome("-", result, page=pages and (page or 1)).to_dict())
 
 

@@ -16,9 +16,9 @@ from digitry.files import write_file
 from digitry.imaging.folders import find_pictures
 from digitry.imaging.grey import Grey
 from digitry.reading.boxes import points
-from digitry.reading.cells import cut_cell
+from digitry.reading.tables.ink import cut_cell
 from digitry.reading.detect import pyramid
-from digitry.reading.table_results import Table
+from digitry.reading.tables.results import Table
 from digitry.store.trees import class_folder
 from digitry.studio import limits
 from digitry.studio.pixels import data_url, encode, preview
@@ -62,10 +62,13 @@ class Review:
             database.execute("PRAGMA foreign_keys = ON")
             yield database
 
-    def add(self, name: str, page: int | None, grey: Grey, table: Table, alphabet: str) -> bool:
-        """Queue the unsure cells of a page. False if the same picture is here already."""
+    def add(
+        self, name: str, page: int | None, grey: Grey, table: Table, alphabet: str, number: int = 0
+    ) -> bool:
+        """Queue the unsure cells of a page's table, which has this `number` on it. False if it is here already."""
         height, width = grey.shape
-        described = (hashlib.sha256(grey.tobytes()).hexdigest()[:16], name, page, width, height)
+        digest = hashlib.sha256(grey.tobytes()).hexdigest()[:16] + f".{number}" * bool(number)
+        described = (digest, name, page, width, height)
         read = (*table.shape, alphabet, json.dumps(table.to_dict()))
         levels = pyramid(grey)
         doubts = [
@@ -161,7 +164,7 @@ class Review:
                 (result,) = _one(found, "page")
                 query = "SELECT row, column, answer FROM doubts WHERE page_id = ? AND answer IS NOT NULL"
                 answers = {(row, column): text for row, column, text in database.execute(query, [page["id"]])}
-            yield page["name"], page["page"], revised(json.loads(result)["cells"], answers)
+            yield page["name"], page["page"], revised(json.loads(result), answers)
 
 
 def _one(rows: sqlite3.Cursor, what: str) -> sqlite3.Row:

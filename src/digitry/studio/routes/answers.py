@@ -40,6 +40,9 @@ class Cell(Character):
     value: float | None
     sure: bool
     ink: bool = Field(description="False for an empty cell.")
+    unit: str | None = None
+    row_span: int = Field(1, ge=1, description="A merged cell stands at its top left place.")
+    column_span: int = Field(1, ge=1)
 
 
 class Result(Guess):
@@ -57,11 +60,24 @@ class Classification(Result):
     probabilities: dict[str, float]
 
 
-class Table(Result):
+class Grid(Guess):
     ruled: bool
-    other_grids: int = Field(description="How many more grids the picture has. They were not read.")
+    header_rows: int
     rows: list[list[str]]
     cells: list[list[Cell]]
+
+
+class OneTable(Grid):
+    sure: bool
+    doubts: list[str] = Field(description="What is unsure about its structure.")
+    box: Box
+    headings: list[str] = Field(description="One name for each column.")
+
+
+class Table(Result, Grid):
+    """The largest table of a page. `sure` and `confidence` are those of all its tables."""
+
+    tables: list[OneTable] = Field(description="Every table, in reading order.")
 
 
 class Model(Strict):

@@ -21,7 +21,8 @@ class Classifying(Page, Choice):
     def keywords(self) -> dict[str, Any]:
         """As the library names them."""
         given = self.model_dump(exclude={"model", "page"}, exclude_defaults=True)
-        return {{"min": "minimum", "max": "maximum"}.get(name, name): value for name, value in given.items()}
+        names = {"min": "minimum", "max": "maximum", "column": "columns"}
+        return {names.get(name, name): value for name, value in given.items()}
 
 
 class Turning(Classifying):
@@ -31,20 +32,7 @@ class Turning(Classifying):
     )
 
 
-class Tabulating(Turning):
-    crop: str | None = Field(None, max_length=250, description="Search only `X,Y,W,H`.")
-
-
-class Reading(Turning):
-    crop: list[Annotated[str, Field(max_length=250)]] = Field(
-        [],
-        max_length=limits.CROPS,
-        description="Search only `X,Y,W,H`, or `NAME=X,Y,W,H:PATTERN`. Repeatable.",
-    )
-    single: bool = Field(False, description="The picture is one number, whatever its gaps.")
-    largest: bool = Field(False, description="Give only the most prominent number.")
-    words: bool = Field(False, description="Read the printed words too.")
-    label: str | None = Field(None, max_length=250, description="Give only the numbers with such a label.")
+class Expecting(Turning):
     pattern: str | None = Field(None, description="Such as `#####.#`. In a URL, `#` is written `%23`.")
     decimals: int | None = Field(None, description="So many last digits follow a point, shown or not.")
     min: float | None = Field(None, description="The least that the number can be.")
@@ -56,6 +44,25 @@ class Reading(Turning):
         if pattern == "":
             raise ValueError("is empty; a URL ends at #, so write each # as %23")
         return pattern
+
+
+class Tabulating(Expecting):
+    crop: str | None = Field(None, max_length=250, description="Search only `X,Y,W,H`.")
+    column: list[Annotated[str, Field(max_length=250)]] = Field(
+        [], max_length=limits.COLUMNS, description="`NAME[=PATTERN][@MIN..MAX]`, from the left. Repeatable."
+    )
+
+
+class Reading(Expecting):
+    crop: list[Annotated[str, Field(max_length=250)]] = Field(
+        [],
+        max_length=limits.CROPS,
+        description="Search only `X,Y,W,H`, or `NAME=X,Y,W,H:PATTERN`. Repeatable.",
+    )
+    single: bool = Field(False, description="The picture is one number, whatever its gaps.")
+    largest: bool = Field(False, description="Give only the most prominent number.")
+    words: bool = Field(False, description="Read the printed words too.")
+    label: str | None = Field(None, max_length=250, description="Give only the numbers with such a label.")
 
 
 class Queueing(Choice):

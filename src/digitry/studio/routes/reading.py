@@ -32,7 +32,7 @@ async def classify(body: Upload, options: Annotated[queries.Classifying, Query()
 
 @router.post("/table", response_model=answers.Table, **PICTURE)
 async def table(body: Upload, options: Annotated[queries.Tabulating, Query()], work: Work) -> Response:
-    """A ruled table, or numbers that stand in rows and columns."""
+    """Every table on a page, ruled or not."""
     return await _answer("table", work, body, options)
 
 

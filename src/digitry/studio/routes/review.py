@@ -8,7 +8,7 @@ from pydantic import Field
 from digitry.errors import DigitryError
 from digitry.imaging.load import count_pages, load_image
 from digitry.reading.reader import NumberReader
-from digitry.reading.tables import read_table
+from digitry.reading.tables.reader import TableReader, TextPage, load_page
 from digitry.studio import limits
 from digitry.studio.refusals import Refusal
 from digitry.studio.routes.queries import Queueing
@@ -49,13 +49,16 @@ def _add(work: Workspace, body: bytes, options: Queueing) -> dict[str, Any]:
     if pages and pages > limits.PAGES_A_FILE:
         raise Refusal(413, f"{options.name}: has {pages:,} pages, over the limit of {limits.PAGES_A_FILE}")
     for page in range(1, pages + 1) if pages else [None]:
-        grey = load_image(body, options.name, page)
-        table = read_table(grey, model=reader, min_confidence=options.min_confidence)
-        if not table.cells:
+        loaded = load_page(body, options.name, page)
+        tables = TableReader.of(model=reader, min_confidence=options.min_confidence).read(loaded)
+        if not tables:
             outcomes["empty"].append(page)
-        else:
-            added = work.review.add(options.name, page, grey, table, reader.alphabet)
-            outcomes["added" if added else "known"].append(page)
+            continue
+        grey = load_image(body, options.name, page) if isinstance(loaded, TextPage) else loaded
+        added = [
+            work.review.add(options.name, page, grey, own, reader.alphabet, n) for n, own in enumerate(tables)
+        ]
+        outcomes["added" if any(added) else "known"].append(page)
     if not (outcomes["added"] or outcomes["known"]):
         raise DigitryError(f"{options.name}: no table was found in it")
     return outcomes

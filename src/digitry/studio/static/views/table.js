@@ -11,7 +11,7 @@ const MOVES = { ArrowUp: -1, ArrowDown: 1 };
 export function start(root) {
   const ui = parts(root);
   const showCode = snippet(root);
-  let [cells, places, unsaved] = [[], [], false];
+  let [tables, shown, cells, places, unsaved] = [[], 0, [], [], false];
   // What was typed is kept for each page of the file, so that turning a page or changing the model loses nothing.
   let edits = new Map();
   const keyOf = ({ row, column }) => [ui.page.value, cells.length, cells[0].length, row, column].join();
@@ -25,12 +25,17 @@ export function start(root) {
     },
     onChange: () => showCode(desk.versions("page.jpg", "read_table", "rows", "-o table.csv")),
     onResult(result) {
+      tables = result?.tables ?? [];
+      const sizes = tables.map((table) => table.cells.length * table.cells[0].length);
+      shown = sizes.indexOf(Math.max(...sizes));
       cells = result?.cells ?? [];
       const rows = cells.map((line, row) => line.map((cell, column) => placeFor(cell, row, column)));
       places = rows.flat();
       const heading = cells.length ? `${plural(cells.length, "row")}, ${plural(cells[0].length, "column")}` : "No table was found";
       ui.heading.textContent = result ? heading : ui.problem.textContent ? "Not read" : "Reading…";
-      ui.others.textContent = result?.other_grids ? `The picture has ${plural(result.other_grids, "more table")}. Only this one was read.` : "";
+      const others = tables.length > 1 ? [`The page has ${plural(tables.length - 1, "more table")}. A download holds them all.`] : [];
+      const doubts = tables[shown]?.doubts.length ? [`Check the table: ${tables[shown].doubts.join("; ")}.`] : [];
+      ui.others.textContent = [...doubts, ...others].join(" ");
       ui.grid.replaceChildren(
         html("thead", {}, html("tr", {}, html("th"), cells[0]?.map((_, n) => html("th", { scope: "col" }, n + 1)))),
         html("tbody", {}, rows.map((line, n) => html("tr", {}, html("th", { scope: "row" }, n + 1), line.map(({ input }) => html("td", {}, input))))),
@@ -96,7 +101,8 @@ export function start(root) {
   for (const format of ["csv", "xlsx"]) {
     ui[format].addEventListener("click", async () => {
       const typed = places.filter((place) => edits.has(keyOf(place))).map(({ row, column, input }) => [row, column, input.value]);
-      await download(`${desk.file.name.replace(/\.\w+$/, "")}.${format}`, "sheet", { body: { cells, edits: typed, format } });
+      const sent = tables.map(({ cells, header_rows }, n) => ({ cells, header_rows, edits: n === shown ? typed : [] }));
+      await download(`${desk.file.name.replace(/\.\w+$/, "")}.${format}`, "sheet", { body: { tables: sent, format } });
       unsaved = false;
     });
   }

@@ -1,0 +1,132 @@
+"""A photographed page made flat, along its rules and its lines of writing."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from digitry.imaging.rules import BEYOND, Ridges
+from digitry.imaging.straightening import Links, Straightening
+
+WORKING_HEIGHT = 13
+"""A picture is shrunk until its writing is this many pixels tall."""
+FEWEST_PIXELS, MOST_PIXELS = 250_000, 30_000_000
+"""Faint rules do not survive shrinking below the first."""
+SETTLED = 1.5
+"""A round that moves no writing or rule by this many pixels is the last."""
+SLOPES = 0.2, 0.08, 0.03
+"""In each round, how steep the way from a word to its neighbour may be."""
+MOST_NEIGHBOURS = 300
+AGREEING = np.cos(np.radians(12))
+
+
+@dataclass(frozen=True)
+class FlatPage:
+    """A picture shrunk by `scale` and straightened, with its lines."""
+
+    level: Ridges
+    upright: Ridges
+    straightening: Straightening
+    scale: complex
+    """The pixels of the picture for each of the shrunken one, in x and in y."""
+    inverted: bool
+    """Whether the picture has light ink on a dark ground."""
+
+    def source(self, points: np.ndarray) -> np.ndarray:
+        """Where points of the page lie in the picture."""
+        small = self.straightening.back(points - self.straightening.reach)
+        return small.real * self.scale.real + 1j * small.imag * self.scale.imag
+
+    def place(self, points: np.ndarray) -> np.ndarray:
+        """Where points of the picture lie on the page."""
+        return self.straightening.forward(_shrunk(points, self.scale)) + self.straightening.reach
+
+
+def _shrunk(points: np.ndarray, scale: complex) -> np.ndarray:
+    return points.real / scale.real + 1j * points.imag / scale.imag
+
+
+def _transposed(points: np.ndarray) -> np.ndarray:
+    return 1j * points.conjugate()
+
+
+def flatten_page(
+    grey: np.ndarray, words: np.ndarray, numeric: np.ndarray, height: float, direction: complex
+) -> FlatPage:
+    """Straighten a picture in a few rounds, each of which sees lines that the last one missed.
+
+    `words` are the corners of its writing, which is `height` pixels tall and runs in `direction`. Those
+    that are `numeric` may stand in columns.
+    """
+    least, most = (min(np.sqrt(pixels / grey.size), 1) for pixels in (FEWEST_PIXELS, MOST_PIXELS))
+    size = [max(8, round(side * np.clip(WORKING_HEIGHT / height, least, most))) for side in grey.shape[::-1]]
+    scale = complex(grey.shape[1] / size[0], grey.shape[0] / size[1])
+    even, inverted = _evenly_lit(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
+    words, height = _shrunk(words, scale), height / scale.imag
+    tilt = max(_tilt(even) * 1j ** np.arange(4), key=lambda way: (way / direction).real)
+    # With many words, they outweigh the edges of a desk.
+    wrong = len(words) > 20 and (tilt / direction).real < AGREEING
+    straightening = Straightening.turning(even.shape, direction if wrong else tilt)
+    for slope in (*SLOPES, None):
+        flat = straightening.flat(even, BEYOND)
+        page = FlatPage(Ridges(flat), Ridges(cv2.transpose(flat)), straightening, scale, inverted)
+        if slope is None:
+            break
+        straightening, used = _refitted(page, words, numeric, height, slope)
+        moves = straightening.forward(used) - page.straightening.forward(used)
+        if not len(moves) or abs(moves - moves.mean()).max() < SETTLED:
+            break
+    return page
+
+
+def _refitted(
+    page: FlatPage, words: np.ndarray, numeric: np.ndarray, height: float, slope: float
+) -> tuple[Straightening, np.ndarray]:
+    """The straightening that the page's lines ask for, and the points that it rests on."""
+    straightening, reach = page.straightening, page.straightening.reach
+    across = [straightening.back(end - reach) for end in page.level.links()]
+    down = [straightening.back(_transposed(end) - reach) for end in page.upright.links()]
+    errors = [np.full(len(own[0]), 0.5) for own in (across, down)]
+    centres = words.mean(axis=1)
+    left, right = _neighbours(straightening.forward(centres), 0.6 * height, slope)
+    across = [np.r_[across[0], centres[left]], np.r_[across[1], centres[right]]]
+    errors[0] = np.r_[errors[0], np.full(len(left), 0.15 * height)]
+    # However a column is aligned, numbers of one length stand right above one another.
+    centres, lengths = centres[numeric], abs(words[:, 1] - words[:, 0])[numeric]
+    upper, lower = _neighbours(_transposed(straightening.forward(centres)), height, 1.5 * slope)
+    alike = abs(lengths[upper] - lengths[lower]) < 0.4 * height
+    down = [np.r_[down[0], centres[upper[alike]]], np.r_[down[1], centres[lower[alike]]]]
+    errors[1] = np.r_[errors[1], np.full(alike.sum(), 0.4 * height)]
+    links: list[Links] = [(own[0], own[1]) for own in (across, down)]
+    return straightening.fitted(*links, (errors[0], errors[1])), np.r_[across[0], down[0]]
+
+
+def _neighbours(points: np.ndarray, offset: float, slope: float) -> tuple[np.ndarray, np.ndarray]:
+    """For a sample of the points, the nearest other to the right that is about level with it."""
+    first, second = [], []
+    for number in range(0, len(points), len(points) // MOST_NEIGHBOURS + 1):
+        apart = points - points[number]
+        beside = np.flatnonzero((apart.real > 2 * offset) & (abs(apart.imag) < offset + slope * apart.real))
+        if len(beside):
+            first.append(number)
+            second.append(beside[(apart.real[beside] + 4 * abs(apart.imag[beside])).argmin()])
+    return np.array(first, int), np.array(second, int)
+
+
+def _evenly_lit(grey: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The picture with dark ink on paper of about 200, and whether it had to be inverted for that."""
+    picture = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 0.8)
+    # Ink is the rarer tone, so it strays further from the median than the paper does.
+    detail = (picture - cv2.medianBlur(grey, 15))[::2, ::2].clip(-40, 40)
+    inverted = bool(np.vdot(detail * detail, detail) > 0)
+    picture = 255 - picture if inverted else picture
+    return picture * (220 / (cv2.blur(picture, (61, 61)) + 20)), inverted
+
+
+def _tilt(picture: np.ndarray) -> complex:
+    """The direction, within 45° of level, that most edges run along or across."""
+    smooth = cv2.GaussianBlur(picture, (7, 7), 1.3)
+    slopes = cv2.Scharr(smooth, -1, 1, 0)[::3, ::3] + 1j * cv2.Scharr(smooth, -1, 0, 1)[::3, ::3]
+    steep = slopes[abs(slopes) > np.percentile(abs(slopes), 80)]
+    fourfold = complex(np.sum((steep / abs(steep)) ** 4))
+    return (fourfold / abs(fourfold)) ** 0.25 if fourfold else 1 + 0j

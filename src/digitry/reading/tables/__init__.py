@@ -1,0 +1,1 @@
+"""Tables: words and rules in, cells with their values out."""

@@ -1,0 +1,243 @@
+"""Words into cells: which cells are merged, and which words each holds. Lengths are in ems."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from digitry.reading.tables.grid import RULED, Grid, find_grids
+from digitry.reading.tables.layout import shipped_layout
+
+HEIGHT = 0.7
+"""Of a word's box."""
+PAD = 3
+"""The blank border that the network sees round a page."""
+SPACE = 0.42
+"""Words that are closer belong together."""
+LEADING = 0.8
+"""Lines with less room between them may be those of one cell."""
+OVERHANG = 0.5
+"""A word that reaches further than this on both sides of a boundary lies across it."""
+MOST_EMS = 4_000_000
+"""The largest page that is laid out, in square ems. One of A4 in small print has 15,000."""
+
+
+class Span(NamedTuple):
+    """A cell: its top left place in the grid, and how many rows and columns it covers."""
+
+    row: int
+    column: int
+    rows: int = 1
+    columns: int = 1
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """A table's structure."""
+
+    grid: Grid
+    cells: dict[Span, list[list[int]]]
+    """Every cell, with the numbers of its words, line by line."""
+    header_rows: int
+    words: np.ndarray
+    """For each of those numbers: the word's box, its two kinds, and its number on the page."""
+
+    def boxes(self, spans: Sequence[Span]) -> np.ndarray:
+        xs, ys = self.grid.columns.edges, self.grid.rows.edges
+        row, column, rows, columns = np.array(spans, int).reshape(-1, 4).T
+        return np.column_stack([xs[column], ys[row], xs[column + columns], ys[row + rows]])
+
+
+class Plan(NamedTuple):
+    """A page's tables. A point's place in ems is `(point - origin) / em`."""
+
+    tables: list[Arrangement]
+    origin: complex
+    em: float
+
+    def in_ems(self, boxes: np.ndarray) -> np.ndarray:
+        return (boxes - (self.origin.real, self.origin.imag) * 2) / self.em
+
+    def in_pixels(self, boxes: np.ndarray) -> np.ndarray:
+        return boxes * self.em + (self.origin.real, self.origin.imag) * 2
+
+
+def lay_out(
+    boxes: np.ndarray, kinds: np.ndarray, rules: np.ndarray, em: float, detected: bool = False
+) -> Plan:
+    """The tables among words and rules, whose boxes are left, top, right and bottom on a flat, upright page.
+
+    `kinds` says of each word whether it has digits, and whether it is known to start with a capital. Words
+    that were `detected` in a picture may each be several, of neighbouring cells.
+    """
+    everything = np.concatenate([boxes, rules])
+    if not len(everything):
+        return Plan([], 0, em)
+    low, high = everything[:, :2].min(axis=0), everything[:, 2:].max(axis=0)
+    em = max(em, float(np.sqrt(np.prod(high - low) / MOST_EMS)))
+    plan = Plan([], complex(*(low - PAD * em)), em)
+    words, rules = np.column_stack([plan.in_ems(boxes), kinds]), plan.in_ems(rules)
+    maps = shipped_layout().maps(words, rules, *((high - low) / em + 2 * PAD))
+    free = np.ones(len(words), bool)
+    for grid in find_grids(maps, words, rules):
+        own = np.flatnonzero(free & grid.holds(words))
+        inside = np.column_stack([words[own], own])
+        if table := arrange(grid, _parted(grid, inside) if detected else inside):
+            plan.tables.append(table)
+            free[own] = False
+    return plan
+
+
+def _parted(grid: Grid, words: np.ndarray) -> np.ndarray:
+    """The words, cut at each boundary of columns that they lie across, unless a merged cell lies there too."""
+    columns, edges = grid.columns, grid.columns.edges
+    firsts, lasts = columns.place(words[:, 0] + OVERHANG) + 1, columns.place(words[:, 2] - OVERHANG)
+    rows, parts = grid.rows.place(words[:, [1, 3]].mean(axis=1)), [words[firsts > lasts]]
+    for word in np.flatnonzero(firsts <= lasts).tolist():
+        crossed, row = np.arange(firsts[word], lasts[word] + 1), rows[word]
+        apart = (columns.joins[crossed, row] < 0.5) & (words[word, 4] > 0)
+        ends = [
+            words[word, 0],
+            *edges[crossed[apart | (columns.rules[crossed, row] > RULED)]],
+            words[word, 2],
+        ]
+        parts.append(np.repeat(words[word, None], len(ends) - 1, axis=0))
+        parts[-1][:, 0], parts[-1][:, 2] = ends[:-1], ends[1:]
+    return np.concatenate(parts)
+
+
+def arrange(grid: Grid, words: np.ndarray) -> Arrangement | None:
+    """The table that these words make in `grid`, unless too little is left of it."""
+    x, y = (words[:, :2] + words[:, 2:4]).T / 2
+    # Between rules, a row or a column stands even if it is empty.
+    kept = []
+    for axis, places, counts in ((grid.rows, y, grid.ruled), (grid.columns, x, True)):
+        stands = axis.ruled[:-1] & axis.ruled[1:] & (np.diff(axis.edges) > HEIGHT) & counts
+        stands[axis.place(places)] = True
+        kept.append(np.flatnonzero(stands))
+    rows, columns = map(len, kept)
+    if (
+        rows * columns < 3
+        or (rows == 1 and not grid.ruled)
+        or (columns == 1 and words[:, 4].sum() < rows / 2)
+    ):
+        return None
+    grid = grid.keeping(*kept)
+    members: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for word, place in enumerate(
+        zip(grid.rows.place(y).tolist(), grid.columns.place(x).tolist(), strict=True)
+    ):
+        members[place].append(word)
+    header_rows = int(np.argmin(np.r_[grid.heading[:-1] > 0.5, False]))
+    spans = _spans(*_links(grid, words, members, header_rows))
+    cells = {
+        span: lines_of(
+            words,
+            [
+                word
+                for row in range(span.row, span.row + span.rows)
+                for column in range(span.column, span.column + span.columns)
+                for word in members.get((row, column), ())
+            ],
+        )
+        for span in spans
+    }
+    return Arrangement(grid, cells, header_rows, words)
+
+
+def _links(
+    grid: Grid, words: np.ndarray, members: dict[tuple[int, int], list[int]], header_rows: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each place, whether it is one cell with the place to its right, and with the place below.
+
+    The network proposes. No cell goes through a rule, or takes in two that each hold writing of their own.
+    """
+    written, numeric = np.zeros((2, *grid.shape), bool)
+    extents = np.full((*grid.shape, 4), np.nan)
+    boxes = words[:, :4].tolist()
+    for place, own in members.items():
+        written[place], numeric[place] = True, all(words[word, 4] for word in own)
+        left, top, right, bottom = zip(*(boxes[word] for word in own), strict=True)
+        extents[place] = min(left), min(top), max(right), max(bottom)
+    inner, ends, starts = grid.columns.edges[1:-1], extents[:, :-1, 2], extents[:, 1:, 0]
+    both, figures = written[:, :-1] & written[:, 1:], numeric[:, :-1] & numeric[:, 1:]
+    proposed = grid.columns.joins[1:-1].T > 0.5
+    astride = (ends > inner + OVERHANG) | (starts < inner - OVERHANG)
+    close = starts - ends < np.where(proposed, 2 * SPACE, SPACE)
+    prose = ~numeric[:, :-1] & ~numeric[:, 1:]
+    across = np.where(
+        both, close & (prose | (proposed & ~figures)), proposed | (astride & (prose | ~grid.ruled))
+    )
+    across &= grid.columns.rules[1:-1].T < RULED
+    down = (grid.rows.joins[1:-1] > 0.5) & (grid.rows.rules[1:-1] < RULED)
+    in_body = np.arange(1, grid.shape[0]) >= header_rows
+    walled = grid.rows.ruled[1:-1] | ~in_body
+    wrapped = (extents[1:, :, 1] - extents[:-1, :, 3] < LEADING) & walled[:, None]
+    down &= ~(written[:-1] & written[1:]) | (wrapped & ~(numeric[:-1] & numeric[1:] & in_body[:, None]))
+    if header_rows:
+        down[header_rows - 1] = False
+    return _parting_writing(across, written, 0.5), _parting_writing(down.T, written.T, 1).T
+
+
+def _parting_writing(across: np.ndarray, written: np.ndarray, share: float) -> np.ndarray:
+    """Two headings may both claim the empty places between them. The first gets this `share` of them."""
+    for row in np.flatnonzero(across.any(axis=1)).tolist():
+        places = np.flatnonzero(written[row]).tolist()
+        for first, second in pairwise(places):
+            if second > first + 1 and across[row, first:second].all():
+                across[row, first + round(share * (second - first - 1))] = False
+    return across
+
+
+def _spans(across: np.ndarray, down: np.ndarray) -> list[Span]:
+    """Rectangles that follow the links, each as wide and then as tall as it can be."""
+    height, width = len(across), down.shape[1]
+    right, below = np.pad(across, ((0, 0), (0, 1))).tolist(), np.pad(down, ((0, 1), (0, 0))).tolist()
+    taken, spans = set[tuple[int, int]](), []
+    for row, column in np.ndindex(height, width):
+        if (row, column) in taken:
+            continue
+        last, end = row, column
+        while right[row][end] and (row, end + 1) not in taken:
+            end += 1
+        while (
+            all(below[last][column : end + 1])
+            and all(right[last + 1][column:end])
+            and not right[last + 1][end]
+        ):
+            last += 1
+        taken.update((y, x) for y in range(row, last + 1) for x in range(column, end + 1))
+        spans.append(Span(row, column, last + 1 - row, end + 1 - column))
+    return spans
+
+
+def lines_of(words: np.ndarray, own: list[int]) -> list[list[int]]:
+    """Some words by lines from the top, and each line from the left."""
+    if len(own) < 2:
+        return [own] * len(own)
+    lines: list[list[int]] = []
+    bottom = -np.inf
+    for word in sorted(own, key=lambda word: words[word, 1] + words[word, 3]):
+        top, low = words[word, 1], words[word, 3]
+        if top > bottom - (low - top) / 4:
+            lines.append([])
+            bottom = low
+        lines[-1].append(word)
+    return [sorted(line, key=lambda word: words[word, 0]) for line in lines]
+
+
+def joined(lines: Sequence[Sequence[str]]) -> str:
+    """A cell's text, from the words of each line as they stand from the left."""
+    text = ""
+    for line in lines:
+        ways = (
+            [] if all(map(str.isascii, line)) else [unicodedata.bidirectional(own) for own in "".join(line)]
+        )
+        backward = ways.count("R") + ways.count("AL") > ways.count("L")
+        hyphenated = text.endswith("-") and text[-2:-1].isalpha()
+        text += " " * (bool(text) and not hyphenated) + " ".join(reversed(line) if backward else line)
+    return text

@@ -1,0 +1,112 @@
+"""The structure of a picture's tables: its words and rules on a flat page, and the cells that they make."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from digitry.imaging.flattening import FlatPage, flatten_page
+from digitry.reading.tables.cells import HEIGHT, Plan, lay_out
+from digitry.reading.tables.geometry import type_size
+
+SHORTEST_RULES = 2.6, 1.9
+"""In heights of the writing: level, and upright."""
+WEAKEST = 0.08
+"""A rule that is fainter than this share of the plain ones is the paper's own, or shows through from behind."""
+BLANK_LINES = 50
+"""A form with no writing is taken to be so many lines across."""
+DASH_LENGTHS, DASH_THICKNESS, LETTER_HEIGHTS = (0.25, 1.9), 0.4, (0.55, 2)
+"""In heights of the writing."""
+PALEST_MARK, PALEST_RULE, SAMPLE = 0.35, 0.025, 200
+"""A mark and a rule have these shares of the usual darkness of so many words."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    flat: FlatPage
+    plan: Plan
+    boxes: np.ndarray
+    """Of the words on the flat page: first those that were given, and then the dashes."""
+    marks: np.ndarray
+    """The boxes of what is like a letter, and is no part of a word."""
+    height: float
+    rules: np.ndarray
+
+
+def survey(grey: np.ndarray, words: np.ndarray, numeric: np.ndarray, direction: complex) -> Survey:
+    """`words` are the corners of the writing, which runs in `direction`. `numeric` says which have digits."""
+    heights = abs(words[:, 3] - words[:, 0])
+    height = HEIGHT * (type_size(heights, numeric) if len(words) else max(grey.shape) / BLANK_LINES)
+    flat = flatten_page(grey, words, numeric, height, direction)
+    height /= flat.scale.imag
+    boxes = _level_boxes(flat.place(words))
+    side = round(height) | 1
+    ink = cv2.morphologyEx(flat.level.picture, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
+    darkness = float(
+        np.median([ink[place].max(initial=0) for place in _slices(boxes[:: len(boxes) // SAMPLE + 1])] or 0)
+    )
+    rules = _rules(flat, boxes, height, darkness)
+    marks, dashes = _marks(ink > max(PALEST_MARK * darkness, 6 * flat.level.least), boxes, rules, height)
+    boxes = np.concatenate([boxes, dashes])
+    kinds = np.column_stack([np.r_[numeric, np.zeros(len(dashes))], np.zeros(len(boxes))])
+    return Survey(
+        flat, lay_out(boxes, kinds, rules, height / HEIGHT, detected=True), boxes, marks, height, rules
+    )
+
+
+def _level_boxes(corners: np.ndarray) -> np.ndarray:
+    """Each word's own length and height, however it slants."""
+    centres, along, down = corners.mean(axis=1), corners[:, 1] - corners[:, 0], corners[:, 3] - corners[:, 0]
+    level = abs(along.real) >= abs(along.imag)
+    halves = np.where(level, abs(along) + 1j * abs(down), abs(down) + 1j * abs(along)) / 2
+    low, high = centres - halves, centres + halves
+    return np.column_stack([low.real, low.imag, high.real, high.imag])
+
+
+def _rules(flat: FlatPage, words: np.ndarray, height: float, darkness: float) -> np.ndarray:
+    swap, words = [1, 0, 3, 2], words + np.array([0, -0.1, 0, 0.1]) * height
+    level, depths = flat.level.pieces(words, height, SHORTEST_RULES[0] * height)
+    upright, others = flat.upright.pieces(words[:, swap], height, SHORTEST_RULES[1] * height)
+    rules, plain = np.concatenate([level, upright[:, swap]]), np.r_[depths, others]
+    return rules[plain >= max(WEAKEST * np.percentile(np.r_[plain, 0], 75), PALEST_RULE * darkness)]
+
+
+def _marks(
+    inked: np.ndarray, words: np.ndarray, rules: np.ndarray, height: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The boxes of the marks that are no word and no rule: those as tall as letters, and the dashes."""
+    if not len(words):
+        return words, words
+    mask = inked.astype(np.uint8)
+    whole, covered = mask.copy(), np.zeros_like(mask)
+    level = rules[:, 1] == rules[:, 3]
+    for place in _slices(
+        rules + np.where(level[:, None], (-height / 2, -3, height / 2, 3), (-3, -height / 2, 3, height / 2))
+    ):
+        mask[place] = 0
+    for place in _slices(words + np.array([-0.2, -0.4, 0.2, 0.4]) * height):
+        covered[place] = 1
+    x, y, wide, tall, _ = cv2.connectedComponentsWithStats(mask)[2][1:].T
+    boxes = np.column_stack([x, y, x + wide, y + tall]).astype(float)
+    free = covered[y + tall // 2, x + wide // 2] == 0
+    letters = (
+        free & (tall > LETTER_HEIGHTS[0] * height) & (tall < LETTER_HEIGHTS[1] * height) & (wide < 6 * height)
+    )
+    thin = (tall <= max(DASH_THICKNESS * height, 4)) & (wide > 1.2 * tall)
+    dashes = boxes[free & thin & (wide > DASH_LENGTHS[0] * height) & (wide < DASH_LENGTHS[1] * height)]
+    # A piece of a broken rule, or a dot of a leader, has others in line with it.
+    around = np.array([-1, -0.2, 1, 0.2]) * height
+    alone = [
+        (whole[wider] * (1 - covered[wider])).sum() <= whole[own].sum()
+        for own, wider in zip(_slices(dashes), _slices(dashes + around), strict=True)
+    ]
+    dashes = dashes[np.array(alone, bool)]
+    dashes[:, [1, 3]] = dashes[:, [1, 3]].mean(axis=1, keepdims=True) + np.array([-0.5, 0.5]) * height
+    return boxes[letters], dashes
+
+
+def _slices(boxes: np.ndarray) -> list[tuple[slice, slice]]:
+    return [
+        np.s_[top:bottom, left:right]
+        for left, top, right, bottom in boxes.round().clip(0).astype(int).tolist()
+    ]

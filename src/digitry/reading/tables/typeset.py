@@ -1,0 +1,133 @@
+"""The tables of a PDF's page, from its own words. Its rules are the straight edges that show on it."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from digitry.imaging.pdf_text import UNKNOWN, Typeset
+from digitry.reading.results import Box
+from digitry.reading.tables.cells import HEIGHT, Arrangement, Plan, Span, joined, lay_out
+from digitry.reading.tables.drafts import Draft, Entry, unread
+from digitry.reading.tables.geometry import as_boxes, bounds, corners_of, type_size
+
+EDGE = 14
+"""Greys that differ by this much, two pixels apart, make an edge."""
+SHORTEST_RULES = 1.8, 1.1
+"""In ems: level, and upright."""
+
+
+class Printed(NamedTuple):
+    drafts: list[Draft]
+    strays: np.ndarray
+    """The boxes of the marks outside its tables that are the size of letters, and are no text."""
+
+
+def printed_tables(page: Typeset, region: tuple[int, int, int, int]) -> Printed:
+    """The tables within the left, top, right and bottom of `region`."""
+    zoom = page.proof.shape[1] / page.shape[1]
+    centres = page.corners.mean(axis=1)
+    heights = abs(page.corners[:, 3] - page.corners[:, 0])
+    chosen = _within(centres, region) & _shows(page.proof, bounds(page.corners) * zoom)
+    corners, texts = page.corners[chosen], [page.texts[word] for word in np.flatnonzero(chosen)]
+    kinds = np.array([(any(map(str.isdigit, text)), text[0].isupper()) for text in texts], bool).reshape(
+        -1, 2
+    )
+    kinds[:, 1] &= ~kinds[:, 0]
+    em = type_size(heights[chosen], kinds[:, 0]) if texts else float(np.median(heights)) / HEIGHT
+    rules, strays = (own / zoom for own in _marks(page.proof, page.corners * zoom, em * zoom))
+    rules = rules.clip(region[:2] * 2, region[2:] * 2)
+    rules = rules[(rules[:, 2:] - rules[:, :2]).max(axis=1) > em]
+    strays = strays[_within(corners_of(strays).mean(axis=1), region)]
+
+    quarters = np.round(np.angle(corners[:, 1] - corners[:, 0]) / (np.pi / 2)).astype(int) % 4
+    usual = int(np.bincount(quarters, minlength=1).argmax())
+    direction = 1j**usual
+    plan = lay_out(bounds(corners / direction), kinds, bounds(corners_of(rules) / direction), em)
+    marks = plan.in_ems(bounds(corners_of(strays) / direction))
+    drafts = [_draft(table, plan, direction, texts, quarters != usual, marks) for table in plan.tables]
+    outside = np.ones(len(strays), bool)
+    for table in plan.tables:
+        outside &= ~table.grid.holds(marks)
+    return Printed(drafts, strays[outside])
+
+
+def _within(points: np.ndarray, region: tuple[int, int, int, int]) -> np.ndarray:
+    left, top, right, bottom = region
+    return (points.real >= left) & (points.real < right) & (points.imag >= top) & (points.imag < bottom)
+
+
+def _shows(proof: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """Whether each word leaves a mark. One may be white on white, clipped away or blacked out."""
+    whole = (boxes + (0, 0, 1, 2)).clip(0, proof.shape[::-1] * 2).astype(int).tolist()
+    parts = (proof[top:bottom, left:right] for left, top, right, bottom in whole)
+    return np.array([part.size > 0 and np.ptp(part) > 2 for part in parts], bool)
+
+
+def _marks(proof: np.ndarray, words: np.ndarray, em: float) -> tuple[np.ndarray, np.ndarray]:
+    """The boxes of the rules, and of the other marks that are no words."""
+    down = words[:, 3] - words[:, 0]
+    along = down * -1j
+    covers = [np.full_like(proof, 255) for _ in range(2)]
+    # A rule may pass close by a word, where nothing else is looked for.
+    for cover, (rise, drop, side) in zip(covers, ((0.05, 0.05, 0), (0.45, 0.45, 0.25)), strict=True):
+        grown = (
+            words + np.outer(down, [-rise, -rise, drop, drop]) + np.outer(along, [-side, side, side, -side])
+        )
+        for left, top, right, bottom in (bounds(grown) + (0, 0, 1, 1)).clip(0).astype(int).tolist():
+            cover[top:bottom, left:right] = 0
+    rules, rest = [], np.zeros_like(proof)
+    for upright, shortest in enumerate(SHORTEST_RULES):
+        shape = (lambda long, short: (long, short)) if upright else (lambda long, short: (short, long))
+        steps = cv2.morphologyEx(proof, cv2.MORPH_GRADIENT, np.ones(shape(1, 3), np.uint8))
+        edges = cv2.threshold(steps, EDGE, 255, cv2.THRESH_BINARY)[1] & covers[0]
+        long = cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones(shape(int(shortest * em) | 1, 1), np.uint8))
+        rest = (
+            cv2.subtract(edges, long) if not upright else rest & ~cv2.dilate(long, np.ones((3, 3), np.uint8))
+        )
+        boxes = _outlines(long)
+        across = [0, 2] if upright else [1, 3]
+        boxes = boxes[np.ptp(boxes[:, across], axis=1) < 0.8 * em]
+        boxes[:, across] = boxes[:, across].mean(axis=1, keepdims=True)
+        rules.append(boxes)
+    strays = _outlines(rest & covers[1])
+    sizes = (strays[:, 2:] - strays[:, :2]) / em
+    return np.concatenate(rules), strays[(sizes[:, 1] > 0.55) & (sizes[:, 1] < 3) & (sizes[:, 0] > 0.2)]
+
+
+def _outlines(mask: np.ndarray) -> np.ndarray:
+    found = [
+        cv2.boundingRect(own) for own in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    ]
+    boxes = np.array(found, float).reshape(-1, 4)
+    boxes[:, 2:] += boxes[:, :2]
+    return boxes
+
+
+def _draft(
+    table: Arrangement,
+    plan: Plan,
+    direction: complex,
+    texts: list[str],
+    turned: np.ndarray,
+    marks: np.ndarray,
+) -> Draft:
+    x, y = (lambda own: (own[:, :2] + own[:, 2:]).T / 2)(marks[table.grid.holds(marks)])
+    inked = set(zip(table.grid.rows.place(y).tolist(), table.grid.columns.place(x).tolist(), strict=True))
+    entries = {}
+    numbers = table.words[:, -1].astype(int).tolist()
+    for span, own in table.cells.items():
+        lines = [[numbers[word] for word in line] for line in own]
+        if any(turned[word] for line in lines for word in line):
+            lines = [sorted(word for line in lines for word in line)]
+        text = joined([[texts[word] for word in line] for line in lines])
+        entries[span] = Entry(text, ink=bool(text), exact=True)
+        if UNKNOWN in text:
+            entries[span].doubt()
+        elif not text and span[:2] in inked:
+            entries[span] = unread()
+
+    def place(spans: list[Span]) -> list[Box]:
+        return as_boxes(corners_of(plan.in_pixels(table.boxes(spans))) * direction)
+
+    return Draft(table, entries, place)

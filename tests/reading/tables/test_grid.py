@@ -1,0 +1,73 @@
+"""From maps to cells, with the maps that the network is taught to give, and the network's training."""
+
+import numpy as np
+import pytest
+
+import digitry
+from digitry.reading.tables.cells import Span, arrange, joined
+from digitry.reading.tables.grid import find_grids
+from digitry.reading.tables.layout import CELL, EM, Maps, painted, shipped_layout
+from digitry.synth.pages.layouts_sketch import Truth
+from digitry.teaching.layout import targets, train_layout
+
+ROWS, COLUMNS = [(2.65 + 2 * n, 3.35 + 2 * n) for n in range(4)], [(3 + 6 * n, 7 + 6 * n) for n in range(3)]
+WORDS = np.array([(left, top, right, bottom, 1, 0) for top, bottom in ROWS for left, right in COLUMNS], float)
+NO_RULES = np.zeros((0, 4))
+
+
+def maps_of(header_rows=0, merged=()):
+    return Maps.of(targets([Truth(ROWS, COLUMNS, header_rows, list(merged))], 1, 24))
+
+
+def test_a_box_covers_each_pixel_by_its_area():
+    assert painted(np.array([[0.5, 1, 2.25, 1.5]]), (2, 3)).tolist() == [[0, 0, 0], [0.25, 0.5, 0.125]]
+
+
+def test_boundaries_lie_in_the_gaps_or_on_their_rules():
+    [grid] = find_grids(maps_of(), WORDS, np.array([[7.5, 2, 7.5, 10]]))
+    assert grid.rows.edges[1:-1] == pytest.approx([4, 6, 8], abs=0.2)
+    assert grid.columns.edges[1:-1] == pytest.approx([7.5, 14], abs=0.2)
+    assert (grid.ruled, grid.certain, grid.rows.doubtful) == (False, True, False)
+
+
+def test_a_gap_that_may_not_be_one_puts_the_rows_in_doubt():
+    maps = maps_of()
+    maps.row_gap[round(5 * EM) : round(7 * EM)] *= 0.45
+    [grid] = find_grids(maps, WORDS, NO_RULES)
+    assert (grid.shape, grid.rows.doubtful, grid.columns.doubtful) == ((3, 3), True, False)
+
+
+def test_cells_merge_unless_each_holds_a_number_of_its_own():
+    words = np.vstack([WORDS[0], (12, 2.65, 16, 3.35, 0, 1), WORDS[3:]])
+    [grid] = find_grids(maps_of(1, [(0, 0, 1, 2), (2, 2, 0, 1)]), words, NO_RULES)
+    table = arrange(grid, words)
+    assert table.header_rows == 1 and table.cells[Span(0, 1, 1, 2)] == [[1]]
+    assert len(table.cells) == 11
+
+
+def test_lines_join_at_a_hyphen_and_read_in_their_own_direction():
+    assert joined([["Mid-"], ["night", "mean"]]) == "Mid-night mean"
+    assert joined([["עולם", "שלום"]]) == "שלום עולם"
+
+
+def test_a_table_that_is_longer_than_a_tile_has_no_seam():
+    words = np.array(
+        [(3 + 6 * x, 3 + 1.5 * y, 7 + 6 * x, 3.7 + 1.5 * y, 1, 0) for y in range(300) for x in range(4)],
+        float,
+    )
+    [grid] = find_grids(shipped_layout().maps(words, NO_RULES, 28, 456), words, NO_RULES)
+    assert grid.shape == (300, 4)
+
+
+def test_training_lowers_the_loss_and_its_model_is_saved(tmp_path):
+    losses = []
+    model = train_layout(
+        samples=330, threads=1, callbacks=[lambda history: losses.append(history.records[-1]["loss"])]
+    )
+    assert losses[-1] < losses[0]
+    model.save(tmp_path / "layout.safetensors")
+    own, again = (
+        one.maps(WORDS, NO_RULES, 20, 12).table
+        for one in (model, digitry.load(tmp_path / "layout.safetensors"))
+    )
+    assert own.shape[0] >= 12 * EM > own.shape[0] - 2 * CELL and np.array_equal(own, again)
