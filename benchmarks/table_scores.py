@@ -56,7 +56,7 @@ def _adjacent(tables: list[Rows]) -> Counter:
 
 
 def f1(found: list[list[Rows]], truth: list[list[Rows]]) -> float:
-    """ICDAR 2013's score: of the pairs of each written cell with the next to its right, and the next below."""
+    """Of the pairs of each written cell with the next to its right and the next below, as in ICDAR 2013."""
     pages = [(_adjacent(own), _adjacent(true)) for own, true in zip(found, truth, strict=True)]
     return (
         200
@@ -66,7 +66,7 @@ def f1(found: list[list[Rows]], truth: list[list[Rows]]) -> float:
 
 
 def matches(page: Tables, truth: list[Rows]) -> list[tuple[bool, bool]]:
-    """For each cell with text: whether a true cell of the page has that text, each used once, and if it is sure."""
+    """For each cell with text: whether a true cell has that text, each used once, and if it is sure."""
     left, found = Counter(plain(text) for rows in truth for row in rows for text in row), []
     cells = [cell for table in page for _, _, cell in table.places() if plain(cell.text)]
     for cell in sorted(cells, key=lambda cell: not cell.sure):

@@ -1,4 +1,4 @@
-"""Tables: government reports, old weather tables, sudoku grids, and pages of the logbook's handwritten cells."""
+"""Tables: government reports, old weather tables, sudoku grids, and pages of handwritten cells."""
 
 import argparse
 import io

@@ -138,7 +138,7 @@ def tabulate(sheet):
 
 @pytest.fixture(scope="session")
 def pdf_of():
-    """Gives the bytes of a PDF with text of its own. A page is a list of tables (lists of rows) and sentences.
+    """Gives a PDF with text of its own. A page is a list of tables (lists of rows) and sentences.
 
     Columns are 90 points wide and rows 18 tall. A cell of None belongs to the one on its left.
     """

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 ROWS = [["24", "-7.2", "007"], ["38", "", "1/2"], ["56", "lost", "493"]]
-CSV = "24,-7.2,007\n38,,1/2\n56,?,493\n"
+CSV = "24,-7.2,007\n38,,1/2\n56,lost,493\n"
 LENIENT = ("--min-confidence", "0.3")
 
 
@@ -28,8 +28,8 @@ def files(tabulate, sheet, tmp_path):
 
 def test_one_page_gives_bare_csv(cli, files):
     ran = cli("table", "page.png", *LENIENT)
-    assert (ran.status, ran.out) == (1, CSV)
-    assert "1 of 9 cells unsure" in ran.err
+    assert (ran.status, ran.out) == (0, CSV)
+    assert "8 of 9 cells unsure" in cli("table", "page.png", "--min-confidence", 1).err
 
 
 @pytest.mark.parametrize("name", ["book.pdf", "book.tif"])
@@ -41,15 +41,19 @@ def test_many_pages_make_one_file_and_the_odd_ones_are_flagged(cli, files, name)
         ["file", "page", "row", "column 1", "column 2", "column 3", "flag"],
         [name, "1", "1", *ROWS[0], ""],
     ]
-    assert rows[4] == [name, "2", "1", "24", "007", "", "column count differs: 2, not 3"]
-    assert rows[10] == [name, "4", "", "", "", "", "no table"] and rows[11][-1].startswith("error: lost.png")
+    assert rows[7] == [name, "4", "", "", "", "", "no table"] and rows[8][-1].startswith("error: lost.png")
+    assert rows[9:12] == [
+        [],
+        ["file", "page", "row", "column 1", "column 2", "flag"],
+        [name, "2", "1", "24", "007", "column count differs: 2, not 3"],
+    ]
     assert "page 2: column count differs" in ran.err
 
 
 def test_a_workbook_is_written_once_unless_forced(cli, files):
     cli("table", "page.png", "-o", "out.xlsx", *LENIENT)
     values = list(openpyxl.load_workbook("out.xlsx").active.values)
-    assert values == [(24, -7.2, "007"), (38, None, "1/2"), (56, "?", 493)]
+    assert values == [(24, -7.2, "007"), (38, None, "1/2"), (56, "lost", 493)]
     assert "--force" in cli("table", "page.png", "-o", "out.xlsx").err
     assert cli("table", "lost.png", "-o", "out.xlsx", "--force").status == 2
     assert list(openpyxl.load_workbook("out.xlsx").active.values) == values
@@ -61,7 +65,7 @@ def test_json_has_rows_and_cells_for_each_page(cli, files):
         for line in cli("table", "-", "--json", stdin=Path("book.pdf").read_bytes()).out.splitlines()
     ]
     assert [record["page"] for record in records] == [1, 2, 3, 4]
-    assert records[0]["rows"][2] == ["56", "", "493"] and records[0]["cells"][2][1]["ink"]
+    assert records[0]["rows"][2] == ROWS[2] and not records[0]["cells"][1][1]["ink"]
     assert (records[3]["rows"], records[3]["text"], records[3]["sure"]) == ([], "", False)
 
 

@@ -108,7 +108,7 @@ def figures():
 
 @pytest.fixture(scope="session")
 def ruled(figures):
-    """Draws a clear printed table. `blot` is the row and column of a cell that holds a word instead."""
+    """Draws a clear printed table. `blot` is the row and column of a cell that holds a scribble instead."""
 
     def draw(rows=figures, blot=None):
         width, height, margin = 130, 64, 40
@@ -118,8 +118,10 @@ def ruled(figures):
             for column, text in enumerate(texts):
                 left, top = margin + column * width, margin + row * height
                 pen.rectangle((left - 1, top - 1, left + width, top + height), outline=40, width=2)
-                written = "kWh" if (row, column) == blot else text
-                pen.text((left + width / 2, top + height / 2), written, 0, ImageFont.load_default(38), "mm")
+                if (row, column) == blot:
+                    pen.line([(left + 35 + 6 * n, top + 18 + 28 * (n % 2)) for n in range(11)], 0, 4)
+                    continue
+                pen.text((left + width / 2, top + height / 2), text, 0, ImageFont.load_default(38), "mm")
         return picture
 
     return draw

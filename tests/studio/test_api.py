@@ -42,6 +42,7 @@ def test_a_route_takes_every_option_of_its_command_but_those_for_files_and_batch
     parameters = get_command(app).commands[route].params
     options = {name[2:].replace("-", "_") for each in parameters for name in each.opts if name[:2] == "--"}
     local = {"annotate", "cells", "csv", "force", "json", "output", "scheduler", "threads"}
+    local |= {"settings", "word_model"}
     assert options - local == set(query.model_fields) - {"page"}
 
 

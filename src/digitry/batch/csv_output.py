@@ -35,7 +35,7 @@ def csv_line(cells: Iterable[object]) -> str:
 
 
 def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]], marked: bool = False) -> None:
-    """A file that is `marked` starts with a byte order mark, without which spreadsheets garble its accents."""
+    """A `marked` file starts with a byte order mark, without which spreadsheets garble its accents."""
     with replacing(path) as file:
         file.write(codecs.BOM_UTF8 * marked)
         file.writelines(encoded(csv_line(row) + "\n") for row in rows)

@@ -93,7 +93,7 @@ def table_remarks(outcome: "Outcome") -> Iterator[str]:
             yield f"{name}: the table is empty"
         yield from (f"{name}: {doubt}" for doubt in table.doubts)
         if example := next(table.ambiguous(), None):
-            yield f"{name}: nothing says whether the comma in {example.text} marks decimals; --min or --max would"
+            yield f"{name}: whether the comma in {example.text} marks decimals is open; give --min or --max"
 
 
 def _csv_form(
@@ -105,7 +105,9 @@ def _csv_form(
     return Form("csv", partial(_csv, columns, parts), heading=heading)
 
 
-def _csv(columns: tuple[str, ...], parts: Callable[[Any], list[dict[str, Any]]], outcome: "Outcome") -> list[str]:
+def _csv(
+    columns: tuple[str, ...], parts: Callable[[Any], list[dict[str, Any]]], outcome: "Outcome"
+) -> list[str]:
     rows = [{}] if outcome.error else parts(outcome.result) or [outcome.result.to_dict()]
     shared = {"file": outcome.file, "error": outcome.error, "page": outcome.page}
     return [csv_line([*map((row | shared).get, columns)]) for row in rows]

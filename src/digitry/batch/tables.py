@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from io import SEEK_END, BytesIO
 from typing import IO, NamedTuple
 
-from digitry.reading.tables.results import DOUBT, Table, is_dash
 from digitry.reading.notation import Value
+from digitry.reading.tables.results import DOUBT, Table, is_dash
 
 ALIKE = 0.8
 """Headings that were read from pixels are the same if their letters are this similar."""
@@ -48,7 +48,7 @@ class Record(NamedTuple):
 
     @property
     def kinds(self) -> list[bool | None]:
-        """For each column, whether it holds numbers rather than words. None if it has too little of either."""
+        """For each column, whether it holds numbers rather than words. None if that is not clear."""
         found = []
         for column in zip(*self.rows[self.header_rows :], strict=True):
             own = [any(map(str.isdigit, text)) for text in column if text.strip(DOUBT) and not is_dash(text)]
@@ -232,8 +232,8 @@ class Ledger:
 
 def _lines(record: Record, start: int) -> Iterator[Line]:
     merged: dict[int, list[Merge]] = {}
-    for row, *rest in record.merged:
-        merged.setdefault(row, []).append((0, *rest))
+    for top, *rest in record.merged:
+        merged.setdefault(top, []).append((0, *rest))
     for number, row in enumerate(record.rows[start:], start):
         heading = number < record.header_rows
         yield Line(row, () if heading else record.values[number], heading, merged.get(number, ()))

@@ -12,8 +12,8 @@ from xlsxwriter.exceptions import FileCreateError
 from digitry.batch.csv_output import encoded
 from digitry.batch.tables import Ledger, Line, Record
 from digitry.errors import DigitryError
-from digitry.reading.tables.results import DOUBT, Cell, Table, is_code
 from digitry.reading.notation import Value
+from digitry.reading.tables.results import DOUBT, Cell, Table, is_code
 
 FIGURES = re.compile(r"(?P<before>\D*?)(?P<figures>[.,·]?\d(?:[\d.,·'’\s]*\d)?)(?P<after>\D*)")
 POWER = re.compile(r"(?P<mantissa>[\d.,]*)(?:[eE][-+−]?\d+|\s*[×x]?\s*10(?:\^[-+]?\d+|[⁺⁻⁰¹²³⁴-⁹]+))$")

@@ -52,7 +52,7 @@ def table(
         typer.Option(
             "--pattern",
             metavar="PATTERN",
-            help="Of every number, such as '#.###'. # is a digit, * any number of digits, ? follows what is optional.",
+            help="Of every number, such as '#.###'. # is a digit, * any digits, ? follows what is optional.",
             rich_help_panel=KNOWN,
         ),
     ] = None,
@@ -72,6 +72,9 @@ def table(
     ] = None,
     annotate: Annotate = None,
     model: Model = None,
+    word_model: Annotated[
+        str, typer.Option(metavar="MODEL", help="Read words with this model file.")
+    ] = "words",
     as_json: Json = False,
     cells: Annotated[
         bool, typer.Option("--cells", help="Print CSV with a row for each cell, as pages are ready.")
@@ -91,6 +94,7 @@ def table(
         output,
         streaming=as_json or cells,
         model="numbers" if model is None else model,
+        word_model=word_model,
         format=chosen_format(json=as_json, cells=cells),
         crop=crop,
         rotate=rotate,

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from digitry.imaging.rules import BEYOND, Ridges
-from digitry.imaging.straightening import Links, Straightening
+from digitry.imaging.straightening import Straightening
 
 WORKING_HEIGHT = 13
 """A picture is shrunk until its writing is this many pixels tall."""
@@ -97,8 +97,8 @@ def _refitted(
     alike = abs(lengths[upper] - lengths[lower]) < 0.4 * height
     down = [np.r_[down[0], centres[upper[alike]]], np.r_[down[1], centres[lower[alike]]]]
     errors[1] = np.r_[errors[1], np.full(alike.sum(), 0.4 * height)]
-    links: list[Links] = [(own[0], own[1]) for own in (across, down)]
-    return straightening.fitted(*links, (errors[0], errors[1])), np.r_[across[0], down[0]]
+    fitted = straightening.fitted((across[0], across[1]), (down[0], down[1]), (errors[0], errors[1]))
+    return fitted, np.r_[across[0], down[0]]
 
 
 def _neighbours(points: np.ndarray, offset: float, slope: float) -> tuple[np.ndarray, np.ndarray]:

@@ -65,7 +65,7 @@ class Ridges:
     def pieces(self, words: np.ndarray, height: float, shortest: float) -> tuple[np.ndarray, np.ndarray]:
         """The rules and the edges of fills, as short level boxes, and how plain each is.
 
-        They are at least `shortest` long, where they keep clear of the boxes of `words`, which are `height` tall.
+        They are at least `shortest` long, clear of the boxes of `words`, which are `height` tall.
         """
         step, rows = max(round(height / 2), 2), len(self.picture)
         count = self.picture.shape[1] // step

@@ -99,8 +99,8 @@ class Straightening:
             error = np.broadcast_to(spread, len(links[0]))[taken]
             ends = [(end[taken] - self.centre) / self.direction for end in links]
             beside = ends[0] + (1 if swap else 1j)
-            # Squeezing the page would shrink every link's error. So the fit sees each link as if it were right
-            # already, with the rest of its shift taken from the last fit, and a change of scale has its price.
+            # Squeezing the page would shrink every link's error. So the fit sees each link as if it were
+            # right already, with the rest of its shift from the last fit, and a squeeze has its price.
             abreast = ends[0].real + 1j * ends[1].imag if swap else ends[1].real + 1j * ends[0].imag
             scaled = [
                 (at.real / self.reach.real, at.imag / self.reach.imag) for at in (ends[0], abreast, beside)
@@ -132,10 +132,10 @@ class Straightening:
         flat = np.full(across.shape, beyond, grey.dtype)
         for top, left in itertools.product(*(range(0, side, _TILE) for side in flat.shape)):
             tile = np.s_[top : top + _TILE, left : left + _TILE]
-            x, y = (max(int(places[tile][::step, ::step].min()) - 2 * step, 0) for places in (across, down))
-            if (part := grey[y : y + 3 * _TILE, x : x + 3 * _TILE]).size:
+            x0, y0 = (max(int(places[tile][::step, ::step].min()) - 2 * step, 0) for places in (across, down))
+            if (part := grey[y0 : y0 + 3 * _TILE, x0 : x0 + 3 * _TILE]).size:
                 flat[tile] = cv2.remap(
-                    part, across[tile] - x, down[tile] - y, cv2.INTER_LINEAR, borderValue=(beyond,)
+                    part, across[tile] - x0, down[tile] - y0, cv2.INTER_LINEAR, borderValue=(beyond,)
                 )
         return flat
 

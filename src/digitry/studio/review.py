@@ -16,8 +16,8 @@ from digitry.files import write_file
 from digitry.imaging.folders import find_pictures
 from digitry.imaging.grey import Grey
 from digitry.reading.boxes import points
-from digitry.reading.tables.ink import cut_cell
 from digitry.reading.detect import pyramid
+from digitry.reading.tables.ink import cut_cell
 from digitry.reading.tables.results import Table
 from digitry.store.trees import class_folder
 from digitry.studio import limits
@@ -65,7 +65,7 @@ class Review:
     def add(
         self, name: str, page: int | None, grey: Grey, table: Table, alphabet: str, number: int = 0
     ) -> bool:
-        """Queue the unsure cells of a page's table, which has this `number` on it. False if it is here already."""
+        """Queue the unsure cells of the table with this `number` on a page. False if it is here already."""
         height, width = grey.shape
         digest = hashlib.sha256(grey.tobytes()).hexdigest()[:16] + f".{number}" * bool(number)
         described = (digest, name, page, width, height)

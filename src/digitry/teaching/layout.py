@@ -75,7 +75,7 @@ class MapLoss(Loss):
         return np.asarray(y, np.float32)
 
     def __call__(self, outputs: np.ndarray, targets: Any) -> tuple[np.ndarray, np.ndarray]:
-        def mean(number: int) -> np.ndarray:
+        def mean(number: int) -> Any:
             return sum(targets[..., number * CELL + pixel] for pixel in range(CELL)) / np.float32(CELL)
 
         inside = mean(TABLE)

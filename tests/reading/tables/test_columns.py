@@ -77,7 +77,7 @@ def test_what_the_user_expects(entry, known, outcome):
 def test_a_column_is_spelt_with_a_pattern_and_a_range():
     assert Column.of("rain, mm=*.#@0..12.5") == Column("rain, mm", "*.#", None, 0, 12.5)
     assert Column.of("low@-40..") == Column("low", minimum=-40)
-    with pytest.raises(DigitryError, match="MIN..MAX"):
+    with pytest.raises(DigitryError, match="give NAME"):
         Column.of("rain@0-200")
 
 

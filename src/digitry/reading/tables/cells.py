@@ -69,7 +69,7 @@ class Plan(NamedTuple):
 def lay_out(
     boxes: np.ndarray, kinds: np.ndarray, rules: np.ndarray, em: float, detected: bool = False
 ) -> Plan:
-    """The tables among words and rules, whose boxes are left, top, right and bottom on a flat, upright page.
+    """The tables among words and rules, whose boxes are left, top, right and bottom on a flat page.
 
     `kinds` says of each word whether it has digits, and whether it is known to start with a capital. Words
     that were `detected` in a picture may each be several, of neighbouring cells.

@@ -60,7 +60,7 @@ def figures(entry: Entry) -> str:
 
 
 def expect(entry: Entry, expectation: Expectation, numbers_only: bool) -> Entry:
-    """The cell as the user expects it, or unsure if it says something else. Words pass unless `numbers_only`."""
+    """The cell as the user expects it, or else unsure. Words pass, unless `numbers_only`."""
     own = figures(entry)
     if not own and (
         not entry.ink or (entry.sure and not (numbers_only and any(map(str.isalnum, entry.text))))
@@ -144,7 +144,7 @@ def taught(entries: Sequence[Entry]) -> list[Entry]:
     forms = {unit: Form.of(texts) for unit, texts in voters.items()}
     mostly_numbers = sum(map(bool, numbers)) >= MOST * sum(entry.ink for entry in entries)
     return [
-        _under(entry, form) if (form := forms.get(unit or None)) and (number or mostly_numbers) else entry  # type: ignore[arg-type]
+        _under(entry, form) if (form := forms.get(unit or None)) and (number or mostly_numbers) else entry
         for entry, number, unit in zip(entries, numbers, units, strict=True)
     ]
 

@@ -19,7 +19,7 @@ WALL = 0.85
 SLACK = 0.3
 """How far a rule may lie from its gap."""
 MARGIN, NEAR, FARTHEST_BORDER = 0.2, 1.5, 20
-"""How far a table reaches beyond its region where it has no border, to reach any, and to reach one at most."""
+"""How far a table goes beyond its region: with no border, to any, and to one that its rules reach."""
 
 
 @dataclass(frozen=True)
@@ -188,7 +188,7 @@ def _walls(rules: np.ndarray, edges: np.ndarray, words: np.ndarray) -> list[floa
 
 
 def _border(end: float, rules: np.ndarray, words: np.ndarray, crossing: np.ndarray) -> float:
-    """The first rule after `end`, unless a word comes before it. If it is not near, `crossing` rules must reach it."""
+    """The first rule after `end`, unless a word comes first. `crossing` rules must reach a far one."""
     limit = words[words > end + 2 * SLACK].min(initial=end + FARTHEST_BORDER)
     found = rules[(rules > end - 2 * SLACK) & (rules < limit)]
     if not len(found):

@@ -47,6 +47,8 @@ def _ink(cell: np.ndarray) -> np.ndarray:
 
 def ink_of(cell: np.ndarray) -> float:
     """The share of the light that a cell's marks take, but for lines, specks and tails from next door."""
+    if np.ptp(cell) <= 3:
+        return 0.0
     (rows, columns), ink = cell.shape, _ink(cell)
     rim = round(0.08 * min(rows, columns))
     inner = ink[rim : rows - rim, rim : columns - rim]

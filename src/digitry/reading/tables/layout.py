@@ -96,7 +96,7 @@ def _tiles(count: int) -> Iterator[tuple[int, int, slice]]:
 
 
 class LayoutModel:
-    """Says where tables, their headings, their merged cells and the gaps between their rows and columns are."""
+    """Says where tables, their headings, their merged cells and the gaps of their rows and columns are."""
 
     def __init__(self, network: Network, recipe: Mapping[str, Any] | None = None) -> None:
         if network.cost((STEP, STEP, CHANNELS * CELL * CELL)).output_shape != (STEP, STEP, OUTPUTS):

@@ -17,7 +17,7 @@ from digitry.reading.classifier import checked_confidence
 from digitry.reading.crops import Crop, checked_angle, turn
 from digitry.reading.models import ModelName, resolve
 from digitry.reading.patterns import Expectation
-from digitry.reading.reader import NumberReader
+from digitry.reading.reader import NumberReader, WordReader
 from digitry.reading.tables.columns import Column
 from digitry.reading.tables.drafts import Draft
 from digitry.reading.tables.geometry import bounds
@@ -37,8 +37,8 @@ Region = tuple[int, int, int, int]
 def read_tables(image: Picture, *, page: int | None = None, **options: Any) -> Tables:
     """Every table in a path, bytes, a PIL image or an array, in reading order. `page` counts from 1.
 
-    The options are `model`, `crop`, `rotate`, `min_confidence` and `threads`; `pattern`, `decimals`,
-    `minimum` and `maximum` for all the numbers; and `columns`, each as `NAME[=PATTERN][@MIN..MAX]`.
+    The options are `model`, `word_model`, `crop`, `rotate`, `min_confidence` and `threads`; `pattern`,
+    `decimals`, `minimum` and `maximum` for all the numbers; and `columns`, as `NAME[=PATTERN][@MIN..MAX]`.
     """
     return TableReader.of(**options).read(load_page(image, None, page))
 
@@ -72,7 +72,7 @@ class TableReader:
     """A model with checked options, for any number of pages."""
 
     reader: NumberReader
-    word_model: Any
+    word_model: ModelName | WordReader
     knowledge: Knowledge
     crop: Crop | None
     rotate: float | None
@@ -84,7 +84,7 @@ class TableReader:
         cls,
         *,
         model: ModelName | NumberReader = "numbers",
-        word_model: Any = "words",
+        word_model: ModelName | WordReader = "words",
         crop: Crop | str | Region | None = None,
         rotate: float | None = None,
         columns: Iterable[Column | str] | None = None,
@@ -102,6 +102,7 @@ class TableReader:
         knowledge = Knowledge(Expectation(pattern, decimals, minimum, maximum), named)
         for column in range(len(named) + 1):
             knowledge.of(column).check(reader.alphabet)
+        reader.pipeline(word_model)  # A faulty model is refused here.
         usual = max(reader.min_confidence, MIN_CONFIDENCE)
         line = usual if min_confidence is None else checked_confidence(min_confidence)
         return cls(

@@ -126,7 +126,7 @@ class Table:
         )
 
     def corrected(self, typed: Mapping[tuple[int, int], str]) -> "Table":
-        """With what a person has typed for some rows and columns, which is sure, and the values that follow."""
+        """With what a person has typed for some rows and columns, which is sure, and with new values."""
         cells = [list(row) for row in self.cells]
         for row, column, cell in self.places():
             if (row, column) in typed:

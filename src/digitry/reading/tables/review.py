@@ -1,7 +1,7 @@
 """From a table as it was read to its result: what the user knows, what its columns teach, and its sums."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Knowledge:
 
 def review(draft: Draft, knowledge: Knowledge) -> Table:
     height, width = draft.arrangement.grid.shape
-    entries = [[Entry()] * width for _ in range(height)]
+    entries = [[Entry() for _ in range(width)] for _ in range(height)]
     for span, entry in draft.entries.items():
         entries[span.row][span.column] = entry
     header_rows = _header_rows(entries, draft.arrangement.header_rows)
@@ -43,8 +43,8 @@ def review(draft: Draft, knowledge: Knowledge) -> Table:
             own = [expect(entry, expectation, expectation != knowledge.general) for entry in own]
         if knowledge.learn and expectation.pattern is None and expectation.decimals is None:
             own = [_best(*pair, expectation) for pair in zip(own, taught(own), strict=True)]
-        for row, entry in zip(entries[header_rows:], own, strict=True):
-            row[column] = entry
+        for row, entry in enumerate(own, header_rows):
+            entries[row][column] = entry
     found = amounts([[entry.text for entry in row] for row in entries], header_rows)
     for column, expectation in enumerate(expectations):
         for row in range(header_rows, height) if expectation else ():
@@ -85,49 +85,45 @@ def _within(amount: Amount, entry: Entry, expectation: Expectation) -> Amount:
 
 
 def _header_rows(entries: Sequence[Sequence[Entry]], proposed: int) -> int:
-    """The network sees no text. A row like the body is part of it, and words above numbers are their heading."""
-    body = [
-        [own for row in entries[proposed:] if (own := figures(row[column]))]
-        for column in range(len(entries[0]))
-    ]
+    """The network sees no text. A row like the body is part of it, and words above numbers head them."""
+    body = [list(filter(None, map(figures, column))) for column in zip(*entries[proposed:], strict=True)]
     numeric = [column for column, own in enumerate(body) if 2 * len(own) >= len(entries) - proposed]
-    for number, row in enumerate(entries[:proposed]):
-        own = {column: figures(row[column]) for column in numeric if row[column].text}
-        if not own or not all(own.values()) or 2 * len(own) <= len(numeric):
-            continue
-        whole = [int(text) for text in own.values() if text.isdecimal()]
-        counting = len(whole) == len(own) > 2 and len(set(np.diff(whole))) == 1
-        alike = all(
-            form_of(text)[1] == form.rest if (form := Form.of(body[column])) else True
-            for column, text in own.items()
-        )
-        if alike and not counting and not (len(whole) == len(own) and all(year in YEARS for year in whole)):
+    forms = [Form.of(body[column]) for column in numeric]
+    rows = [[row[column] for column in numeric] for row in entries[: max(proposed, DEEPEST_HEADING)]]
+    for number, row in enumerate(rows[:proposed]):
+        if _is_data(row, forms):
             return number
-    while proposed < min(DEEPEST_HEADING, len(entries) - 1):
-        own = [entries[proposed][column] for column in numeric]
-        words = sum(
-            entry.ink and not any(map(str.isdigit, entry.text)) and not is_dash(entry.text) for entry in own
-        )
-        read = any(map(str.isalpha, "".join(entry.text for entry in own)))
-        if 2 * words <= len(own) or any(map(figures, own)) or not (read or words == len(own) > 1):
-            break
+    while proposed < min(len(rows), len(entries) - 1) and _is_wording(rows[proposed]):
         proposed += 1
     return proposed
+
+
+def _is_data(row: Sequence[Entry], forms: Sequence[Form | None]) -> bool:
+    """Whether it has numbers of its columns' forms, which are neither years nor a count of the columns."""
+    pairs = [(figures(entry), form) for entry, form in zip(row, forms, strict=True) if entry.text]
+    if 2 * len(pairs) <= len(row) or not all(text for text, _ in pairs):
+        return False
+    whole = [int(text) for text, _ in pairs if text.isdecimal()]
+    counting = len(whole) > 2 and len(set(np.diff(whole))) == 1
+    if len(whole) == len(pairs) and (counting or all(year in YEARS for year in whole)):
+        return False
+    return all(form is None or form_of(text)[1] == form.rest for text, form in pairs)
+
+
+def _is_wording(row: Sequence[Entry]) -> bool:
+    """Whether it has words, or writing that is no number, over most of the columns."""
+    words = [entry.text for entry in row if entry.ink and not figures(entry) and not is_dash(entry.text)]
+    spelt = sum(sum(map(str.isalpha, text)) > sum(map(str.isdigit, text)) for text in words)
+    return not any(map(figures, row)) and (2 * spelt > len(row) or len(words) == len(row) > 1)
 
 
 def _check_sums(entries: list[list[Entry]], found: list[list[Amount]]) -> None:
     if all(entry.exact or not entry.ink for row in entries for entry in row):
         return
     values = np.array([[np.nan if value is None else value for value, _ in row] for row in found], float)
-    decimals = [
-        [
-            len(repr(value).partition(".")[2]) and form_of(figures(entry))[1].count("#")
-            for entry, (value, _) in zip(*rows, strict=True)
-        ]
-        for rows in zip(entries, found, strict=True)
-    ]
+    decimals = np.array([[form_of(figures(entry))[1].count("#") for entry in row] for row in entries])
+    decimals *= np.array([[isinstance(value, float) for value, _ in row] for row in found])
     confidences = np.array([[entry.confidence for entry in row] for row in entries])
     unknown = np.isnan(values) & np.array([[not entry.sure for entry in row] for row in entries])
-    for row, column in culprits(values, 10.0 ** -np.array(decimals), confidences, unknown):
-        entries[row][column] = replace(entries[row][column])
+    for row, column in culprits(values, 10.0**-decimals, confidences, unknown):
         entries[row][column].doubt()

@@ -1,4 +1,4 @@
-"""The tables of a scan, a photo or a screenshot. Their structure comes first, and only their cells are read."""
+"""The tables of a scan, a photo or a screenshot. Structure comes first, and only cells are read."""
 
 import re
 from collections import defaultdict
@@ -17,17 +17,21 @@ from digitry.reading.rectify import MARGIN, Patch, cut_patch
 from digitry.reading.results import Box, Word
 from digitry.reading.spots import Spot
 from digitry.reading.tables.cells import HEIGHT, Arrangement, Span, joined
+from digitry.reading.tables.columns import figures
 from digitry.reading.tables.drafts import UNCLEAR_TURN, Draft, Entry, unread
 from digitry.reading.tables.geometry import as_boxes, corners_of
 from digitry.reading.tables.ink import CLEAR, FAINT, LEAST_INK, cut_cell, ink_of
+from digitry.reading.tables.phrases import Contents, contents
 from digitry.reading.tables.survey import Survey, survey
 
 UPSIDE_DOWN = 0.02
 """From this probability on, a page's orientation is in doubt."""
 LARGER, LARGEST = 1.45, 4
 """Beside the usual writing: a spot that may be a block of it, and one too large for a cell."""
-RULE = 0.12
-"""In ems, how far from a rule's middle a cell's picture begins."""
+IN_A_CELL = 0.995
+"""The probability that a spot in a cell is writing."""
+FAINTLY_LEGIBLE = 0.7, 0.3
+"""The confidence from which faint ink counts: as one character, and as several."""
 EM_DASH, EN_DASH = 0.8, 0.45
 """In ems, the least length of each."""
 SAMPLE = 12
@@ -71,37 +75,22 @@ class _Scan:
     pipeline: Pipeline
 
     def draft(self) -> Draft:
-        spans = list(self.table.cells)
-        insides = self.table.boxes(spans) + np.array([RULE, RULE, -RULE, -RULE])
-        marks = self._marks()
-        entries: dict[Span, Entry] = {}
-        wanted: list[tuple[Span, int, np.ndarray, np.ndarray]] = []
-        blank = []
-        for span, inside in zip(spans, insides, strict=True):
-            lines, strays = (
-                self.table.cells[span],
-                [box for place in _places(span) for box in marks.get(place, ())],
-            )
-            if dash := self._dash(lines):
-                entries[span] = Entry(dash, ink=True)
-            elif lines:
-                phrases, missed = self._phrases(lines, strays)
-                wanted += [(span, number, phrase, inside) for number, phrase in phrases]
-                entries[span] = unread() if missed else Entry()
-            else:
-                blank.append((span, inside, strays))
-        lines_of: dict[Span, list[tuple[int, Line]]] = defaultdict(list)
-        read = self.pipeline.lines(self._patches([own[2:] for own in wanted]), words=True)
-        for (span, number, _, _), line in zip(wanted, read, strict=True):
-            lines_of[span].append((number, line))
-        for span, own in lines_of.items():
-            missed, entries[span] = entries[span].ink, self._entry(own)
-            if missed:
+        cells = contents(self.table, len(self.detection.spots), self.page.plan.in_ems(self.page.marks))
+        written = {span: cell for span, cell in cells.items() if cell.phrases}
+        lines = iter(self.pipeline.lines(self._patches(written), words=True))
+        entries = {}
+        for span, cell in written.items():
+            entries[span] = self._entry([(phrase.line, next(lines)) for phrase in cell.phrases])
+            if cell.strays:
                 entries[span].doubt()
-        entries |= self._faint(blank, [own[3] for own in wanted[:: len(wanted) // SAMPLE + 1]])
-        return Draft(
-            self.table, entries, self._place, [UNCLEAR_TURN] * (self.detection.upside_down > UPSIDE_DOWN)
-        )
+        rest = {span: cell for span, cell in cells.items() if not cell.phrases}
+        for span, cell in list(rest.items()):
+            if len(cell.dashes) and not cell.strays:
+                entries[span] = Entry(" ".join(map(self._dash, rest.pop(span).dashes)), ink=True)
+        sample = [cell.inside for cell in written.values()][:: len(written) // SAMPLE + 1]
+        entries |= self._undetected(rest, sample)
+        doubts = [UNCLEAR_TURN] * (self.detection.upside_down > UPSIDE_DOWN)
+        return Draft(self.table, entries, self._place, doubts)
 
     def _source(self, boxes: np.ndarray) -> np.ndarray:
         return self.page.flat.source(corners_of(self.page.plan.in_pixels(boxes.reshape(-1, 4))))
@@ -109,85 +98,33 @@ class _Scan:
     def _place(self, spans: list[Span]) -> list[Box]:
         return as_boxes(self._source(self.table.boxes(spans)))
 
-    def _marks(self) -> dict[tuple[int, int], list[np.ndarray]]:
-        """The undetected marks of each place of the grid, but for those on its boundaries."""
-        grid, marks = self.table.grid, self.page.plan.in_ems(self.page.marks)
-        marks = marks[grid.holds(marks)]
-        x, y = (marks[:, :2] + marks[:, 2:]).T / 2
-        clear = np.ones(len(marks), bool)
-        for axis, own in ((grid.rows, y), (grid.columns, x)):
-            clear &= axis.edges.searchsorted(own - 2 * RULE) == axis.edges.searchsorted(own + 2 * RULE)
-        found = defaultdict(list)
-        for box, row, column in zip(
-            marks[clear], grid.rows.place(y[clear]), grid.columns.place(x[clear]), strict=True
-        ):
-            found[row, column].append(box)
-        return found
-
-    def _spot(self, word: np.ndarray) -> Spot | None:
-        """None for a dash."""
-        spots, number = self.detection.spots, int(word[-1])
-        return spots[number] if number < len(spots) else None
-
-    def _dash(self, lines: list[list[int]]) -> str:
-        words = [self.table.words[word] for line in lines for word in line]
-        if len(words) != 1 or self._spot(words[0]):
-            return ""
-        length = words[0][2] - words[0][0] - 1 / self.page.plan.em  # Blur adds a pixel.
+    def _dash(self, box: np.ndarray) -> str:
+        length = box[2] - box[0] - 1 / self.page.plan.em  # Blur adds a pixel.
         return "—" if length > EM_DASH else "–" if length > EN_DASH else "-"
 
-    def _phrases(
-        self, lines: list[list[int]], strays: list[np.ndarray]
-    ) -> tuple[list[tuple[int, np.ndarray]], bool]:
-        """What to read of a cell, with the number of each phrase's line, and whether any writing is left over.
-
-        A phrase takes in the marks beside it, such as a sign or a digit that the detector missed.
-        """
-        phrases: list[tuple[int, np.ndarray]] = []
-        for number, line in enumerate(lines):
-            words = self.table.words[line]
-            seen = words[words[:, -1] < len(self.detection.spots)]
-            if not len(seen):
-                continue
-            if len(seen) > 1 and not seen[:, 4].all() and np.ptp(seen[:, [0, 2]]) > 12:
-                phrases += [(number, word.copy()) for word in seen]
-                continue
-            whole = seen[np.argmax(seen[:, 2] - seen[:, 0])].copy()
-            whole[0], whole[2] = words[:, 0].min(), words[:, 2].max()
-            whole[[1, 3]] = np.average(seen[:, [1, 3]], axis=0, weights=seen[:, 2] - seen[:, 0] + 1e-6)
-            phrases.append((number, whole))
-        missed = not phrases
-        for stray in strays:
-            level = [phrase for _, phrase in phrases if phrase[1] < (stray[1] + stray[3]) / 2 < phrase[3]]
-            if level:
-                nearest = min(level, key=lambda phrase: max(phrase[0] - stray[2], stray[0] - phrase[2]))
-                nearest[0], nearest[2] = min(nearest[0], stray[0]), max(nearest[2], stray[2])
-            missed |= not level
-        return phrases, missed
-
-    def _patches(self, wanted: list[tuple[np.ndarray, np.ndarray]]) -> list[Patch]:
+    def _patches(self, cells: dict[Span, Contents]) -> list[Patch]:
         """A patch for each phrase, which stops at its cell's sides so as to leave out its neighbours."""
-        phrases, insides = (np.array([own[part][:4] for own in wanted]).reshape(-1, 4) for part in (0, 1))
-        heights = phrases[:, 3] - phrases[:, 1]
-        room = (
-            np.column_stack([phrases[:, 0] - insides[:, 0], insides[:, 2] - phrases[:, 2]]) / heights[:, None]
-        )
+        spots, levels = self.detection.spots, self.detection.levels
+        phrases = [(span, phrase) for span, cell in cells.items() for phrase in cell.phrases]
+        kinds: dict[int, list[float]] = defaultdict(list)
+        for span, phrase in phrases:
+            kinds[span.column] += [spots[phrase.word].numeric] * (span.row >= self.table.header_rows)
+        usual = {column: float(np.median(own or 0)) for column, own in kinds.items()}
         patches = []
-        for (phrase, _), corners, margins in zip(
-            wanted, self._source(phrases), room.clip(0, MARGIN).tolist(), strict=True
-        ):
-            spot, along = self._spot(phrase), corners[1] + corners[2] - corners[0] - corners[3]
-            assert spot is not None
-            if (spot.direction / along).real > 0.7 / abs(along):
-                height = abs(corners[3] - corners[0])
-                spot = spot._replace(
-                    centre=corners.mean(), direction=along / abs(along), length=abs(along) / 2, height=height
-                )
-                patches.append(
-                    cut_patch(self.detection.levels, spot, *(margin - MARGIN for margin in margins))
-                )
-            else:  # a heading that stands on end
-                patches.append(cut_patch(self.detection.levels, spot))
+        sources = self._source(np.array([phrase.box for _, phrase in phrases])).tolist()
+        for (span, phrase), (a, b, c, d) in zip(phrases, sources, strict=True):
+            spot, along = spots[phrase.word], (b + c - a - d) / 2
+            if (spot.direction * along.conjugate()).real < LEVEL * abs(along):  # a heading that stands on end
+                patches.append(cut_patch(levels, spot))
+                continue
+            # In a cell, a short spot is no accident, and its column says best what kind it is.
+            numeric = max(spot.numeric, usual[span.column] * (span.row >= self.table.header_rows))
+            place = (a + b + c + d) / 4, along / abs(along), abs(along), abs(d - a)
+            spot = Spot(*place, max(spot.score, IN_A_CELL), numeric, *spot[6:])
+            left, top, right, bottom = phrase.box.tolist()
+            room = left - phrase.limits[0], phrase.limits[1] - right
+            margins = (min(max(own / (bottom - top), 0), MARGIN) - MARGIN for own in room)
+            patches.append(cut_patch(levels, spot, *margins))
         return patches
 
     def _entry(self, lines: list[tuple[int, Line]]) -> Entry:
@@ -219,38 +156,25 @@ class _Scan:
         # Under --decimals, the number has a point that the picture lacks.
         return _of(word.number.text if expectation.decimals and not word.number.unit else word.text, [word])
 
-    def _faint(
-        self, blank: list[tuple[Span, np.ndarray, list[np.ndarray]]], sample: list[np.ndarray]
-    ) -> dict[Span, Entry]:
+    def _undetected(self, cells: dict[Span, Contents], sample: list[np.ndarray]) -> dict[Span, Entry]:
         """The cells in which the detector saw nothing. Faint ink counts if it reads as a number."""
-        levels, inverted = self.detection.levels, self.page.flat.inverted
-        boxes = [_around(strays, inside) if strays else inside for _, inside, strays in blank]
-        pictures = [cut_cell(levels, corners) for corners in self._source(np.array([*boxes, *sample]))]
-        inks = np.array(
-            [ink_of(255 - own if inverted else own) if np.ptp(own) > 3 else 0 for own in pictures]
-        )
-        usual = np.median(inks[len(blank) :]) if sample else inks.max(initial=0)
-        shares = (inks * (inks > LEAST_INK) / max(usual, LEAST_INK))[: len(blank)]
-        entries = {span: Entry() for span, _, _ in blank}
+        boxes = [_around(cell.strays, cell.inside) if cell.strays else cell.inside for cell in cells.values()]
+        corners = self._source(np.array([*boxes, *sample] if boxes else []))
+        pictures = [cut_cell(self.detection.levels, own) for own in corners]
+        inks = np.array([ink_of(255 - own if self.page.flat.inverted else own) for own in pictures])
+        usual = np.median(inks[len(boxes) :]) if len(inks) > len(boxes) else inks.max(initial=0)
+        shares = (inks * (inks > LEAST_INK) / max(usual, LEAST_INK))[: len(boxes)]
+        entries, spans = {span: Entry() for span in cells}, list(cells)
         inked = np.flatnonzero(shares > FAINT).tolist()
-        for number, line in zip(
-            inked, self.pipeline.lines([Patch.whole(pictures[n]) for n in inked]), strict=True
-        ):
+        lines = self.pipeline.lines([Patch.whole(pictures[number]) for number in inked], words=True)
+        for number, line in zip(inked, lines, strict=True):
             entry = self._entry([(0, line)])
-            if shares[number] >= CLEAR:
-                entries[blank[number][0]] = entry
-            elif any(map(str.isdigit, entry.text)) and entry.confidence > (
-                0.3 if len(entry.text) > 1 else 0.7
-            ):
-                entries[blank[number][0]] = entry
-                entry.doubt()
+            legible = entry.confidence > FAINTLY_LEGIBLE[len(entry.text) > 1]
+            if shares[number] >= CLEAR or (legible and figures(entry)):
+                entries[spans[number]] = entry
+                if shares[number] < CLEAR:
+                    entry.doubt()
         return entries
-
-
-def _places(span: Span) -> list[tuple[int, int]]:
-    return [
-        (span.row + row, span.column + column) for row in range(span.rows) for column in range(span.columns)
-    ]
 
 
 def _around(marks: list[np.ndarray], inside: np.ndarray) -> np.ndarray:

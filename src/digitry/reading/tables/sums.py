@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 FEWEST, MOST = 3, 0.6
-"""A relation is the table's own if it holds in so many lines, and in this share of those that can be checked."""
+"""A relation counts if it holds in so many lines, and in this share of those that can be checked."""
 LONGEST_SUBTOTAL, LABELS = 12, 3
 """A total follows or precedes up to so many terms, or all of them but the first few, which may be labels."""
 TELLING = 6

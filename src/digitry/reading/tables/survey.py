@@ -12,7 +12,7 @@ from digitry.reading.tables.geometry import type_size
 SHORTEST_RULES = 2.6, 1.9
 """In heights of the writing: level, and upright."""
 WEAKEST = 0.08
-"""A rule that is fainter than this share of the plain ones is the paper's own, or shows through from behind."""
+"""A rule fainter than this share of the plain ones is the paper's own, or shows through from behind."""
 BLANK_LINES = 50
 """A form with no writing is taken to be so many lines across."""
 DASH_LENGTHS, DASH_THICKNESS, LETTER_HEIGHTS = (0.25, 1.9), 0.4, (0.55, 2)

@@ -59,7 +59,7 @@ def _within(points: np.ndarray, region: tuple[int, int, int, int]) -> np.ndarray
 
 def _shows(proof: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Whether each word leaves a mark. One may be white on white, clipped away or blacked out."""
-    whole = (boxes + (0, 0, 1, 2)).clip(0, proof.shape[::-1] * 2).astype(int).tolist()
+    whole = (boxes + np.array([0, 0, 1, 2])).clip(0, proof.shape[::-1] * 2).astype(int).tolist()
     parts = (proof[top:bottom, left:right] for left, top, right, bottom in whole)
     return np.array([part.size > 0 and np.ptp(part) > 2 for part in parts], bool)
 
@@ -74,7 +74,7 @@ def _marks(proof: np.ndarray, words: np.ndarray, em: float) -> tuple[np.ndarray,
         grown = (
             words + np.outer(down, [-rise, -rise, drop, drop]) + np.outer(along, [-side, side, side, -side])
         )
-        for left, top, right, bottom in (bounds(grown) + (0, 0, 1, 1)).clip(0).astype(int).tolist():
+        for left, top, right, bottom in (bounds(grown) + np.array([0, 0, 1, 1])).clip(0).astype(int).tolist():
             cover[top:bottom, left:right] = 0
     rules, rest = [], np.zeros_like(proof)
     for upright, shortest in enumerate(SHORTEST_RULES):
@@ -83,7 +83,9 @@ def _marks(proof: np.ndarray, words: np.ndarray, em: float) -> tuple[np.ndarray,
         edges = cv2.threshold(steps, EDGE, 255, cv2.THRESH_BINARY)[1] & covers[0]
         long = cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones(shape(int(shortest * em) | 1, 1), np.uint8))
         rest = (
-            cv2.subtract(edges, long) if not upright else rest & ~cv2.dilate(long, np.ones((3, 3), np.uint8))
+            cv2.subtract(edges, long)
+            if not upright
+            else cv2.subtract(rest, cv2.dilate(long, np.ones((3, 3), np.uint8)))
         )
         boxes = _outlines(long)
         across = [0, 2] if upright else [1, 3]

@@ -1,4 +1,4 @@
-"""Made-up pages for the layout network: tables among prose and charts, as exact boxes or as a detector sees them."""
+"""Made-up pages for the layout network: tables among prose and charts, as exact or as detected boxes."""
 
 from random import Random
 from typing import NamedTuple
@@ -18,7 +18,7 @@ TABLE_SHARE = 0.55
 
 class Layout(NamedTuple):
     words: np.ndarray
-    """(words, 6): left, top, right and bottom in ems; whether it has digits; whether it starts with a capital."""
+    """(words, 6): left, top, right and bottom in ems; whether it has digits, and a capital first."""
     rules: np.ndarray
     """(rules, 4): left, top, right and bottom."""
     tables: list[Truth]
@@ -88,7 +88,7 @@ def _side_by_side(
 
 
 def _photographed_table(block: Sketch, genre: str, width: float) -> float:
-    """A table with other things close round it: print of another size, the paper's edges, the grain of a desk."""
+    """A table with things close round it: other print, the paper's edges, the grain of a desk."""
     dice, inner = block.dice, block.blank()
     tall = _captioned_table(inner, genre, width * dice.uniform(0.35 if genre == "puzzle" else 0.6, 0.9))
     marks = np.array([word[:4] for word in inner.words] + inner.rules).reshape(-1, 4)

@@ -1,4 +1,4 @@
-"""What stands on a page beside its tables, and may pass for one. Each draws at the origin, and gives its bottom."""
+"""What stands beside tables, and may pass for one. Each draws at the origin, and gives its bottom."""
 
 import cmath
 
