@@ -58,9 +58,14 @@ def count_pages(file: IO[bytes]) -> int:
 @contextmanager
 def opened_page(file: IO[bytes], index: Callable[[int], int]) -> Iterator[pdfium.PdfPage]:
     """`index` chooses the page, given how many there are."""
-    with _opened(file) as document, closing(document.pdf[index(document.pages)]) as page:
+    with _opened(file) as document:
+        number = index(document.pages)
         document.loaded += 1
-        yield page
+        if document.pdf.formenv:  # What is filled into a form becomes part of the page's text.
+            with closing(document.pdf[number]) as page:
+                pdfium.raw.FPDFPage_Flatten(page, pdfium.raw.FLAT_NORMALDISPLAY)
+        with closing(document.pdf[number]) as page:
+            yield page
 
 
 def drawing_scale(page: pdfium.PdfPage, things: list[pdfium.PdfObject], check_size: CheckSize) -> float:

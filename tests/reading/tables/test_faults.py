@@ -20,7 +20,12 @@ def read(name, drawn=False):
 
 @pytest.mark.parametrize(
     ("name", "drawn"),
-    [(name, drawn) for name in LABELS for drawn in (False, True)[: 1 + name.endswith(".pdf")] if not name.startswith(("dashes", "footnote", "sums"))],
+    [
+        (name, drawn)
+        for name in LABELS
+        for drawn in (False, True)[: 1 + name.endswith(".pdf")]
+        if not name.startswith(("dashes", "footnote", "sums"))
+    ],
 )
 def test_every_value_stands_in_its_row(name, drawn):
     tables = read(name, drawn)
@@ -32,12 +37,19 @@ def test_every_value_stands_in_its_row(name, drawn):
 
 def test_columns_of_dashes_are_kept():
     [table] = read("dashes-1.png")
-    assert table.rows == [[text or "-" for text in row.split("|")] for row in LABELS["dashes-1.png"].split(";")]
+    assert table.rows == [
+        [text or "-" for text in row.split("|")] for row in LABELS["dashes-1.png"].split(";")
+    ]
 
 
 def test_a_footnote_mark_is_kept_apart_from_its_value():
     [table] = read("footnote-1.png")
-    assert table.rows == [["1.8", "3¹", "24"], ["2.5", "5", "48²"], ["3.3", "12¹", "72"], ["5.0", "16", "96³"]]
+    assert table.rows == [
+        ["1.8", "3¹", "24"],
+        ["2.5", "5", "48²"],
+        ["3.3", "12¹", "72"],
+        ["5.0", "16", "96³"],
+    ]
     assert table.cells[1][2].value is None
 
 

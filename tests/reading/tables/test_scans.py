@@ -165,17 +165,30 @@ def test_a_scan_or_a_screenshot_gives_headings_labels_and_units(pdf_of, ruled, d
 
 
 def test_a_number_that_breaks_its_column_or_its_sum_is_unsure_and_unaltered(pdf_of):
-    rows = [[f"{a:.1f}", str(b), str(c), str(b + c)] for a, b, c in zip(np.arange(41.3, 60, 3.1), range(125, 900, 97), range(730, 200, -61), strict=False)]
+    rows = [
+        [f"{a:.1f}", str(b), str(c), str(b + c)]
+        for a, b, c in zip(np.arange(41.3, 60, 3.1), range(125, 900, 97), range(730, 200, -61), strict=False)
+    ]
     rows[1][0], rows[4][3] = "444", "949"
     table = digitry.read_table(drawn(pdf_of([rows])))
     assert table.rows == rows
-    assert [row for row, _, cell in table.places() if not cell.sure] == [1, 4] and table.marked_rows[1][0] == "?444"
+    assert [row for row, _, cell in table.places() if not cell.sure] == [1, 4] and table.marked_rows[1][
+        0
+    ] == "?444"
 
 
 def test_digits_in_boxes_make_one_number(sheet):
     numbers = [["4052", "386"], ["7219", "540"], ["6834", "927"], ["2465", "873"]]
-    places = [(digit, 60 + 220 * x + 34 * n, 90 + 56 * y) for y, row in enumerate(numbers) for x, text in enumerate(row) for n, digit in enumerate(text)]
-    page = sheet([("Meter", 90, 45, 24), ("Flow", 300, 45, 24), *((digit, x + 9, y, 28) for digit, x, y in places)], (460, 320))
+    places = [
+        (digit, 60 + 220 * x + 34 * n, 90 + 56 * y)
+        for y, row in enumerate(numbers)
+        for x, text in enumerate(row)
+        for n, digit in enumerate(text)
+    ]
+    page = sheet(
+        [("Meter", 90, 45, 24), ("Flow", 300, 45, 24), *((digit, x + 9, y, 28) for digit, x, y in places)],
+        (460, 320),
+    )
     for _, x, y in places:
         ImageDraw.Draw(page).rectangle((x, y - 20, x + 34, y + 20), outline=130)
     assert digitry.read_table(page).rows == [["Meter", "Flow"], *numbers]

@@ -133,6 +133,54 @@ def test_text_whose_encoding_is_broken_is_read_from_its_pixels(pdf_of):
     assert load_typeset(broken) is None and digitry.read_table(broken).rows == rows
 
 
+def by_hand(content, font=b"", more=b"", page=b"", catalogue=b""):
+    """A small PDF. PDFium finds its objects with no index."""
+    return b"""%%PDF-1.4
+    1 0 obj <</Type /Catalog /Pages 2 0 R %b>> endobj
+    2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj
+    3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 300 200] /Contents 4 0 R %b
+              /Resources <</Font <</F 5 0 R>>>>>> endobj
+    4 0 obj <</Length %d>> stream\n%b\nendstream endobj
+    5 0 obj <</Type /Font /Subtype /Type1 /BaseFont /Helvetica %b>> endobj
+    %b
+    trailer <</Root 1 0 R>>""" % (catalogue, page, len(content), content, font, more)
+
+
+def grid_of(rows):
+    cells = [
+        (40 + 70 * x, 150 - 20 * y, text.encode()) for y, row in enumerate(rows) for x, text in enumerate(row)
+    ]
+    return b" ".join(
+        b"%d %d 70 20 re S BT /F 11 Tf %d %d Td (%b) Tj ET" % (x, y, x + 8, y + 6, text)
+        for x, y, text in cells
+    )
+
+
+FIGURES = [[str(2410 + 73 * y + 1300 * x) for x in range(3)] for y in range(4)]
+
+
+@pytest.mark.parametrize("first", [b"0041", b"0033", b"4E00"], ids=["letters", "other digits", "Chinese"])
+def test_a_font_that_names_the_wrong_characters_is_not_believed(first):
+    names = (
+        b"begincmap 1 begincodespacerange <00> <FF> endcodespacerange"
+        b" 1 beginbfrange <30> <39> <%b> endbfrange endcmap"
+        % first
+    )
+    stream = b"6 0 obj <</Length %d>> stream\n%b\nendstream endobj" % (len(names), names)
+    pdf = by_hand(grid_of(FIGURES), b"/ToUnicode 6 0 R", stream)
+    assert load_typeset(pdf).texts[0] != "2410" and digitry.read_table(pdf).rows == FIGURES
+
+
+def test_what_is_filled_into_a_form_is_text():
+    field = b"6 0 obj <</Type /Annot /Subtype /Widget /FT /Tx /T (a) /V (Zq7) "
+    field += b"/Rect [114 112 176 128] /F 4 /DA (/F 11 Tf 0 g)>> endobj"
+    form = b"/AcroForm <</Fields [6 0 R] /DR <</Font <</F 5 0 R>>>>>>"
+    rows = [list(row) for row in FIGURES]
+    rows[2][1] = ""
+    cell = digitry.read_table(by_hand(grid_of(rows), b"", field, b"/Annots [6 0 R]", form)).cells[2][1]
+    assert (cell.text, cell.confidence) == ("Zq7", 1)
+
+
 def test_a_picture_of_a_table_among_a_pages_text_is_read_too(pdf_of, tabulate):
     rows = [["14", "3650", "27"], ["28", "492", "63"], ["36", "913", "85"]]
     pdf = with_picture(pdf_of([PROSE, TOWNS]), tabulate(rows), (50, 100, 215, 132))

@@ -93,7 +93,7 @@ def lay_out(
 
 
 def _parted(grid: Grid, words: np.ndarray) -> np.ndarray:
-    """The words, cut at each boundary of columns that they lie across, unless a merged cell lies there too."""
+    """The words, cut at each boundary of columns that they lie across, unless a merged cell does too."""
     columns, edges = grid.columns, grid.columns.edges
     firsts, lasts = columns.place(words[:, 0] + OVERHANG) + 1, columns.place(words[:, 2] - OVERHANG)
     rows, parts = grid.rows.place(words[:, [1, 3]].mean(axis=1)), [words[firsts > lasts]]

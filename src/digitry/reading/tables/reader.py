@@ -17,10 +17,12 @@ from digitry.reading.classifier import checked_confidence
 from digitry.reading.crops import Crop, checked_angle, turn
 from digitry.reading.models import ModelName, resolve
 from digitry.reading.patterns import Expectation
+from digitry.reading.pipeline import Pipeline
 from digitry.reading.reader import NumberReader, WordReader
 from digitry.reading.tables.columns import Column
 from digitry.reading.tables.drafts import Draft
 from digitry.reading.tables.geometry import bounds
+from digitry.reading.tables.proofreading import is_garbled
 from digitry.reading.tables.results import Table, Tables
 from digitry.reading.tables.review import Knowledge, review
 from digitry.reading.tables.scans import scanned_tables
@@ -102,7 +104,8 @@ class TableReader:
         knowledge = Knowledge(Expectation(pattern, decimals, minimum, maximum), named)
         for column in range(len(named) + 1):
             knowledge.of(column).check(reader.alphabet)
-        reader.pipeline(word_model)  # A faulty model is refused here.
+        if word_model != "words":  # The shipped one is loaded only if a page needs it.
+            word_model = resolve(word_model, WordReader)
         usual = max(reader.min_confidence, MIN_CONFIDENCE)
         line = usual if min_confidence is None else checked_confidence(min_confidence)
         return cls(
@@ -124,13 +127,19 @@ class TableReader:
         if (self.rotate or 0) % 90:
             return self.read(load_image(page.source, page=page.page))
         typeset = _turned(page.typeset, self.rotate or 0)
-        drafts, strays = printed_tables(typeset, self._region(typeset.shape))
+        drafts, strays, words = printed_tables(typeset, self._region(typeset.shape))
+        if is_garbled(typeset, words, self._pipeline):
+            return self.read(load_image(page.source, page=page.page))
         tables = self._reviewed(drafts, (0, 0, typeset.shape[1], typeset.shape[0]))
-        if len(strays) >= FEWEST_STRAYS:
+        if strays >= FEWEST_STRAYS:
             grey = turn(load_image(page.source, page=page.page), self.rotate or 0)
             tables += self._scanned(_without(grey, typeset, tables))
             tables.sort(key=lambda table: min(y for _, y in table.box))
         return tables
+
+    @property
+    def _pipeline(self) -> Pipeline:
+        return self.reader.pipeline(self.word_model, self.min_confidence, self.threads)
 
     def _region(self, shape: tuple[int, ...]) -> Region:
         return self.crop.within(shape) if self.crop else (0, 0, shape[1], shape[0])
@@ -138,8 +147,7 @@ class TableReader:
     def _scanned(self, grey: Grey) -> Tables:
         region = left, top, right, bottom = self._region(grey.shape)
         settled = self.rotate is not None
-        pipeline = self.reader.pipeline(self.word_model, self.min_confidence, self.threads)
-        drafts = scanned_tables(grey[top:bottom, left:right], pipeline, settled)
+        drafts = scanned_tables(grey[top:bottom, left:right], self._pipeline, settled)
         return self._reviewed(drafts, region)
 
     def _reviewed(self, drafts: Sequence[Draft], region: Region) -> Tables:

@@ -1,16 +1,21 @@
 """The tables of a PDF's page, from its own words. Its rules are the straight edges that show on it."""
 
+import re
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from digitry.imaging.pdf_text import UNKNOWN, Typeset
+from digitry.imaging.pdf_text import RAISED, UNKNOWN, Typeset
 from digitry.reading.results import Box
-from digitry.reading.tables.cells import HEIGHT, Arrangement, Plan, Span, joined, lay_out
+from digitry.reading.tables.cells import Arrangement, Plan, Span, joined, lay_out
 from digitry.reading.tables.drafts import Draft, Entry, unread
 from digitry.reading.tables.geometry import as_boxes, bounds, corners_of, type_size
 
+TYPED_RULE = re.compile(r"[-=─━═+|]{6,}")
+TOUCHING = 0.15
+"""In heights. A space is twice as wide."""
 EDGE = 14
 """Greys that differ by this much, two pixels apart, make an edge."""
 SHORTEST_RULES = 1.8, 1.1
@@ -19,41 +24,44 @@ SHORTEST_RULES = 1.8, 1.1
 
 class Printed(NamedTuple):
     drafts: list[Draft]
-    strays: np.ndarray
-    """The boxes of the marks outside its tables that are the size of letters, and are no text."""
+    strays: int
+    """How many marks outside its tables are the size of letters, and are no text."""
+    words: list[int]
+    """The numbers of the words in its tables."""
 
 
 def printed_tables(page: Typeset, region: tuple[int, int, int, int]) -> Printed:
     """The tables within the left, top, right and bottom of `region`."""
-    zoom = page.proof.shape[1] / page.shape[1]
-    centres = page.corners.mean(axis=1)
-    heights = abs(page.corners[:, 3] - page.corners[:, 0])
-    chosen = _within(centres, region) & _shows(page.proof, bounds(page.corners) * zoom)
-    corners, texts = page.corners[chosen], [page.texts[word] for word in np.flatnonzero(chosen)]
-    kinds = np.array([(any(map(str.isdigit, text)), text[0].isupper()) for text in texts], bool).reshape(
-        -1, 2
-    )
+    zoom, heights = page.proof.shape[1] / page.shape[1], abs(page.corners[:, 3] - page.corners[:, 0])
+    kinds = np.array([(any(map(str.isdigit, text)), text[0].isupper()) for text in page.texts])
     kinds[:, 1] &= ~kinds[:, 0]
-    em = type_size(heights[chosen], kinds[:, 0]) if texts else float(np.median(heights)) / HEIGHT
-    rules, strays = (own / zoom for own in _marks(page.proof, page.corners * zoom, em * zoom))
-    rules = rules.clip(region[:2] * 2, region[2:] * 2)
-    rules = rules[(rules[:, 2:] - rules[:, :2]).max(axis=1) > em]
-    strays = strays[_within(corners_of(strays).mean(axis=1), region)]
+    typed = np.array([bool(TYPED_RULE.fullmatch(text)) for text in page.texts])
+    shown = _within(page.corners, region) & _shows(page.proof, bounds(page.corners) * zoom)
+    chosen = np.flatnonzero(shown & ~typed)
+    measured = chosen if len(chosen) else slice(None)
+    em = type_size(heights[measured], kinds[measured, 0])
 
+    rules, strays = (own / zoom for own in _marks(page.proof, page.corners * zoom, em * zoom))
+    middles = (page.corners[typed] + page.corners[typed, ::-1]) / 2
+    rules = np.concatenate([rules, bounds(middles)]).clip(region[:2] * 2, region[2:] * 2)
+    rules = corners_of(rules[(rules[:, 2:] - rules[:, :2]).max(axis=1) > em])
+    strays = corners_of(strays)[_within(corners_of(strays), region)]
+
+    corners, texts = page.corners[chosen], [page.texts[word] for word in chosen]
     quarters = np.round(np.angle(corners[:, 1] - corners[:, 0]) / (np.pi / 2)).astype(int) % 4
     usual = int(np.bincount(quarters, minlength=1).argmax())
     direction = 1j**usual
-    plan = lay_out(bounds(corners / direction), kinds, bounds(corners_of(rules) / direction), em)
-    marks = plan.in_ems(bounds(corners_of(strays) / direction))
-    drafts = [_draft(table, plan, direction, texts, quarters != usual, marks) for table in plan.tables]
-    outside = np.ones(len(strays), bool)
-    for table in plan.tables:
-        outside &= ~table.grid.holds(marks)
-    return Printed(drafts, strays[outside])
+    plan = lay_out(bounds(corners / direction), kinds[chosen], bounds(rules / direction), em)
+    marks = plan.in_ems(bounds(strays / direction))
+    return Printed(
+        [_draft(table, plan, direction, texts, quarters != usual, marks) for table in plan.tables],
+        len(marks) - sum(table.grid.holds(marks).sum() for table in plan.tables),
+        [word for table in plan.tables for word in chosen[table.words[:, -1].astype(int)].tolist()],
+    )
 
 
-def _within(points: np.ndarray, region: tuple[int, int, int, int]) -> np.ndarray:
-    left, top, right, bottom = region
+def _within(corners: np.ndarray, region: tuple[int, int, int, int]) -> np.ndarray:
+    (left, top, right, bottom), points = region, corners.mean(axis=1)
     return (points.real >= left) & (points.real < right) & (points.imag >= top) & (points.imag < bottom)
 
 
@@ -106,6 +114,19 @@ def _outlines(mask: np.ndarray) -> np.ndarray:
     return boxes
 
 
+def _glued(words: list[tuple[str, list[float]]]) -> list[str]:
+    """A line's words. A PDF may set the parts of one word apart, and so a raised mark."""
+    found = [words[0][0]]
+    for (_, before), (text, box) in pairwise(words):
+        height = before[3] - before[1]
+        raised = box[3] - box[1] < 0.95 * height and before[3] - box[3] > 0.2 * height
+        if abs(box[0] - before[2]) < TOUCHING * height:
+            found[-1] += text.translate(RAISED) if raised else text
+        else:
+            found.append(text)
+    return found
+
+
 def _draft(
     table: Arrangement,
     plan: Plan,
@@ -114,20 +135,20 @@ def _draft(
     turned: np.ndarray,
     marks: np.ndarray,
 ) -> Draft:
-    x, y = (lambda own: (own[:, :2] + own[:, 2:]).T / 2)(marks[table.grid.holds(marks)])
+    marks = marks[table.grid.holds(marks)]
+    x, y = (marks[:, :2] + marks[:, 2:]).T / 2
     inked = set(zip(table.grid.rows.place(y).tolist(), table.grid.columns.place(x).tolist(), strict=True))
+    boxes, numbers = table.words[:, :4].tolist(), table.words[:, -1].astype(int).tolist()
     entries = {}
-    numbers = table.words[:, -1].astype(int).tolist()
-    for span, own in table.cells.items():
-        lines = [[numbers[word] for word in line] for line in own]
-        if any(turned[word] for line in lines for word in line):
-            lines = [sorted(word for line in lines for word in line)]
-        text = joined([[texts[word] for word in line] for line in lines])
-        entries[span] = Entry(text, ink=bool(text), exact=True)
-        if UNKNOWN in text:
+    for span, lines in table.cells.items():
+        own = sorted(numbers[word] for line in lines for word in line)
+        if any(turned[word] for word in own):
+            text = " ".join(texts[word] for word in own)
+        else:
+            text = joined([_glued([(texts[numbers[word]], boxes[word]) for word in line]) for line in lines])
+        entries[span] = Entry(text, ink=bool(text), exact=True) if text or span[:2] not in inked else unread()
+        if UNKNOWN in text or span[:2] in inked:
             entries[span].doubt()
-        elif not text and span[:2] in inked:
-            entries[span] = unread()
 
     def place(spans: list[Span]) -> list[Box]:
         return as_boxes(corners_of(plan.in_pixels(table.boxes(spans))) * direction)

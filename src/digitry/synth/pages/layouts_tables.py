@@ -172,7 +172,7 @@ class TableSetter:
     def _note(
         self, entries: list[Entry], rows: dict[int, list[Extent]], columns: dict[int, list[Extent]]
     ) -> None:
-        """Record the truth. An empty row or column counts only between rules. A grid reaches to its border."""
+        """An empty row or column counts only between rules. A grid reaches to its border."""
         for inks, edges, ruled in ((rows, self.ys, self.ruling == "grid"), (columns, self.xs, self.walled)):
             for number, (start, end) in enumerate(pairwise(edges)):
                 if ruled and number not in inks:
