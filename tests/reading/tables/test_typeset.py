@@ -163,8 +163,7 @@ FIGURES = [[str(2410 + 73 * y + 1300 * x) for x in range(3)] for y in range(4)]
 def test_a_font_that_names_the_wrong_characters_is_not_believed(first):
     names = (
         b"begincmap 1 begincodespacerange <00> <FF> endcodespacerange"
-        b" 1 beginbfrange <30> <39> <%b> endbfrange endcmap"
-        % first
+        b" 1 beginbfrange <30> <39> <%b> endbfrange endcmap" % first
     )
     stream = b"6 0 obj <</Length %d>> stream\n%b\nendstream endobj" % (len(names), names)
     pdf = by_hand(grid_of(FIGURES), b"/ToUnicode 6 0 R", stream)
