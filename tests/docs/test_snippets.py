@@ -36,7 +36,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 PAGES = [page.relative_to(ROOT).as_posix() for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"))]
 each_page = pytest.mark.parametrize("page", sorted(PAGES))
 
-DATA = {"text", "csv", "json"}
+DATA = {"text", "csv", "json", "toml"}
 ONLY_PARSED = re.compile(r"pip |dask |python (scripts/|-m benchmarks)|digitry .*--scheduler")
 RUN = re.compile(r"(\w+=\$\()?digitry |curl |python examples/|(cat|head|ls|wc) ")
 PEERS = ["jax", "minisom", "optax", "rapidocr", "torch"]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from digitry.cli.settings import take_settings
 from digitry.errors import DigitryError
 from digitry.files import check_output
 
@@ -39,6 +40,15 @@ Annotate = Annotated[
     ),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite files that exist.")]
+Settings = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE.toml",
+        callback=take_settings,
+        is_eager=True,
+        help="Take options from this file. The command line wins.",
+    ),
+]
 
 DATASET_HELP = (
     "Class folders, a folder or zip with labels.csv or labels.tsv, an .npz, IDX files, or a pixel CSV."

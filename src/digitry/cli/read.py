@@ -14,6 +14,7 @@ from digitry.cli.options import (
     Model,
     Results,
     Scheduler,
+    Settings,
     Threads,
 )
 from digitry.cli.results import chosen_format, report
@@ -93,6 +94,7 @@ def read(
     threads: Threads = None,
     scheduler: Scheduler = None,
     force: Force = False,
+    settings: Settings = None,
 ) -> None:
     """Read every number in a crop, page or photo: handwriting, print, a display or a meter's drums."""
     from digitry.batch.jobs import read_files
