@@ -82,15 +82,21 @@ def checked_angle(degrees: float | None) -> float:
     return float(degrees) % 360
 
 
+def turning(shape: tuple[int, ...], degrees: float) -> tuple[np.ndarray, tuple[int, int]]:
+    """The affine matrix that turns a picture clockwise, and the height and width that hold all of it."""
+    size = np.array(shape[1::-1])
+    matrix = cv2.getRotationMatrix2D(((size[0] - 1) / 2, (size[1] - 1) / 2), -degrees, 1)
+    grown = np.ceil((abs(matrix[:, :2]) @ size).round(6)).astype(int)
+    matrix[:, 2] += (grown - size) / 2
+    return matrix, (int(grown[1]), int(grown[0]))
+
+
 def turn(grey: np.ndarray, degrees: float) -> np.ndarray:
     """The picture turned clockwise, on a canvas that holds all of it."""
     if degrees % 90 == 0:
         return np.ascontiguousarray(np.rot90(grey, -int(degrees // 90))) if degrees else grey
-    size = np.array(grey.shape[::-1])
-    matrix = cv2.getRotationMatrix2D(((size[0] - 1) / 2, (size[1] - 1) / 2), -degrees, 1)
-    grown = np.ceil(abs(matrix[:, :2]) @ size).astype(int)
-    if grown.prod() > MOST_PIXELS or grown.max() >= 2**15:
+    matrix, grown = turning(grey.shape, degrees)
+    if math.prod(grown) > MOST_PIXELS or max(grown) >= 2**15:
         raise DigitryError(f"is too large to rotate by {degrees:g}°; scale it down")
-    matrix[:, 2] += (grown - size) / 2
     rim = np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
-    return cv2.warpAffine(grey, matrix, grown.tolist(), borderValue=(float(rim),))
+    return cv2.warpAffine(grey, matrix, grown[::-1], borderValue=(float(rim),))

@@ -49,6 +49,10 @@ def _restore(stored: StoredModel) -> Any:
         from digitry.reading.detector import Detector
 
         return Detector.restore(stored)
+    if stored.kind == "dial":
+        from digitry.reading.dial import DialReader
+
+        return DialReader.restore(stored)
     from digitry.nets import restore
 
     return restore(stored)
