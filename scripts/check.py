@@ -13,8 +13,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TOOLS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
-PROGRAMS = ("chromium", "curl", "jq")
-"""The studio's page is tested in the first, and the docs use the others."""
+PROGRAMS = ("chromium", "curl", "jq", "mosquitto", "openssl")
+"""The studio's page is tested in the first, the docs use the next two, and MQTT is tested with the rest."""
 
 
 def run(tool: str, *arguments: str) -> None:

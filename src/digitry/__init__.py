@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from digitry.reading.classifier import Classification as Classification
     from digitry.reading.classifier import Classifier as Classifier
     from digitry.reading.crops import Crop as Crop
+    from digitry.reading.dial import Dial as Dial
+    from digitry.reading.dial import read_dial as read_dial
     from digitry.reading.models import classify as classify
     from digitry.reading.models import load as load
     from digitry.reading.reader import NumberReader as NumberReader
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
     from digitry.synth.glyphs import font_samples as font_samples
     from digitry.teaching.evaluate import evaluate as evaluate
     from digitry.teaching.train import train as train
+    from digitry.watching.results import Observation as Observation
+    from digitry.watching.run import watch as watch
 
 _find, __dir__, __all__ = exports(
     __name__,
@@ -41,6 +45,7 @@ _find, __dir__, __all__ = exports(
         "imaging.load": ["load_image", "load_pages"],
         "reading.classifier": ["Classification", "Classifier"],
         "reading.crops": ["Crop"],
+        "reading.dial": ["Dial", "read_dial"],
         "reading.models": ["classify", "load"],
         "reading.reader": ["NumberReader", "WordReader", "read"],
         "reading.results": ["Reading"],
@@ -50,6 +55,8 @@ _find, __dir__, __all__ = exports(
         "synth.glyphs": ["font_samples"],
         "teaching.evaluate": ["evaluate"],
         "teaching.train": ["train"],
+        "watching.results": ["Observation"],
+        "watching.run": ["watch"],
     },
 )
 

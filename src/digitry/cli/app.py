@@ -37,6 +37,7 @@ for name in [
     "read",
     "classify",
     "table",
+    "watch",
     "train",
     "evaluate",
     "compare",

@@ -50,6 +50,68 @@ Settings = Annotated[
     ),
 ]
 
+# Those of `read` and `watch`
+
+KNOWN, PLACE = "What you know of the number", "Where it is"
+Crops = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--crop",
+        metavar="X,Y,W,H",
+        help="Search only this region. Repeat it for several, as NAME=X,Y,W,H or NAME=X,Y,W,H:PATTERN.",
+        rich_help_panel=PLACE,
+    ),
+]
+Dials = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--dial",
+        metavar="X,Y,W,H",
+        help="A needle dial; X,Y,W,H:ccw if it counts anticlockwise. Repeat it from the highest place down.",
+        rich_help_panel=PLACE,
+    ),
+]
+Rotate = Annotated[
+    float,
+    typer.Option(
+        metavar="DEGREES", help="Turn the picture clockwise, before any crop.", rich_help_panel=PLACE
+    ),
+]
+Single = Annotated[
+    bool,
+    typer.Option("--single", help="Each picture is one number, whatever its gaps.", rich_help_panel=PLACE),
+]
+Largest = Annotated[
+    bool, typer.Option("--largest", help="Give only the most prominent number.", rich_help_panel=PLACE)
+]
+Pattern = Annotated[
+    str | None,
+    typer.Option(
+        "--pattern",
+        metavar="PATTERN",
+        help="Such as '#####.#'. # is a digit, * any number of digits, ? follows what is optional.",
+        rich_help_panel=KNOWN,
+    ),
+]
+Decimals = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="The last N digits follow a point, shown or not.", rich_help_panel=KNOWN),
+]
+Minimum = Annotated[
+    float | None, typer.Option("--min", metavar="VALUE", help="The least it can be.", rich_help_panel=KNOWN)
+]
+Maximum = Annotated[
+    float | None, typer.Option("--max", metavar="VALUE", help="The most it can be.", rich_help_panel=KNOWN)
+]
+Scale = Annotated[
+    float,
+    typer.Option(
+        metavar="FACTOR",
+        help="Multiply a meter's value. With dials alone, this is the worth of a step of the first.",
+        rich_help_panel=KNOWN,
+    ),
+]
+
 DATASET_HELP = (
     "Class folders, a folder or zip with labels.csv or labels.tsv, an .npz, IDX files, or a pixel CSV."
 )

@@ -1,0 +1,202 @@
+"""From one frame after another to observations: align, read, vote, join the dials, and count."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from digitry.errors import DigitryError
+from digitry.reading.crops import Crop, checked_angle
+from digitry.reading.dial import Dial
+from digitry.reading.meter import (
+    MeterReading,
+    cut,
+    has_wheels,
+    join,
+    read_dials,
+    wheel_digits,
+    wheel_position,
+)
+from digitry.reading.reader import NumberReader
+from digitry.reading.reader import _crops as checked_crops
+from digitry.reading.results import Box, Number, Reading
+from digitry.reading.values import Value
+from digitry.watching.counter import Count, Counter
+from digitry.watching.frames import Frame, seconds
+from digitry.watching.results import Observation
+from digitry.watching.view import TOO_DARK, View
+from digitry.watching.votes import Ballot, Numbers
+
+log = logging.getLogger(__name__)
+
+ARRIVED = 0.15
+"""A last wheel that is within this of its next digit counts as there. One at rest is seen that far off."""
+ANNOUNCEMENTS = {
+    "start": "The count starts at {value}.",
+    "leap": "The count has leapt to {value}, and further frames bear it out.",
+    "roll-over": "The counter has rolled over, and stands at {value}.",
+    "reset": "The count is reset to {value}: the meter is new, or the old count was wrong.",
+}
+
+
+class Observer:
+    """`options` are those of `read`. The references are kept in `folder`."""
+
+    def __init__(
+        self,
+        reader: NumberReader,
+        dials: Sequence[Dial],
+        scale: Decimal,
+        folder: Path | None,
+        options: dict[str, Any],
+    ) -> None:
+        self._reader, self._dials, self._scale = reader, dials, scale
+        self.counter: Counter | None = None
+        self._wheels = not dials or has_wheels(options)
+        self._options = dict(options)
+        self._crops = checked_crops(self._options.pop("crop", None))
+        if dials and not self._crops:
+            self._options["largest"] = True
+        degrees = checked_angle(options.get("rotate") or 0)
+        if self._crops or dials or degrees:
+            self._options["rotate"] = 0
+        self.view = View(self._crops, dials, degrees, folder)
+        regions: Sequence[Crop | None] = self._crops or (None,)
+        self._ballots = [(crop, Ballot()) for crop in regions if self._wheels]
+        self._outage = False
+        self.matrix = np.eye(3)
+        """From the last frame to the upright picture."""
+
+    def observe(self, frame: Frame) -> Observation:
+        if isinstance(frame.picture, DigitryError):
+            if not self._outage:
+                log.warning(frame.picture)
+            self._outage = True
+            return Observation(
+                frame.time, reason="there is no picture", error=str(frame.picture), file=frame.file
+            )
+        observation = self._observe(frame, frame.picture)
+        if not self._outage:
+            return observation
+        log.info("Pictures are arriving again.")
+        self._outage = False
+        return replace(observation, event=observation.event or "recovered")
+
+    def _observe(self, frame: Frame, picture: np.ndarray) -> Observation:
+        self.matrix, fault = self.view.place(picture)
+        reading = Reading() if fault == TOO_DARK else self._read(picture, vote=fault is None)
+        rival = reading.rival if isinstance(reading, MeterReading) else None
+        self.view.learn(seconds(frame.time), reading.sure or bool(rival and rival.sure))
+        if self.counter and not fault and rival and rival.sure:
+            reading = self._likelier(reading, rival, self.counter)
+        # Of several crops, the first is the one that is followed.
+        number = (
+            reading.numbers[0] if len(reading.numbers) == 1 or (self._crops[:1] and reading.numbers) else None
+        )
+        doubt = fault or (
+            None
+            if reading.sure
+            else "the reading is doubtful"
+            if reading.text
+            else "there is nothing to read"
+        )
+        count = count_of(number, reading, self._scale) if number else None
+        seen = Observation(
+            frame.time, self._value(number, count), doubt is None, reading, doubt, file=frame.file
+        )
+        if self.counter is None or fault or not reading.text or (number and not number.sure):
+            return seen
+        if count is None:
+            return replace(
+                seen,
+                sure=False,
+                reason="that is no count" if number else "there are several numbers; give a crop",
+            )
+        verdict = self.counter.take(seconds(frame.time), count)
+        if verdict.event:
+            log.info(ANNOUNCEMENTS[verdict.event].format(value=f"{verdict.value:f}"))
+        return replace(
+            seen,
+            value=_plain(verdict.value),
+            sure=verdict.doubt is None,
+            reason=verdict.doubt,
+            event=verdict.event,
+            total=None if verdict.total is None else _plain(verdict.total),
+            rate=None if verdict.rate is None else float(f"{verdict.rate:.4g}"),
+        )
+
+    def _read(self, picture: np.ndarray, vote: bool) -> Reading:
+        numbers: Numbers = ()
+        reading = Reading()
+        for crop, ballot in self._ballots:
+            left, top, right, bottom = (
+                crop.within(self.view.shape) if crop else (0, 0, *self.view.shape[::-1])
+            )
+            part = cut(picture, self.matrix, left, top, right - left, bottom - top)
+            within = crop and replace(crop, x=0, y=0, width=right - left, height=bottom - top)
+            reading = self._reader.read(part, crop=within, **self._options)
+            own = (
+                tuple(_shifted(number, left, top) for number in reading.numbers) if crop else reading.numbers
+            )
+            numbers += ballot.vote(part, own) if vote else own
+        if not self._dials:
+            return reading if numbers == reading.numbers else Reading(numbers)
+        line = self._options.get("min_confidence")
+        return join(
+            numbers if self._wheels else None,
+            read_dials(picture, self.matrix, self._dials, line),
+            self._scale,
+            line,
+        )
+
+    def _likelier(self, reading: Reading, rival: Number, counter: Counter) -> Reading:
+        """Where the last wheel fits two values, the count so far says which it is."""
+        both = replace(reading.numbers[0], sure=True, confidence=rival.confidence), rival
+        fitting = [
+            each
+            for each in both
+            if (count := count_of(each, reading, self._scale)) and counter.follows(count)
+        ]
+        return replace(reading, numbers=(*fitting, *reading.numbers[1:])) if len(fitting) == 1 else reading
+
+    def _value(self, number: Number | None, count: Count | None) -> Value | None:
+        if number is None or number.value is None:
+            return None
+        if count and (self.counter or not self._dials):
+            return _plain(count.value)
+        return number.value if self._dials else _plain(Decimal(str(number.value)) * self._scale)
+
+
+def count_of(number: Number, reading: Reading, scale: Decimal) -> Count | None:
+    """The number in whole last places. A last wheel counts once it has arrived; a last dial is rounded."""
+    if isinstance(reading, MeterReading):
+        if reading.places is None:
+            return None
+        place, wheel, modulus = reading.places
+        # Below half a step of the last wheel, so that a misread wheel is always a leap.
+        return Count(
+            round(Decimal(number.text) / place) * place % modulus, place, max(2 * place, wheel / 2), modulus
+        )
+    if (shown := wheel_digits(number)) is None:
+        return None
+    digits, decimals = shown
+    place = scale.scaleb(-decimals)
+    steps = math.floor(wheel_position(number, decimals) + ARRIVED) % 10**digits
+    return Count(steps * place, place, 2 * place, 10**digits * place)
+
+
+def _plain(value: Decimal) -> Value:
+    return int(value) if int(value.as_tuple().exponent) >= 0 else float(value)
+
+
+def _shifted(number: Number, across: int, down: int) -> Number:
+    def shift(box: Box) -> Box:
+        return tuple((x + across, y + down) for x, y in box)
+
+    characters = tuple(replace(character, box=shift(character.box)) for character in number.characters)
+    return replace(number, box=shift(number.box), characters=characters)
