@@ -17,6 +17,7 @@ WITH_SETS = (
     "kohonen",
     "mnist",
     "glyphs",
+    "watching",
 )
 
 

@@ -6,8 +6,9 @@ A page's blocks run in order, in one folder and one Python namespace, with the s
   `…` stands for anything. A cell that either side marks with `?` is not compared, since that depends on the
   last digit of a weight; nor is what a model says whose training was cut short.
 - The studio takes a free port on loopback, and `curl` is sent there.
-- A command that installs, rebuilds, measures or needs a cluster only has its options parsed, here and where
-  a sentence quotes it. A command that no rule covers fails.
+- A `toml` block that starts with its name as a comment is saved as that file.
+- A command that installs, rebuilds, measures, watches without end or needs a cluster only has its options
+  parsed, here and where a sentence quotes it. A command that no rule covers fails.
 """
 
 import argparse
@@ -36,8 +37,10 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 PAGES = [page.relative_to(ROOT).as_posix() for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"))]
 each_page = pytest.mark.parametrize("page", sorted(PAGES))
 
-DATA = {"text", "csv", "json", "toml"}
-ONLY_PARSED = re.compile(r"pip |dask |python (scripts/|-m benchmarks)|digitry .*--scheduler")
+DATA = {"text", "csv", "json", "toml", "ini"}
+ONLY_PARSED = re.compile(
+    r"pip |dask |python (scripts/|-m benchmarks)|digitry .*--scheduler|digitry watch (?!.*--count)"
+)
 RUN = re.compile(r"(\w+=\$\()?digitry |curl |python examples/|(cat|head|ls|wc) ")
 PEERS = ["jax", "minisom", "optax", "rapidocr", "torch"]
 
@@ -153,7 +156,7 @@ class Walk(ExitStack):
         # In this process it starts at once, and its training can be cut short.
         plain = words[0] == "digitry" and not set("|<>&$;") & set(line)
         status, output, messages = self.cli(*words[1:]) if plain else self.shell(line)
-        may_be_unsure = re.match(r"digitry (read|classify|table) [^|]*$", line)
+        may_be_unsure = re.match(r"digitry (read|classify|table|watch) [^|]*$", line)
         assert status in ((0, 1) if may_be_unsure else (0,)), f"{line}\n{messages}"
         if words[:2] == ["digitry", "train"] and self.shortened:
             self.weak_models.add(words[words.index("-o") + 1])
@@ -193,6 +196,8 @@ def test_a_page_runs_as_written(page, folder, cli, capsys, stand_ins, shortened)
     blocks = tokens(page)
     with Walk(cli, capsys, stand_ins, shortened) as walk:
         for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+            if block.info == "toml" and (name := re.match(r"# (\S+)\n", block.content)):
+                Path(name[1]).write_text(block.content, "utf-8")
             if block.type != "fence" or block.info in DATA | {""}:
                 continue
             if block.info == "python":
