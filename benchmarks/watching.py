@@ -205,7 +205,7 @@ def idle(_) -> None:
         "A frame in 10 s",
         round(max(mark[2] for mark in marks) / 1e6),
         f"{100 * busy / wall:.2f}",
-        last["value"],
+        str(last["value"]),
     )
     print_table(("Watching", "MB", "% of a core", "Value"), [row])
 
