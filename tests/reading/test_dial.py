@@ -71,7 +71,7 @@ def needles(*values):
 
 
 def wheels(text, position):
-    return [Number(text, digitry.reading.values.value_of(text), 0.99, True, (), (), position=position)]
+    return [Number(text, float(text) if "." in text else int(text), 0.99, True, (), (), position=position)]
 
 
 @pytest.mark.parametrize(

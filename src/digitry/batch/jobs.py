@@ -17,6 +17,7 @@ from digitry.batch.stream import Job
 from digitry.batch.tables import Ledger, PageRows
 from digitry.errors import DigitryError
 from digitry.files import naming_failures, write_file
+from digitry.imaging.colour import load_rgb
 from digitry.reading.classifier import Classifier, checked_confidence
 from digitry.reading.models import ModelName, resolve
 
@@ -54,6 +55,8 @@ def read_files(
     reader = resolve_reader(model)
     reader.read_many([], **options)  # A faulty option is then one error, not one for each picture.
     run = Run(paths, _path(output), force, threads, scheduler, progress, _annotator(annotate, force, options))
+    if options.get("dial"):
+        run.load = load_rgb
     job: Job = partial(reader.read_many, **options, threads=run.threads_a_picture)
     return run.write_lines(job, _form(run, format, forms.NUMBERS_CSV), _identity("read", reader, options))
 

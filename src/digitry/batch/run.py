@@ -15,11 +15,12 @@ from typing import TYPE_CHECKING, Any
 from digitry.batch.annotations import Annotator
 from digitry.batch.forms import Form
 from digitry.batch.inputs import STDIN, Input, find_inputs, is_folder
-from digitry.batch.stream import Job, map_chunks
+from digitry.batch.stream import Job, Load, map_chunks
 from digitry.batch.work import ERROR, SURE, UNSURE, Entry, Report, Work
 from digitry.errors import DigitryError
 from digitry.files import check_output
 from digitry.imaging.folders import PICTURE_SUFFIXES
+from digitry.imaging.load import load_image
 from digitry.store.model_file import checksum
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ class Run:
     scheduler: str | None
     progress: Callable[[int], object] | None
     annotator: Annotator | None = None
+    load: Load = load_image
 
     def __post_init__(self) -> None:
         paths = [self.paths] if isinstance(self.paths, str | os.PathLike) else self.paths
@@ -129,7 +131,7 @@ class Run:
             check_output(self.output, self.force or (resuming and not whole))
             if self.annotator:
                 self.annotator.start(self.several, resuming)
-            work = Work(job, form, self.annotator.painter if self.annotator else None)
+            work = Work(job, form, self.annotator.painter if self.annotator else None, self.load)
             reports = stack.enter_context(closing(map_chunks(work, inputs, self.threads, self.scheduler)))
             yield itertools.chain(self._replay(journal), (self._take(chunk, journal) for chunk in reports))
 

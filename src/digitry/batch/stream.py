@@ -10,11 +10,13 @@ from typing import Any
 from digitry.batch.inputs import Input, content_of, label
 from digitry.batch.workers import Result, map_in_order
 from digitry.errors import DigitryError
-from digitry.imaging.grey import Grey
 from digitry.imaging.load import load_image
 
-Job = Callable[[list[Grey]], Sequence[Any]]
+Job = Callable[[list[Any]], Sequence[Any]]
 """Gives a result for each picture, on one thread. It must pickle, to reach other processes."""
+
+Load = Callable[[Any, str, int | None], Any]
+"""Makes what a job takes of a source, its name and a page. That has a `size`, in pixels."""
 
 # A chunk is one task. It ends at this many files or bytes, so that photos and pages go a few at a time.
 CHUNK_FILES = 64
@@ -113,15 +115,15 @@ def _size(source: object) -> int:
     return len(source) if isinstance(source, bytes) else getattr(source, "nbytes", 0)
 
 
-def run_chunk(job: Job, chunk: list[Input]) -> list[Outcome]:
+def run_chunk(job: Job, chunk: list[Input], load: Load = load_image) -> list[Outcome]:
     outcomes: dict[int, Outcome] = {}
-    held: dict[int, Grey] = {}
+    held: dict[int, Any] = {}
     pixels = 0
     for index, item in enumerate(chunk):
         try:
             if isinstance(item.source, DigitryError):
                 raise item.source
-            held[index] = load_image(item.source, item.label, item.page)
+            held[index] = load(item.source, item.label, item.page)
             pixels += held[index].size
         except DigitryError as error:
             outcomes[index] = Outcome(item.file, error=str(error), page=item.page)
@@ -132,7 +134,7 @@ def run_chunk(job: Job, chunk: list[Input]) -> list[Outcome]:
     return [outcomes[index] for index in range(len(chunk))]
 
 
-def _run_job(job: Job, items: list[Input], pictures: list[Grey]) -> list[Outcome]:
+def _run_job(job: Job, items: list[Input], pictures: list[Any]) -> list[Outcome]:
     try:
         results = zip(items, job(pictures), strict=True)
         return [Outcome(item.file, result, page=item.page) for item, result in results]

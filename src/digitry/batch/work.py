@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from digitry.batch.forms import Form
 from digitry.batch.inputs import Input
-from digitry.batch.stream import Job, Outcome, run_chunk
+from digitry.batch.stream import Job, Load, Outcome, run_chunk
 from digitry.errors import DigitryError
-from digitry.imaging.grey import Grey
+from digitry.imaging.load import load_image
 
 SURE, UNSURE, ERROR = 0, 1, 2
 """A picture's status. That of a command is the worst among its pictures."""
@@ -36,11 +36,12 @@ class Work:
     job: Job
     form: Form
     painter: Callable[[Input, Any], bytes | DigitryError] | None = None
+    load: Load = load_image
 
     def __call__(self, chunk: list[Input]) -> list[Report]:
-        return list(map(self._report, chunk, run_chunk(self._attempt, chunk)))
+        return list(map(self._report, chunk, run_chunk(self._attempt, chunk, self.load)))
 
-    def _attempt(self, pictures: list[Grey]) -> Sequence[Any]:
+    def _attempt(self, pictures: list[Any]) -> Sequence[Any]:
         """Whatever goes wrong with one picture is its error. Otherwise a run could never get past it."""
         try:
             return self.job(pictures)

@@ -72,9 +72,11 @@ Dials = Annotated[
     ),
 ]
 Rotate = Annotated[
-    float,
+    float | None,
     typer.Option(
-        metavar="DEGREES", help="Turn the picture clockwise, before any crop.", rich_help_panel=PLACE
+        metavar="DEGREES",
+        help="Turn the picture clockwise, before any crop. Any angle, 0 too, settles which way is up.",
+        rich_help_panel=PLACE,
     ),
 ]
 Single = Annotated[
@@ -84,6 +86,14 @@ Single = Annotated[
 Largest = Annotated[
     bool, typer.Option("--largest", help="Give only the most prominent number.", rich_help_panel=PLACE)
 ]
+Label = Annotated[
+    str | None,
+    typer.Option(
+        metavar="WORDS", help="Give only the numbers with such a label, as in TOTAL.", rich_help_panel=PLACE
+    ),
+]
+Words = Annotated[bool, typer.Option("--words", help="Read the printed words too.")]
+WordModel = Annotated[str, typer.Option(metavar="MODEL", help="Read words with this model file.")]
 Pattern = Annotated[
     str | None,
     typer.Option(

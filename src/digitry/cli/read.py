@@ -1,102 +1,36 @@
 """`digitry read`."""
 
-from typing import Annotated
-
-import typer
-
-from digitry.cli.options import (
-    Annotate,
-    Csv,
-    Force,
-    Images,
-    Json,
-    MinConfidence,
-    Model,
-    Results,
-    Scheduler,
-    Settings,
-    Threads,
-)
+from digitry.cli import options
 from digitry.cli.results import chosen_format, report
-
-KNOWN = "What you know of the number"
-PLACE = "Where it is"
 
 
 def read(
-    images: Images,
-    crop: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="X,Y,W,H",
-            help="Search only this region. Repeat it for several, as NAME=X,Y,W,H or NAME=X,Y,W,H:PATTERN.",
-            rich_help_panel=PLACE,
-        ),
-    ] = None,
-    rotate: Annotated[
-        float | None,
-        typer.Option(
-            metavar="DEGREES",
-            help="Turn the picture clockwise, before any crop. Any angle, 0 too, settles which way is up.",
-            rich_help_panel=PLACE,
-        ),
-    ] = None,
-    single: Annotated[
-        bool,
-        typer.Option(
-            "--single", help="Each picture is one number, whatever its gaps.", rich_help_panel=PLACE
-        ),
-    ] = False,
-    largest: Annotated[
-        bool, typer.Option("--largest", help="Give only the most prominent number.", rich_help_panel=PLACE)
-    ] = False,
-    label: Annotated[
-        str | None,
-        typer.Option(
-            metavar="WORDS",
-            help="Give only the numbers with such a label, as in TOTAL.",
-            rich_help_panel=PLACE,
-        ),
-    ] = None,
-    words: Annotated[bool, typer.Option("--words", help="Read the printed words too.")] = False,
-    word_model: Annotated[
-        str, typer.Option(metavar="MODEL", help="Read words with this model file.")
-    ] = "words",
-    pattern: Annotated[
-        str | None,
-        typer.Option(
-            "--pattern",
-            metavar="PATTERN",
-            help="Such as '#####.#'. # is a digit, * any number of digits, ? follows what is optional.",
-            rich_help_panel=KNOWN,
-        ),
-    ] = None,
-    decimals: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", help="The last N digits follow a point, shown or not.", rich_help_panel=KNOWN
-        ),
-    ] = None,
-    minimum: Annotated[
-        float | None,
-        typer.Option("--min", metavar="VALUE", help="The least it can be.", rich_help_panel=KNOWN),
-    ] = None,
-    maximum: Annotated[
-        float | None,
-        typer.Option("--max", metavar="VALUE", help="The most it can be.", rich_help_panel=KNOWN),
-    ] = None,
-    annotate: Annotate = None,
-    model: Model = None,
-    as_json: Json = False,
-    as_csv: Csv = False,
-    min_confidence: MinConfidence = None,
-    output: Results = None,
-    threads: Threads = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
-    settings: Settings = None,
+    images: options.Images,
+    crop: options.Crops = None,
+    dial: options.Dials = None,
+    rotate: options.Rotate = None,
+    single: options.Single = False,
+    largest: options.Largest = False,
+    label: options.Label = None,
+    words: options.Words = False,
+    word_model: options.WordModel = "words",
+    pattern: options.Pattern = None,
+    decimals: options.Decimals = None,
+    minimum: options.Minimum = None,
+    maximum: options.Maximum = None,
+    scale: options.Scale = 1,
+    annotate: options.Annotate = None,
+    model: options.Model = None,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
+    min_confidence: options.MinConfidence = None,
+    output: options.Results = None,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+    force: options.Force = False,
+    settings: options.Settings = None,
 ) -> None:
-    """Read every number in a crop, page or photo: handwriting, print, a display or a meter's drums."""
+    """Read every number in a crop, page or photo: handwriting, print, a display or a meter."""
     from digitry.batch.jobs import read_files
 
     report(
@@ -106,6 +40,8 @@ def read(
         model="numbers" if model is None else model,
         format=chosen_format(json=as_json, csv=as_csv),
         crop=crop,
+        dial=dial,
+        scale=scale,
         rotate=rotate,
         pattern=pattern,
         decimals=decimals,

@@ -38,8 +38,10 @@ def annotate(image: Picture, result: Reading | Table, *, rotate: float = 0) -> I
         [cell for row in result.cells for cell in row] if isinstance(result, Table) else list(result.numbers)
     )
     labels = []
-    for item in sorted(items, key=lambda item: (not item.sure, bool(item.text))):
-        corners = _corners(item.box, zoom, 0 if in_cells else 0.18)
+    for item in sorted(
+        [*items, *getattr(result, "dials", ())], key=lambda own: (not own.sure, bool(own.text))
+    ):
+        corners = _corners(item.box, zoom, 0 if in_cells or not getattr(item, "characters", ()) else 0.18)
         colour = UNSURE if not item.sure else SURE if item.text else EMPTY
         draw.line(
             [*corners, *corners[:2]],

@@ -31,8 +31,10 @@ def height_of(part: Number | Word) -> float:
 
 def placed(word: Word, bounds: tuple[int, ...], name: str | None) -> Word:
     """A word of a crop, with its boxes in the whole picture, and the crop's name."""
-    number = word.number
-    if number:
-        characters = tuple([replace(own, box=placed_box(own.box, bounds)) for own in number.characters])
-        number = replace(number, characters=characters, box=placed_box(number.box, bounds), name=name)
+    number = word.number and placed_number(word.number, bounds, name)
     return replace(word, box=placed_box(word.box, bounds), number=number)
+
+
+def placed_number(number: Number, bounds: tuple[int, ...], name: str | None) -> Number:
+    characters = tuple([replace(own, box=placed_box(own.box, bounds)) for own in number.characters])
+    return replace(number, characters=characters, box=placed_box(number.box, bounds), name=name)

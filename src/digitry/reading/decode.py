@@ -86,6 +86,7 @@ class Decoder:
             either = confidence(
                 evidence._replace(vote=min(evidence.vote + own[-1].rival, 1)), calibration, doubts
             )
+            either *= fits and not evidence.unexplained
             number = replace(number, position=position, position_confidence=either)
         return Word(written, chance, sure, box, number)
 

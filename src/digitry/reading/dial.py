@@ -12,7 +12,8 @@ import numpy as np
 
 from digitry.engine import Network
 from digitry.errors import DigitryError
-from digitry.imaging.load import Picture, load_colours
+from digitry.imaging.colour import load_rgb
+from digitry.imaging.load import Picture
 from digitry.reading.classifier import checked_confidence
 from digitry.reading.crops import Crop
 from digitry.reading.results import Box
@@ -191,7 +192,5 @@ def read_needles(
 
 def read_dial(image: Picture, *, clockwise: bool = True, min_confidence: float | None = None) -> DialReading:
     """Read the one dial that fills a path, bytes, a PIL image or an array. Colour helps."""
-    picture = load_colours(image)
-    return read_needles([np.asarray(picture)], [Dial(0, 0, *picture.size, None, clockwise)], min_confidence)[
-        0
-    ]
+    rgb = load_rgb(image)
+    return read_needles([rgb], [Dial(0, 0, rgb.shape[1], len(rgb), None, clockwise)], min_confidence)[0]

@@ -16,7 +16,8 @@ import cv2
 import numpy as np
 
 from digitry.errors import DigitryError
-from digitry.imaging.load import Picture, load_colours
+from digitry.imaging.colour import load_rgb
+from digitry.imaging.load import Picture
 from digitry.reading.crops import checked_angle, turning
 from digitry.reading.dial import MIN_CONFIDENCE, Dial, DialReading, read_needles
 from digitry.reading.results import Number, Reading
@@ -108,12 +109,17 @@ def join(
         name = dials[0].name if places == 1 else None
         alone = Number("", None, round(confidence, 4), sure and chance >= line, (), box, name=name)
         worth = Places(scale.scaleb(1 - places), scale, 10 * scale)
-        return MeterReading((_counted(alone, tenths, places + 1, places, scale),), tuple(dials), worth)
+        return MeterReading(
+            (_counted(alone, tenths, places + 1, places, scale),), dials=tuple(dials), places=worth
+        )
     if not numbers or (shown := wheel_digits(numbers[0])) is None:
-        return MeterReading(tuple(replace(number, sure=False) for number in numbers), tuple(dials))
+        return MeterReading(tuple(replace(number, sure=False) for number in numbers), dials=tuple(dials))
 
     wheels, (digits, decimals), turn = numbers[0], shown, joined / 10
-    last = settle(wheel_position(wheels, decimals), [turn, max(turn - 1 + CARRY, 0) / CARRY])
+    offsets = [turn, max(turn - 1 + CARRY, 0) / CARRY]
+    if wheels.position is None:  # Only the nearest digit is known, and round halfway that may be either.
+        offsets = [float(past > 0.5 + slack) for past in offsets for slack in (-2 * PLAY, 3 * PLAY)]
+    last = settle(wheel_position(wheels, decimals), offsets)
     confidence, sure = min(confidence, wheels.confidence), sure and wheels.sure and chance >= line
 
     def whole(steps: int, confidence: float, sure: bool) -> Number:
@@ -123,7 +129,7 @@ def join(
     best = whole(last.steps, confidence * last.chance, sure and last.chance >= line)
     rival = whole(last.rival, confidence, sure) if last.chance < 0.999 else None
     worth = Places(*(scale.scaleb(power - decimals) for power in (-places, 0, digits)))
-    return MeterReading((best, *numbers[1:]), tuple(dials), worth, rival)
+    return MeterReading((best, *numbers[1:]), dials=tuple(dials), places=worth, rival=rival)
 
 
 def wheel_digits(number: Number) -> tuple[int, int] | None:
@@ -137,15 +143,21 @@ def wheel_digits(number: Number) -> tuple[int, int] | None:
 
 def wheel_position(number: Number, decimals: int) -> float:
     """Where the wheels stand, in steps of the last."""
-    position = getattr(number, "position", None)
-    return float(number.value if position is None else position) * 10**decimals  # type: ignore[arg-type]
+    return float(number.value or 0 if number.position is None else number.position) * 10**decimals
+
+
+def by_position(number: Number, least: float) -> Number:
+    """A counter as sure as its position is, since a last wheel can rest for hours between two digits."""
+    if number.position_confidence is None or number.confidence >= least:
+        return number
+    return replace(number, confidence=number.position_confidence, sure=number.position_confidence >= least)
 
 
 def _counted(number: Number, count: int, digits: int, decimals: int, scale: Decimal) -> Number:
     """`number` with `count` as its digits. Past its highest value, a meter starts again from 0."""
     value = Decimal(count % 10**digits).scaleb(-decimals) * scale
     text = f"{value:0{digits + 1}f}" if scale == 1 else f"{value:f}"
-    return replace(number, text=text, value=float(value))
+    return replace(number, text=text, value=float(value), position=None, position_confidence=None)
 
 
 def checked_dials(given: Any) -> list[Dial]:
@@ -186,12 +198,16 @@ def read_dials(
 
 def read_meters(
     read_many: Callable[..., list[Reading]],
+    least: float,
     images: Iterable[Picture],
     dial: Dials,
     scale: float,
     **options: Any,
 ) -> list[Reading]:
-    """Each picture's wheels, which `read_many` reads with `options`, joined with its dials."""
+    """Each picture's wheels, which `read_many` reads with `options`, joined with its dials.
+
+    Wheels are sure from the confidence `least`, unless the options give another.
+    """
     dials, factor, line = checked_dials(dial), checked_scale(scale), options.get("min_confidence")
     if not dials:
         raise DigitryError("scale: multiplies the value of dials; give them too, or use decimals")
@@ -201,10 +217,11 @@ def read_meters(
     read_many([], **options)
     readings: list[Reading] = []
     for image in images:
-        rgb = np.asarray(load_colours(image))
+        rgb = load_rgb(image)
         matrix, shape = turning(rgb.shape, options["rotate"])
         for each in dials:
             each.check(shape)
-        numbers = read_many([rgb], **options)[0].numbers if has_wheels(options) else None
+        seen = read_many([rgb], **options)[0].numbers if has_wheels(options) else None
+        numbers = seen and tuple(by_position(number, least if line is None else line) for number in seen)
         readings.append(join(numbers, read_dials(rgb, matrix, dials, line), factor, line))
     return readings

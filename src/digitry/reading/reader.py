@@ -13,6 +13,7 @@ from digitry.reading.boxes import placed
 from digitry.reading.classifier import checked_confidence
 from digitry.reading.crops import Crop, turn
 from digitry.reading.line_model import LineModel
+from digitry.reading.meter import Dials, read_meters
 from digitry.reading.models import ModelName, resolve
 from digitry.reading.options import ReadOptions
 from digitry.reading.patterns import Expectation
@@ -66,6 +67,8 @@ class NumberReader(Reader):
         self,
         images: Iterable[Picture],
         *,
+        dial: Dials = None,
+        scale: float = 1,
         word_model: ModelName | WordReader = "words",
         min_confidence: float | None = None,
         threads: int | None = None,
@@ -73,17 +76,22 @@ class NumberReader(Reader):
     ) -> list[Reading]:
         """Read every number in each crop, page or photo. `options` are those of `ReadOptions`.
 
+        `dial` is a meter's dials, from the highest place down: each a `Dial`, four numbers or
+        `"NAME=X,Y,W,H:ccw"`. They join the wheels in one value, which `scale` multiplies.
         A result is sure from `min_confidence`. `threads` limits the cores used.
         """
         if isinstance(images, str | bytes | os.PathLike):
             raise DigitryError("read_many takes a list of pictures; call read for one")
+        if dial or scale != 1:
+            rest = {"word_model": word_model, "min_confidence": min_confidence, "threads": threads}
+            return read_meters(self.read_many, self.min_confidence, images, dial, scale, **rest, **options)
         pipeline, wanted = self.pipeline(word_model, min_confidence, threads), ReadOptions(**options)
         for _, expectation in wanted.regions:
             expectation.check(self.alphabet)
         readings = []
         for greys in _batches(turn(load_image(image), wanted.angle) for image in images):
             by_crop = [_read_within(pipeline, greys, *region, wanted) for region in wanted.regions]
-            readings += [own[0] if len(own) == 1 else _together(own) for own in zip(*by_crop, strict=True)]
+            readings += [own[0] if len(own) == 1 else together(own) for own in zip(*by_crop, strict=True)]
         return readings
 
 
@@ -91,7 +99,8 @@ def read(image: Picture, *, model: ModelName | Reader = "numbers", **options: An
     """Read every number, and with `words=True` every printed word, in a path, bytes, a PIL image or an array.
 
     The options are `crop`, `rotate`, `pattern`, `decimals`, `minimum`, `maximum`, `single`, `largest`,
-    `words` and `label`, as `ReadOptions` describes them, and `word_model`, `min_confidence` and `threads`.
+    `words` and `label`, as `ReadOptions` describes them, and `dial`, `scale`, `word_model`, `min_confidence`
+    and `threads`.
     """
     return resolve_reader(model).read(image, **options)
 
@@ -143,7 +152,7 @@ def _read_within(
         yield Reading(tuple(numbers), tuple(words) if with_words else None, counts)
 
 
-def _together(readings: tuple[Reading, ...]) -> Reading:
+def together(readings: tuple[Reading, ...]) -> Reading:
     numbers = tuple(number for reading in readings for number in reading.numbers)
     if readings[0].words is None:
         return Reading(numbers)

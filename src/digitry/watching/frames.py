@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 import numpy as np
 
 from digitry.errors import DigitryError
-from digitry.imaging.load import Picture, load_colours
+from digitry.imaging.colour import load_rgb
+from digitry.imaging.load import Picture
 
 Time = datetime | float
 """A moment, or the seconds into a video."""
@@ -38,6 +39,6 @@ def moment(timestamp: float) -> datetime:
 
 def decoded(picture: Picture, name: str) -> np.ndarray | DigitryError:
     try:
-        return np.asarray(load_colours(picture, name))
+        return load_rgb(picture, name)
     except DigitryError as error:
         return DigitryError(str(error))  # Its traceback would keep the picture's bytes.

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from digitry.errors import DigitryError
+from digitry.reading.boxes import placed, placed_number
 from digitry.reading.crops import Crop, checked_angle
 from digitry.reading.dial import Dial
 from digitry.reading.meter import (
     MeterReading,
+    by_position,
     cut,
     has_wheels,
     join,
@@ -22,20 +24,22 @@ from digitry.reading.meter import (
     wheel_digits,
     wheel_position,
 )
-from digitry.reading.reader import NumberReader
-from digitry.reading.reader import _crops as checked_crops
-from digitry.reading.results import Box, Number, Reading
-from digitry.reading.values import Value
-from digitry.watching.counter import Count, Counter
+from digitry.reading.notation import Value
+from digitry.reading.options import ReadOptions
+from digitry.reading.reader import Reader, together
+from digitry.reading.results import Number, Reading
+from digitry.watching.counter import Count, Counter, Verdict
 from digitry.watching.frames import Frame, seconds
 from digitry.watching.results import Observation
 from digitry.watching.view import TOO_DARK, View
-from digitry.watching.votes import Ballot, Numbers
+from digitry.watching.votes import Ballot
 
 log = logging.getLogger(__name__)
 
 ARRIVED = 0.15
 """A last wheel that is within this of its next digit counts as there. One at rest is seen that far off."""
+DOUBTFUL, EMPTY = "the reading is doubtful", "there is nothing to read"
+NO_COUNT, SEVERAL = "that is no count", "there are several numbers; give a crop that holds one"
 ANNOUNCEMENTS = {
     "start": "The count starts at {value}.",
     "leap": "The count has leapt to {value}, and further frames bear it out.",
@@ -49,7 +53,7 @@ class Observer:
 
     def __init__(
         self,
-        reader: NumberReader,
+        reader: Reader,
         dials: Sequence[Dial],
         scale: Decimal,
         folder: Path | None,
@@ -59,10 +63,12 @@ class Observer:
         self.counter: Counter | None = None
         self._wheels = not dials or has_wheels(options)
         self._options = dict(options)
-        self._crops = checked_crops(self._options.pop("crop", None))
+        self._crops = [crop for crop, _ in ReadOptions(crop=self._options.pop("crop", None)).regions if crop]
+        given = options.get("min_confidence")
+        self._least = reader.min_confidence if given is None else given
         if dials and not self._crops:
             self._options["largest"] = True
-        degrees = checked_angle(options.get("rotate") or 0)
+        degrees = checked_angle(options.get("rotate"))
         if self._crops or dials or degrees:
             self._options["rotate"] = 0
         self.view = View(self._crops, dials, degrees, folder)
@@ -96,63 +102,44 @@ class Observer:
             reading = self._likelier(reading, rival, self.counter)
         # Of several crops, the first is the one that is followed.
         number = (
-            reading.numbers[0] if len(reading.numbers) == 1 or (self._crops[:1] and reading.numbers) else None
-        )
-        doubt = fault or (
-            None
-            if reading.sure
-            else "the reading is doubtful"
-            if reading.text
-            else "there is nothing to read"
+            reading.numbers[0]
+            if len(reading.numbers) == 1 or (len(self._crops) > 1 and reading.numbers)
+            else None
         )
         count = count_of(number, reading, self._scale) if number else None
-        seen = Observation(
-            frame.time, self._value(number, count), doubt is None, reading, doubt, file=frame.file
-        )
+        doubt = fault or (None if reading.sure else DOUBTFUL if reading.text else EMPTY)
+        seen = Observation(frame.time, self._value(number, count), not doubt, reading, doubt, file=frame.file)
         if self.counter is None or fault or not reading.text or (number and not number.sure):
             return seen
         if count is None:
-            return replace(
-                seen,
-                sure=False,
-                reason="that is no count" if number else "there are several numbers; give a crop",
-            )
-        verdict = self.counter.take(seconds(frame.time), count)
-        if verdict.event:
-            log.info(ANNOUNCEMENTS[verdict.event].format(value=f"{verdict.value:f}"))
-        return replace(
-            seen,
-            value=_plain(verdict.value),
-            sure=verdict.doubt is None,
-            reason=verdict.doubt,
-            event=verdict.event,
-            total=None if verdict.total is None else _plain(verdict.total),
-            rate=None if verdict.rate is None else float(f"{verdict.rate:.4g}"),
-        )
+            return replace(seen, sure=False, reason=NO_COUNT if number else SEVERAL)
+        return _judged(seen, self.counter.take(seconds(frame.time), count))
 
     def _read(self, picture: np.ndarray, vote: bool) -> Reading:
-        numbers: Numbers = ()
-        reading = Reading()
-        for crop, ballot in self._ballots:
-            left, top, right, bottom = (
-                crop.within(self.view.shape) if crop else (0, 0, *self.view.shape[::-1])
-            )
-            part = cut(picture, self.matrix, left, top, right - left, bottom - top)
-            within = crop and replace(crop, x=0, y=0, width=right - left, height=bottom - top)
-            reading = self._reader.read(part, crop=within, **self._options)
-            own = (
-                tuple(_shifted(number, left, top) for number in reading.numbers) if crop else reading.numbers
-            )
-            numbers += ballot.vote(part, own) if vote else own
-        if not self._dials:
-            return reading if numbers == reading.numbers else Reading(numbers)
+        parts = [self._read_within(picture, crop, ballot if vote else None) for crop, ballot in self._ballots]
+        wheels = together(tuple(parts)) if len(parts) > 1 else parts[0] if parts else None
+        if wheels and not self._dials:
+            return wheels
         line = self._options.get("min_confidence")
-        return join(
-            numbers if self._wheels else None,
-            read_dials(picture, self.matrix, self._dials, line),
-            self._scale,
-            line,
+        needles = read_dials(picture, self.matrix, self._dials, line)
+        return join(wheels.numbers if wheels else None, needles, self._scale, line)
+
+    def _read_within(self, picture: np.ndarray, crop: Crop | None, ballot: Ballot | None) -> Reading:
+        """Only the crop is cut from the frame, which saves turning all of it."""
+        bounds = left, top, right, bottom = (
+            crop.within(self.view.shape) if crop else (0, 0, *self.view.shape[::-1])
         )
+        part = cut(picture, self.matrix, left, top, right - left, bottom - top)
+        within = crop and replace(crop, x=0, y=0, width=right - left, height=bottom - top)
+        reading = self._reader.read(part, crop=within, **self._options)
+        numbers = tuple(
+            by_position(placed_number(own, bounds, own.name), self._least) for own in reading.numbers
+        )
+        numbers = ballot.vote(part, numbers) if ballot else numbers
+        words = reading.words and tuple(
+            placed(word, bounds, crop.name if crop else None) for word in reading.words
+        )
+        return Reading(numbers, words, reading.counts if len(numbers) == len(reading.numbers) else None)
 
     def _likelier(self, reading: Reading, rival: Number, counter: Counter) -> Reading:
         """Where the last wheel fits two values, the count so far says which it is."""
@@ -170,6 +157,20 @@ class Observer:
         if count and (self.counter or not self._dials):
             return _plain(count.value)
         return number.value if self._dials else _plain(Decimal(str(number.value)) * self._scale)
+
+
+def _judged(seen: Observation, verdict: Verdict) -> Observation:
+    if verdict.event:
+        log.info(ANNOUNCEMENTS[verdict.event].format(value=f"{verdict.value:f}"))
+    return replace(
+        seen,
+        value=_plain(verdict.value),
+        sure=verdict.doubt is None,
+        reason=verdict.doubt,
+        event=verdict.event,
+        total=None if verdict.total is None else _plain(verdict.total),
+        rate=None if verdict.rate is None else float(f"{verdict.rate:.4g}"),
+    )
 
 
 def count_of(number: Number, reading: Reading, scale: Decimal) -> Count | None:
@@ -192,11 +193,3 @@ def count_of(number: Number, reading: Reading, scale: Decimal) -> Count | None:
 
 def _plain(value: Decimal) -> Value:
     return int(value) if int(value.as_tuple().exponent) >= 0 else float(value)
-
-
-def _shifted(number: Number, across: int, down: int) -> Number:
-    def shift(box: Box) -> Box:
-        return tuple((x + across, y + down) for x, y in box)
-
-    characters = tuple(replace(character, box=shift(character.box)) for character in number.characters)
-    return replace(number, box=shift(number.box), characters=characters)

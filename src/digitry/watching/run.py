@@ -15,10 +15,11 @@ import numpy as np
 from digitry.batch.annotations import FORMATS
 from digitry.errors import DigitryError
 from digitry.files import check_output, write_file
-from digitry.imaging.load import Picture, load_colours
+from digitry.imaging.colour import load_rgb
+from digitry.imaging.load import Picture
 from digitry.reading.meter import Dials, checked_dials, checked_scale, cut
-from digitry.reading.models import ModelName, resolve
-from digitry.reading.reader import NumberReader
+from digitry.reading.models import ModelName
+from digitry.reading.reader import Reader, resolve_reader
 from digitry.watching.counter import Counter
 from digitry.watching.discovery import Sensor
 from digitry.watching.journal import Journal
@@ -53,7 +54,7 @@ def watch(
     name: str = "meter",
     unit: str | None = None,
     device_class: str | None = None,
-    model: ModelName | NumberReader = "numbers",
+    model: ModelName | Reader = "numbers",
     **options: Any,
 ) -> Generator[Observation, None, None]:
     """Read a display again and again, and yield an `Observation` for each frame. `options` are `read`'s.
@@ -76,7 +77,7 @@ def watch(
     _check("keep", keep, 0, math.inf, Integral)
     if max_rate is not None and not counter:
         raise DigitryError("a maximum rate bounds a counter; add --counter")
-    reader, dials, factor = resolve(model, NumberReader), checked_dials(dial), checked_scale(scale)
+    reader, dials, factor = resolve_reader(model), checked_dials(dial), checked_scale(scale)
     reader.read_many([], **options)  # A faulty option is refused now, and not at the first frame.
     journal = None if output is None else Journal(Path(output), _is_csv(output, format), force, keep)
     folder = journal.folder if journal else None
@@ -88,7 +89,7 @@ def watch(
     start = open_source(source, every, timeout, folder, options.get("threads"))
     observer = Observer(reader, dials, factor, folder, options)
     if reference is not None:
-        observer.view.begin(np.asarray(load_colours(reference)))
+        observer.view.begin(load_rgb(reference))
     publisher = None
     if mqtt is not None:
         from digitry.watching.mqtt import Publisher

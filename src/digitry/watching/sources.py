@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from digitry.errors import DigitryError
 from digitry.imaging.folders import is_picture
 from digitry.imaging.load import Picture
@@ -66,9 +64,8 @@ def _camera(source: Source, timeout: float) -> Connect | None:
 
 def _given(item: Any) -> Frame:
     taken, picture = item if isinstance(item, tuple) else (moment(time.time()), item)
-    ready = isinstance(picture, np.ndarray) and picture.dtype == np.uint8 and picture.shape[2:] == (3,)
     file = os.fspath(picture) if isinstance(picture, str | os.PathLike) else None
-    return Frame(taken, picture if ready and picture.size else decoded(picture, file or "the picture"), file)
+    return Frame(taken, decoded(picture, file or "the picture"), file)
 
 
 def _thinned(frames: Iterator[Frame], every: float | None) -> Frames:

@@ -1,11 +1,12 @@
 """Several frames of an unchanged display vote."""
 
-from collections import Counter, deque
+from collections import deque
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from digitry.reading.meter import wheel_digits
 from digitry.reading.results import Number
 
 VOTERS = 5
@@ -35,10 +36,12 @@ class Ballot:
             self._first = look
             self._votes.clear()
         self._votes.append(numbers)
-        texts, count = Counter(map(_texts, reversed(self._votes))).most_common(1)[0]
-        agreeing = [vote for vote in self._votes if _texts(vote) == texts]
-        own = texts == _texts(numbers)
-        if not any(texts) or (own and 2 * count > len(self._votes) and _sure(numbers)):
+        camps = ([vote for vote in self._votes if _agree(vote, one)] for one in reversed(self._votes))
+        agreeing = max(camps, key=len)
+        count, own = len(agreeing), agreeing[-1] is numbers
+        if not any(number.text for number in agreeing[-1]) or (
+            own and 2 * count > len(self._votes) and _sure(numbers)
+        ):
             return numbers
         sure = [vote for vote in agreeing if _sure(vote)]
         carried = 2 * len(sure) > len(self._votes) and not _sure(numbers)
@@ -54,8 +57,15 @@ class Ballot:
         )
 
 
-def _texts(numbers: Numbers) -> tuple[str, ...]:
-    return tuple(number.text for number in numbers)
+def _agree(first: Numbers, second: Numbers) -> bool:
+    return len(first) == len(second) and all(map(_same, first, second))
+
+
+def _same(first: Number, second: Number) -> bool:
+    """A wheel that stands between two digits may be named either."""
+    if first.position is None or second.position is None or (shown := wheel_digits(first)) is None:
+        return first.text == second.text
+    return abs(first.position - second.position) * 10 ** shown[1] < 0.5
 
 
 def _sure(numbers: Numbers) -> bool:
