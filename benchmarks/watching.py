@@ -139,10 +139,20 @@ def month(options) -> None:
         Counter(),
         Counter(),
     )
-    for seen in digitry.watch(scene, counter=True, max_rate=1.5, threads=1, **DRAWN):
+    for seen in digitry.watch(
+        scene, reference=meter.water_meter(scene.value), counter=True, max_rate=1.5, threads=1, **DRAWN
+    ):
         frames[scene.kind] += 1
         sure[scene.kind] += seen.sure
         wrong[scene.kind] += seen.sure and abs(seen.value - scene.value) > 0.001
+        if options.verbose and (
+            (seen.sure and abs(seen.value - scene.value) > 0.001)
+            or (not seen.sure and scene.kind == "legible")
+        ):
+            print(
+                f"{seen.time / 3600:.2f} h, {scene.kind}: {scene.value:.4f} read as {seen.text}",
+                seen.reason or "and sure",
+            )
         events[seen.event or (seen.reason if scene.kind == "legible" else None)] += 1
     rows = [(kind, count, 100 * sure[kind] / count, wrong[kind]) for kind, count in frames.most_common()]
     print_table((f"{options.days} days", "Frames", "Sure, %", "Sure and off by over 0.001"), rows)
@@ -216,6 +226,7 @@ if __name__ == "__main__":
     parser = parts_parser(__doc__, PARTS)
     parser.add_argument("--days", type=int, default=30)
     parser.add_argument("--resting", action="store_true", help="a last wheel that moves only at the carry")
+    parser.add_argument("--verbose", action="store_true", help="list the month's wrong and lost frames")
     arguments = parser.parse_args()
     logging.getLogger("digitry").setLevel(logging.ERROR)
     for part in chosen_parts(arguments, PARTS):

@@ -49,7 +49,7 @@ def main() -> None:
     lit = set_type(read_as_written("2073.6"), segment_stamps("2073.6", np.random.default_rng(5))).ink
     ink = cv2.resize(lit[14:-14, 10:-10], None, fx=2.5, fy=2.5, interpolation=cv2.INTER_CUBIC)
     save("display.jpg", ink, (168, 180, 158), (30, 36, 34))
-    Image.fromarray(water_meter(4817.7263)).save(EXAMPLES / "water.jpg", quality=85)
+    Image.fromarray(water_meter(4817.2263)).save(EXAMPLES / "water.jpg", quality=85)
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def wheels(text, position):
     ("text", "position", "dials", "joined"),
     [
         ("00531", 530.7, (7.0, 0.3), "00530.703"),
-        ("00530", 530.0, (7.0, 0.3), "00530.703"),  # A last wheel that rests until the carry.
+        ("00530", 530.0, (6.0, 0.3), "00530.603"),  # A last wheel that rests until the carry.
         ("00531", 531.02, (0.03, 9.8), "00530.998"),
         ("00531", 530.95, (9.97, 0.2), "00531.002"),
         ("00000", 0.01, (9.98, 9.9), "99999.999"),
@@ -92,16 +92,18 @@ def test_the_wheels_are_settled_by_the_dials(text, position, dials, joined):
 
 def test_a_place_that_fits_two_values_is_unsure():
     assert not join(None, needles(3.5, 0.0)).sure
-    reading = join(wheels("00531", 530.93), needles(8.6))
-    assert not reading.sure and {reading.value, reading.rival.value} == {530.86, 531.86}
+    reading = join(wheels("00531", 531.0), needles(8.2))
+    assert (reading.value, reading.sure, reading.rival.value) == (530.82, False, 531.82)
+    known = [join(wheels("00531", 531.0), needles(8.2), steady=steady) for steady in (True, False)]
+    assert [(each.value, each.sure) for each in known] == [(530.82, True), (531.82, True)]
     assert not join(wheels("00531", None), needles(7.0)).sure
 
 
 def test_read_joins_wheels_and_dials_in_a_turned_picture():
-    tilted = Image.fromarray(water_meter(4817.7263)).rotate(90, expand=True)
+    tilted = Image.fromarray(water_meter(4817.2263)).rotate(90, expand=True)
     reading = digitry.read(tilted, rotate=90, crop=CROP, dial=DIALS)
-    assert reading.sure and reading.value == pytest.approx(4817.7263, abs=0.0002)
-    assert [each.value for each in reading.dials] == pytest.approx([7.26, 2.63, 6.3], abs=0.1)
+    assert reading.sure and reading.value == pytest.approx(4817.2263, abs=0.0002)
+    assert [each.value for each in reading.dials] == pytest.approx([2.26, 2.63, 6.3], abs=0.1)
 
 
 def test_dials_alone_count_in_steps_of_the_first_through_the_command_line(cli, tmp_path):

@@ -127,8 +127,14 @@ def test_a_counter_goes_through_a_carry_of_every_wheel(boxes):
     assert seen[-1].rate == pytest.approx(0.037 * 60, rel=0.02)
 
 
+@pytest.mark.parametrize("resting", [False, True])
+def test_a_watch_learns_how_the_last_wheel_turns(boxes, resting):
+    frames = [water_meter(value, resting=resting) for value in (530.85, 531.55, 531.85)]
+    assert sure_values(digitry.watch(frames, **boxes)) == [None, 531.55, 531.85]
+
+
 def test_a_last_wheel_counts_only_once_it_has_arrived():
-    seen = digitry.watch(minutely([530, 530.3, 530.7, 531]), crop=CROP, scale=10)
+    seen = digitry.watch(minutely([530, 530.3, 530.65, 531]), crop=CROP, scale=10)
     assert [each.value for each in seen] == [5300, 5300, 5300, 5310]
 
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -29,6 +30,8 @@ PLAY = 0.05
 """The usual error in where a wheel or a needle is seen, in its own steps."""
 CARRY = 0.1
 """Some last wheels turn steadily. Others rest, and move on in this last part of the first dial's turn."""
+SNAP, SNAP_UNPLACED = 0.3, 0.65
+"""A wheel this near a digit may be seen as on it: with a `position`, and where only its digit is known."""
 ABOUT_WHEELS = ("crop", "pattern", "decimals", "single", "largest", "label")
 """With none of these options, a meter that has dials has nothing else."""
 
@@ -41,17 +44,30 @@ class Settled(NamedTuple):
     rival: int
 
 
-def settle(seen: float, offsets: Sequence[float]) -> Settled:
-    """A place that was `seen` there, and that the place below puts one of `offsets` past a whole step.
+def settle(seen: float, misfit: Callable[[float], float]) -> Settled:
+    """A place that was `seen` there. `misfit` says how ill it suits the place below to be so far past a step.
 
-    >>> settle(3.02, [0.98]).steps, settle(2.97, [0.01]).steps
+    >>> settle(3.02, lambda past: abs(past - 0.98)).steps, settle(2.97, abs).steps
     (2, 3)
     """
     near = range(math.floor(seen) - 1, math.floor(seen) + 2)
-    (best, steps), (next_best, rival), _ = sorted(
-        (min(abs(seen - n - past) for past in offsets), n) for n in near
-    )
+    (best, steps), (next_best, rival), _ = sorted((misfit(seen - steps), steps) for steps in near)
     return Settled(steps, 1 / (1 + math.exp((best - next_best) / PLAY)), rival)
+
+
+def _dial_misfit(turn: float, past: float) -> float:
+    return abs(past - turn)
+
+
+def _wheel_misfit(turn: float, steady: bool | None, snap: float, past: float) -> float:
+    """For a last wheel above a dial that has made this much of a `turn`. Steady wheels are the more usual."""
+
+    def off(true: float) -> float:
+        beyond = max((0 if true < snap else true) - past, past - (1 if true > 1 - snap else true), 0)
+        return beyond + PLAY * abs(past - true)  # Of two that both fit, the nearer is likelier.
+
+    turning, resting = off(turn), off(max(turn - 1 + CARRY, 0) / CARRY)
+    return min(turning, resting + PLAY) if steady is None else turning if steady else resting
 
 
 def join_dials(values: Sequence[float]) -> tuple[float, float]:
@@ -62,7 +78,7 @@ def join_dials(values: Sequence[float]) -> tuple[float, float]:
     """
     joined, chance = values[-1], 1.0
     for value in reversed(values[:-1]):
-        place = settle(value, [joined / 10])
+        place = settle(value, partial(_dial_misfit, joined / 10))
         joined, chance = place.steps % 10 + joined / 10, chance * place.chance
     return joined, chance
 
@@ -83,6 +99,8 @@ class MeterReading(Reading):
     places: Places | None = None
     rival: Number | None = None
     """The value with the last wheel one off, where that fits too. It is `sure` if that is the only doubt."""
+    steady: bool | None = None
+    """Whether the last wheel turns steadily. That shows only while the first dial is about half round."""
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "value": self.value, "dials": [dial.to_dict() for dial in self.dials]}
@@ -96,8 +114,12 @@ def join(
     dials: Sequence[DialReading],
     scale: Decimal = Decimal(1),
     min_confidence: float | None = None,
+    steady: bool | None = None,
 ) -> MeterReading:
-    """The first of `numbers` is the wheels'. With None, one step of the first dial counts 1."""
+    """The first of `numbers` is the wheels'. With None, one step of the first dial counts 1.
+
+    `steady` is whether the last wheel turns steadily, if that is known.
+    """
     line = MIN_CONFIDENCE if min_confidence is None else min_confidence
     joined, chance = join_dials([dial.value for dial in dials])
     places, tenths = len(dials), round(joined * 10 ** len(dials))
@@ -116,10 +138,8 @@ def join(
         return MeterReading(tuple(replace(number, sure=False) for number in numbers), dials=tuple(dials))
 
     wheels, (digits, decimals), turn = numbers[0], shown, joined / 10
-    offsets = [turn, max(turn - 1 + CARRY, 0) / CARRY]
-    if wheels.position is None:  # Only the nearest digit is known, and round halfway that may be either.
-        offsets = [float(past > 0.5 + slack) for past in offsets for slack in (-2 * PLAY, 3 * PLAY)]
-    last = settle(wheel_position(wheels, decimals), offsets)
+    seen, snap = wheel_position(wheels, decimals), SNAP_UNPLACED if wheels.position is None else SNAP
+    last = settle(seen, partial(_wheel_misfit, turn, steady, snap))
     confidence, sure = min(confidence, wheels.confidence), sure and wheels.sure and chance >= line
 
     def whole(steps: int, confidence: float, sure: bool) -> Number:
@@ -129,7 +149,9 @@ def join(
     best = whole(last.steps, confidence * last.chance, sure and last.chance >= line)
     rival = whole(last.rival, confidence, sure) if last.chance < 0.999 else None
     worth = Places(*(scale.scaleb(power - decimals) for power in (-places, 0, digits)))
-    return MeterReading((best, *numbers[1:]), dials=tuple(dials), places=worth, rival=rival)
+    telling = best.sure and wheels.position is not None and abs(turn - 0.5) < 0.5 - SNAP - PLAY
+    turning = seen - last.steps > turn / 2 if telling else None
+    return MeterReading((best, *numbers[1:]), dials=tuple(dials), places=worth, rival=rival, steady=turning)
 
 
 def wheel_digits(number: Number) -> tuple[int, int] | None:

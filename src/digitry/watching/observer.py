@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -36,8 +37,10 @@ from digitry.watching.votes import Ballot
 
 log = logging.getLogger(__name__)
 
-ARRIVED = 0.15
+ARRIVED = 0.1
 """A last wheel that is within this of its next digit counts as there. One at rest is seen that far off."""
+WITNESSES = 20
+"""How the last wheel turns is known while this many of the latest frames that show it agree."""
 DOUBTFUL, EMPTY = "the reading is doubtful", "there is nothing to read"
 NO_COUNT, SEVERAL = "that is no count", "there are several numbers; give a crop that holds one"
 ANNOUNCEMENTS = {
@@ -74,6 +77,7 @@ class Observer:
         self.view = View(self._crops, dials, degrees, folder)
         regions: Sequence[Crop | None] = self._crops or (None,)
         self._ballots = [(crop, Ballot()) for crop in regions if self._wheels]
+        self._steady: deque[bool] = deque(maxlen=WITNESSES)
         self._outage = False
         self.matrix = np.eye(3)
         """From the last frame to the upright picture."""
@@ -122,7 +126,11 @@ class Observer:
             return wheels
         line = self._options.get("min_confidence")
         needles = read_dials(picture, self.matrix, self._dials, line)
-        return join(wheels.numbers if wheels else None, needles, self._scale, line)
+        steady = self._steady[0] if len(set(self._steady)) == 1 else None
+        reading = join(wheels.numbers if wheels else None, needles, self._scale, line, steady)
+        if vote and reading.steady is not None:
+            self._steady.append(reading.steady)
+        return reading
 
     def _read_within(self, picture: np.ndarray, crop: Crop | None, ballot: Ballot | None) -> Reading:
         """Only the crop is cut from the frame, which saves turning all of it."""
