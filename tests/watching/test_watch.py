@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import replace
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -131,6 +132,17 @@ def test_a_counter_goes_through_a_carry_of_every_wheel(boxes):
 def test_a_watch_learns_how_the_last_wheel_turns(boxes, resting):
     frames = [water_meter(value, resting=resting) for value in (530.85, 531.55, 531.85)]
     assert sure_values(digitry.watch(frames, **boxes)) == [None, 531.55, 531.85]
+
+
+def test_sure_dials_bear_out_doubtful_wheels_unless_there_was_time_to_turn_them(boxes, monkeypatch):
+    frames = [*minutely([530.1, 530.1, 530.1, 530.11]), *minutely([530.12], 600)]
+    seen = digitry.watch(frames, counter=True, max_rate=3, **boxes)
+    assert sure_values(islice(seen, 3))[-1] == 530.1
+    monkeypatch.setattr(
+        "digitry.watching.observer.by_position", lambda number, _: replace(number, sure=False)
+    )
+    monkeypatch.setattr(Ballot, "vote", lambda _, picture, numbers: numbers)
+    assert sure_values(seen) == [530.11, None]
 
 
 def test_a_last_wheel_counts_only_once_it_has_arrived():

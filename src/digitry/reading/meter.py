@@ -99,6 +99,8 @@ class MeterReading(Reading):
     places: Places | None = None
     rival: Number | None = None
     """The value with the last wheel one off, where that fits too. It is `sure` if that is the only doubt."""
+    dials_sure: bool = False
+    """Whether the needles are sure, and agree with one another."""
     steady: bool | None = None
     """Whether the last wheel turns steadily. That shows only while the first dial is about half round."""
 
@@ -123,13 +125,16 @@ def join(
     line = MIN_CONFIDENCE if min_confidence is None else min_confidence
     joined, chance = join_dials([dial.value for dial in dials])
     places, tenths = len(dials), round(joined * 10 ** len(dials))
-    confidence, sure = chance * min(dial.confidence for dial in dials), all(dial.sure for dial in dials)
+    confidence, sure = (
+        chance * min(dial.confidence for dial in dials),
+        all(dial.sure for dial in dials) and chance >= line,
+    )
     if numbers is None:
         corners = np.array([corner for dial in dials for corner in dial.box])
         (left, top), (right, bottom) = corners.min(0).tolist(), corners.max(0).tolist()
         box = ((left, top), (right, top), (right, bottom), (left, bottom))
         name = dials[0].name if places == 1 else None
-        alone = Number("", None, round(confidence, 4), sure and chance >= line, (), box, name=name)
+        alone = Number("", None, round(confidence, 4), sure, (), box, name=name)
         worth = Places(scale.scaleb(1 - places), scale, 10 * scale)
         return MeterReading(
             (_counted(alone, tenths, places + 1, places, scale),), dials=tuple(dials), places=worth
@@ -140,7 +145,7 @@ def join(
     wheels, (digits, decimals), turn = numbers[0], shown, joined / 10
     seen, snap = wheel_position(wheels, decimals), SNAP_UNPLACED if wheels.position is None else SNAP
     last = settle(seen, partial(_wheel_misfit, turn, steady, snap))
-    confidence, sure = min(confidence, wheels.confidence), sure and wheels.sure and chance >= line
+    dials_sure, sure, confidence = sure, sure and wheels.sure, min(confidence, wheels.confidence)
 
     def whole(steps: int, confidence: float, sure: bool) -> Number:
         number, more = replace(wheels, confidence=round(confidence, 4), sure=sure), places + 1
@@ -151,7 +156,14 @@ def join(
     worth = Places(*(scale.scaleb(power - decimals) for power in (-places, 0, digits)))
     telling = best.sure and wheels.position is not None and abs(turn - 0.5) < 0.5 - SNAP - PLAY
     turning = seen - last.steps > turn / 2 if telling else None
-    return MeterReading((best, *numbers[1:]), dials=tuple(dials), places=worth, rival=rival, steady=turning)
+    return MeterReading(
+        (best, *numbers[1:]),
+        dials=tuple(dials),
+        places=worth,
+        rival=rival,
+        dials_sure=dials_sure,
+        steady=turning,
+    )
 
 
 def wheel_digits(number: Number) -> tuple[int, int] | None:
@@ -170,6 +182,10 @@ def wheel_position(number: Number, decimals: int) -> float:
 
 def by_position(number: Number, least: float) -> Number:
     """A counter as sure as its position is, since a last wheel can rest for hours between two digits."""
+    if number.position is not None and (shown := wheel_digits(number)):
+        roll = wheel_position(number, shown[1]) - float(number.value or 0) * 10 ** shown[1]
+        if abs(roll) > SNAP_UNPLACED:  # The digit and its roll contradict each other.
+            return replace(number, position=None, position_confidence=None)
     if number.position_confidence is None or number.confidence >= least:
         return number
     return replace(number, confidence=number.position_confidence, sure=number.position_confidence >= least)

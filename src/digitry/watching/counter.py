@@ -78,6 +78,10 @@ class Counter:
         """Whether `count` is where the last one was, or a little further."""
         return bool(self._history) and -count.place <= count.value - self._history[-1].value <= count.usual
 
+    def is_near(self, time: float, count: Count) -> bool:
+        """Whether, in the time gone by, the meter cannot have made more than a usual rise."""
+        return bool(self._history) and self._most(time - self._history[-1].time, count) <= count.usual
+
     def take(self, time: float, count: Count) -> Verdict:
         if self._history:
             last = self._history[-1]

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +92,9 @@ class Observer:
                 frame.time, reason="there is no picture", error=str(frame.picture), file=frame.file
             )
         observation = self._observe(frame, frame.picture)
+        reading = observation.reading
+        if observation.sure and isinstance(reading, MeterReading) and reading.steady is not None:
+            self._steady.append(reading.steady)
         if not self._outage:
             return observation
         log.info("Pictures are arriving again.")
@@ -99,11 +103,11 @@ class Observer:
 
     def _observe(self, frame: Frame, picture: np.ndarray) -> Observation:
         self.matrix, fault = self.view.place(picture)
-        reading = Reading() if fault == TOO_DARK else self._read(picture, vote=fault is None)
+        reading = (
+            Reading() if fault == TOO_DARK else self._read(picture, seconds(frame.time), vote=fault is None)
+        )
         rival = reading.rival if isinstance(reading, MeterReading) else None
         self.view.learn(seconds(frame.time), reading.sure or bool(rival and rival.sure))
-        if self.counter and not fault and rival and rival.sure:
-            reading = self._likelier(reading, rival, self.counter)
         # Of several crops, the first is the one that is followed.
         number = (
             reading.numbers[0]
@@ -119,18 +123,36 @@ class Observer:
             return replace(seen, sure=False, reason=NO_COUNT if number else SEVERAL)
         return _judged(seen, self.counter.take(seconds(frame.time), count))
 
-    def _read(self, picture: np.ndarray, vote: bool) -> Reading:
+    def _read(self, picture: np.ndarray, time: float, vote: bool) -> Reading:
         parts = [self._read_within(picture, crop, ballot if vote else None) for crop, ballot in self._ballots]
         wheels = together(tuple(parts)) if len(parts) > 1 else parts[0] if parts else None
         if wheels and not self._dials:
             return wheels
         line = self._options.get("min_confidence")
         needles = read_dials(picture, self.matrix, self._dials, line)
-        steady = self._steady[0] if len(set(self._steady)) == 1 else None
-        reading = join(wheels.numbers if wheels else None, needles, self._scale, line, steady)
-        if vote and reading.steady is not None:
-            self._steady.append(reading.steady)
-        return reading
+        joined = partial(join, wheels.numbers if wheels else None, needles, self._scale, line)
+        reading = joined()
+        if reading.sure or not reading.numbers:
+            return reading
+        if self.counter and (number := self._following(reading, self.counter, time)):
+            return replace(reading, numbers=(number, *reading.numbers[1:]))
+        return joined(self._steady[0]) if len(set(self._steady)) == 1 else reading
+
+    def _following(self, reading: MeterReading, counter: Counter, time: float) -> Number | None:
+        """Of the values that the wheels may show, the one that follows on from the count.
+
+        Wheels that are hard to read will do as well, if the meter cannot have turned far since.
+        """
+        legible = bool(reading.rival and reading.rival.sure)
+        for number in filter(None, (reading.numbers[0], reading.rival)):
+            count = count_of(number, reading, self._scale)
+            if (
+                count
+                and counter.follows(count)
+                and (legible or (reading.dials_sure and counter.is_near(time, count)))
+            ):
+                return replace(number, sure=True, confidence=min(dial.confidence for dial in reading.dials))
+        return None
 
     def _read_within(self, picture: np.ndarray, crop: Crop | None, ballot: Ballot | None) -> Reading:
         """Only the crop is cut from the frame, which saves turning all of it."""
@@ -148,16 +170,6 @@ class Observer:
             placed(word, bounds, crop.name if crop else None) for word in reading.words
         )
         return Reading(numbers, words, reading.counts if len(numbers) == len(reading.numbers) else None)
-
-    def _likelier(self, reading: Reading, rival: Number, counter: Counter) -> Reading:
-        """Where the last wheel fits two values, the count so far says which it is."""
-        both = replace(reading.numbers[0], sure=True, confidence=rival.confidence), rival
-        fitting = [
-            each
-            for each in both
-            if (count := count_of(each, reading, self._scale)) and counter.follows(count)
-        ]
-        return replace(reading, numbers=(*fitting, *reading.numbers[1:])) if len(fitting) == 1 else reading
 
     def _value(self, number: Number | None, count: Count | None) -> Value | None:
         if number is None or number.value is None:
