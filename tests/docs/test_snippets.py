@@ -77,7 +77,8 @@ class Parsed(Exception):
 def parse_only(line):
     match shlex.split(line.removesuffix("&"), comments=True):
         case ["digitry", name, *arguments]:
-            get_command(app).commands[name].make_context(name, arguments)
+            group = get_command(app)
+            group.commands[name].make_context(name, arguments, parent=group.context_class(group))
         case ["dask", name, *arguments]:
             runpy.run_module(f"distributed.cli.dask_{name}")["main"].make_context(name, arguments)
         case ["pip", "install", target] | ["pip", "install", "--no-compile", target]:

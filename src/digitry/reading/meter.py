@@ -251,7 +251,7 @@ def read_meters(
         raise DigitryError("scale: multiplies the value of dials; give them too, or use decimals")
     # Boxes are in the picture as it stands, so it must not be turned unasked.
     options["rotate"] = checked_angle(options.get("rotate") or 0)
-    options["largest"] = options.get("largest") or (has_wheels(options) and not options.get("crop"))
+    options["largest"] = has_wheels(options)
     read_many([], **options)
     readings: list[Reading] = []
     for image in images:

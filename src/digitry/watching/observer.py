@@ -53,13 +53,17 @@ ANNOUNCEMENTS = {
 
 
 class Observer:
-    """`options` are those of `read`. The references are kept in `folder`."""
+    """`options` are those of `read`. The references are kept in `folder`.
+
+    For a `counter`, set the attribute of that name before the first frame.
+    """
 
     def __init__(
         self,
         reader: Reader,
         dials: Sequence[Dial],
         scale: Decimal,
+        counter: bool,
         folder: Path | None,
         options: dict[str, Any],
     ) -> None:
@@ -70,7 +74,7 @@ class Observer:
         self._crops = [crop for crop, _ in ReadOptions(crop=self._options.pop("crop", None)).regions if crop]
         given = options.get("min_confidence")
         self._least = reader.min_confidence if given is None else given
-        if dials and not self._crops:
+        if dials or (counter and self._crops):  # A loose crop may hold the plate's print too.
             self._options["largest"] = True
         degrees = checked_angle(options.get("rotate"))
         if self._crops or dials or degrees:

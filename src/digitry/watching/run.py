@@ -87,7 +87,7 @@ def watch(
         else _drawing(Path(annotate), force or bool(folder and folder.exists()), source)
     )
     start = open_source(source, every, timeout, folder, options.get("threads"))
-    observer = Observer(reader, dials, factor, folder, options)
+    observer = Observer(reader, dials, factor, counter, folder, options)
     if reference is not None:
         observer.view.begin(load_rgb(reference))
     publisher = None
