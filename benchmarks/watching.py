@@ -14,6 +14,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 from PIL import Image, ImageDraw, ImageFont
 
 import digitry
@@ -132,6 +133,7 @@ class Month:
 
 
 def month(options) -> None:
+    held = []
     scene, frames, sure, wrong, events = (
         Month(options.days, options.resting),
         Counter(),
@@ -143,6 +145,8 @@ def month(options) -> None:
         scene, reference=meter.water_meter(scene.value), counter=True, max_rate=1.5, threads=1, **DRAWN
     ):
         frames[scene.kind] += 1
+        if seen.time % (60 * DAY) == 60 * (DAY - 1):
+            held.append(round(psutil.Process().memory_info().rss / 1e6))
         sure[scene.kind] += seen.sure
         wrong[scene.kind] += seen.sure and abs(seen.value - scene.value) > 0.001
         if options.verbose and (
@@ -157,6 +161,7 @@ def month(options) -> None:
     rows = [(kind, count, 100 * sure[kind] / count, wrong[kind]) for kind, count in frames.most_common()]
     print_table((f"{options.days} days", "Frames", "Sure, %", "Sure and off by over 0.001"), rows)
     del events[None]
+    print(f"Memory after the first day and the last: {held[0]} and {held[-1]} MB.")
     print(f"The meter went to {scene.value:.3f}. Events, and doubts of legible frames: {dict(events)}\n")
 
 
@@ -183,8 +188,6 @@ def video(_) -> None:
 
 def idle(_) -> None:
     """Six frames, ten seconds apart, from a camera on loopback. The start is left out of the CPU time."""
-    import psutil
-
     content = cv2.imencode(".jpg", cv2.resize(meter.water_meter(530.123), (640, 480))[..., ::-1])[1].tobytes()
 
     class Camera(BaseHTTPRequestHandler):

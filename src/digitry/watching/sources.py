@@ -41,7 +41,7 @@ def open_source(
         raise DigitryError(f"{name}: no such file or folder; an address starts with http:// or rtsp://")
     if path.is_dir() or is_picture(path.name):
         return lambda after: _thinned(folder_frames(path, after, own), every)
-    return lambda after: video_frames(path, every or 0, after[0] if after else None, threads)
+    return lambda after: video_frames(path, every or 0, after, threads)
 
 
 def _camera(source: Source, timeout: float) -> Connect | None:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from digitry.errors import DigitryError
-from digitry.watching.frames import Frame, Frames
+from digitry.watching.frames import After, Frame, Frames
 
 WARM_UP = 15
 """A USB camera takes about this many frames to find its exposure."""
@@ -29,8 +29,9 @@ def _opened(source: str | int, backend: int, failure: str, *settings: int) -> It
         capture.release()
 
 
-def video_frames(path: Path, every: float, after: float | None, threads: int | None) -> Frames:
-    """A file's frames with their own times: the first of each `every` seconds, from those past `after`."""
+def video_frames(path: Path, every: float, after: After, threads: int | None) -> Frames:
+    """A file's frames with their own times: the first of each `every` seconds, from where a run left off."""
+    done = after[0] if after and after[1] == str(path) else -1
     failure = f"{path}: is not a video that can be decoded, or is damaged"
     with _opened(
         str(path.resolve()), cv2.CAP_FFMPEG, failure, cv2.CAP_PROP_N_THREADS, threads or 0
@@ -39,10 +40,12 @@ def video_frames(path: Path, every: float, after: float | None, threads: int | N
         while capture.grab():
             time = round(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 3)
             slot, previous = int(time / every + 1e-9) if every else None, slot
-            if (slot is None or slot != previous) and (after is None or time > after):
+            if (slot is None or slot != previous) and time > done:
                 whole, bgr = capture.retrieve()
                 yield Frame(
-                    time, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB, bgr) if whole else DigitryError(failure)
+                    time,
+                    cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB, bgr) if whole else DigitryError(failure),
+                    str(path),
                 )
         if time is None:
             raise DigitryError(failure)
