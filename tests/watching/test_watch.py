@@ -16,6 +16,7 @@ from PIL import Image
 import digitry
 from digitry.reading.results import Number
 from digitry.synth.dials.meter import CROP, water_meter
+from digitry.watching.view import STRANGE
 from digitry.watching.votes import Ballot
 
 
@@ -57,7 +58,7 @@ def test_the_real_camera_is_read_to_five_litres_wherever_it_is_knocked(shared_da
     ("spoil", "reason"),
     [
         (lambda picture: picture // 10, "dark"),
-        (lambda picture: cv2.GaussianBlur(picture, (0, 0), 3), "blurred"),
+        (lambda picture: cv2.GaussianBlur(picture, (0, 0), 3), "is blurred"),
         (lambda picture: np.full_like(picture, 200), "something else"),
         (lambda picture: knocked(picture, 0, 110, 0), "out of the frame"),
     ],
@@ -83,7 +84,7 @@ def test_a_legible_number_on_something_else_is_unsure_until_it_is_there_to_stay(
     seen = list(digitry.watch(zip(range(0, 9999, 60), frames, strict=False), crop=CROP, counter=True))
     assert sure_values(seen) == [None, None, 5371, *[None] * 19, 24]
     assert (seen[3].reason, seen[-1].event, seen[-1].total) == (
-        "the frame shows something else",
+        STRANGE,
         "reset",
         5371,
     )

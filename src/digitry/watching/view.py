@@ -29,7 +29,10 @@ NEW_LOOK, NEW_LOOK_SECONDS = 10, 300
 """The scene has changed once so many strange frames, over so long, read well where the boxes last were."""
 FILES = ("reference.png", "reference-latest.png")
 TOO_DARK, TOO_BLURRED = "the frame is dark", "the frame is blurred"
-STRANGE, CUT_OFF = "the frame shows something else", "the display is partly out of the frame"
+STRANGE, CUT_OFF = (
+    "the frame is very blurred, or shows something else",
+    "the display is partly out of the frame",
+)
 
 
 class Placed(NamedTuple):
