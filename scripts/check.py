@@ -18,6 +18,8 @@ PROGRAMS = {
     "curl": "curl",  # The docs use these two.
     "jq": "jq",
     "localc": "libreoffice-calc",  # Workbooks are opened in it.
+    "mosquitto": "mosquitto",  # MQTT is tested with these two.
+    "openssl": "openssl",
 }
 """Each with its Debian package."""
 

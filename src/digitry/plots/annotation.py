@@ -44,8 +44,10 @@ def annotate(image: Picture, result: Reading | Table | list[Table], *, rotate: f
                 [*outline, *outline[:2]], UNSURE if table.doubts else SURE, max(2, round(3 * unit)), "curve"
             )
     labels = []
-    for item in sorted(items, key=lambda item: (not item.sure, bool(item.text))):
-        corners = _corners(item.box, zoom, 0 if in_cells else 0.18)
+    for item in sorted(
+        [*items, *getattr(result, "dials", ())], key=lambda own: (not own.sure, bool(own.text))
+    ):
+        corners = _corners(item.box, zoom, 0 if in_cells or not getattr(item, "characters", ()) else 0.18)
         colour = UNSURE if not item.sure else SURE if item.text else EMPTY
         draw.line(
             [*corners, *corners[:2]],

@@ -53,6 +53,10 @@ def _restore(stored: StoredModel) -> Any:
         from digitry.reading.tables.layout import LayoutModel
 
         return LayoutModel.restore(stored)
+    if stored.kind == "dial":
+        from digitry.reading.dial import DialReader
+
+        return DialReader.restore(stored)
     from digitry.nets import restore
 
     return restore(stored)

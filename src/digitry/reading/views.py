@@ -135,8 +135,8 @@ def examine(
 ) -> Generator[list[Window], list[Look], list[Look]]:
     """Yield windows, be sent a look through each, and in the end return the looks that get a vote.
 
-    A picture that the detector has `framed` needs no search, and one that it doubts is worth one look. This is
-    a generator, so that the views of many pictures can go through the network at once.
+    A picture that the detector has `framed` needs no search, and one that it doubts is worth one look. This
+    is a generator, so that the views of many pictures can go through the network at once.
     """
     (look,) = yield [Window.whole(grey.shape)._replace(stretch=stretch)]
     hopeless = look.clarity < HOPELESS or not look.best[0].strip(LETTERS + UNREAD + _SMALL)
