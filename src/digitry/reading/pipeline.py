@@ -16,6 +16,7 @@ from digitry.reading.orientation import LEVEL
 from digitry.reading.recognise import Line, recognise
 from digitry.reading.rectify import Patch, rectify
 from digitry.reading.spots import MAYBE_NUMERIC, Spot
+from digitry.reading.views import HOPELESS
 
 ONE_LINE, SMALL = 40, 160
 """A picture of up to the first height in pixels is one line. Up to the second, it may be."""
@@ -88,7 +89,9 @@ class Pipeline:
         self._count([line for line in lines if self._begins_as_number(line.patch.spot, words)])
         spelt = [line for line in lines if not line.numbers or _has_letters(line, words)]
         if spelt:
-            looks = recognise(self.load_words(), [line.patch for line in spelt], self.threads)
+            looks = recognise(
+                self.load_words(), [line.patch for line in spelt], self.threads, glance=not words
+            )
             for line, own in zip(spelt, looks, strict=True):
                 line.words = own
         self._count([line for line in spelt if not line.numbers and self._may_be_number(line, words)])
@@ -116,7 +119,8 @@ def _has_letters(line: Line, words: bool) -> bool:
     texts = "".join(look.best[0] for look in line.numbers)
     if words:
         return LETTERS in texts or UNREAD in texts or line.numbers[0].clarity < CLEAR or len(texts) < 3
-    return LETTERS in texts and any(map(str.isalnum, texts))
+    promising = not line.patch.spot or max(look.clarity for look in line.numbers) > HOPELESS
+    return LETTERS in texts and any(map(str.isalnum, texts)) and promising
 
 
 def _fills(crop: Line) -> bool:

@@ -13,7 +13,7 @@ from digitry.reading.line_model import LineModel
 from digitry.reading.rectify import Patch
 from digitry.reading.results import Box
 from digitry.reading.spelling import have_rolled, pass_over_captions, spellings_of, wordings_of
-from digitry.reading.views import Look, examine
+from digitry.reading.views import Effort, Look, examine
 
 WIDEST = 2048
 """The most columns of a view."""
@@ -47,16 +47,18 @@ class Line:
         return Line(self.patch, parts)
 
 
-def recognise(model: LineModel, patches: Sequence[Patch], threads: int | None = None) -> list[list[Look]]:
-    """For each patch, the looks that get a vote. Each round takes the views of many patches together."""
+def recognise(
+    model: LineModel, patches: Sequence[Patch], threads: int | None = None, glance: bool = False
+) -> list[list[Look]]:
+    """For each patch, the looks that get a vote. Each round takes the views of many patches together.
+
+    With `glance`, what the detector has found gets one look.
+    """
     final: list[list[Look]] = [[] for _ in patches]
     for first in range(0, len(patches), BATCH):
         own = enumerate(patches[first : first + BATCH], first)
         courses = {
-            number: examine(
-                patch.grey, model.STRETCH, patch.framed, not patch.spot or patch.spot.score > WORTH_MORE
-            )
-            for number, patch in own
+            number: examine(patch.grey, model.STRETCH, _effort(patch, glance)) for number, patch in own
         }
         wanted = {number: next(course) for number, course in courses.items()}
         while wanted:
@@ -72,6 +74,12 @@ def recognise(model: LineModel, patches: Sequence[Patch], threads: int | None = 
                 except StopIteration as end:
                     final[number] = end.value
     return final
+
+
+def _effort(patch: Patch, glance: bool) -> Effort:
+    if patch.spot and (glance or patch.spot.score < WORTH_MORE):
+        return Effort.GLANCE
+    return Effort.FRAMED if patch.framed else Effort.FULL
 
 
 def _look(model: LineModel, requests: Sequence[tuple[np.ndarray, Window]], threads: int | None) -> list[Look]:

@@ -13,8 +13,9 @@ from digitry.reading.spots import MAYBE_NUMERIC, Spot, pairs
 
 ROWS, HEIGHTS, MARGIN = 40, 1.42, 0.45
 """A patch has this many rows for this many heights of its writing, and this margin at each end."""
-DISPLAY_ROWS = 54
-"""A display's patch has more rows, since its digits may be too faint for the detector to measure."""
+ROOMY_ROWS, PROMINENT = 54, 2
+"""The reader frames displays and this many of the largest numbers for itself, in a patch of more rows. Their
+digits may be too faint or too odd for the detector to measure."""
 UNIT_GAP, UNIT_LENGTH = 1.1, 4.5
 """A word that is this near to a number and no longer than this, in heights, may be its unit."""
 
@@ -50,12 +51,21 @@ def rectify(detection: Detection, everything: bool) -> list[Patch]:
     beside = (near.drop < IN_LINE) & (near.ratio > ALIKE) & (near.gap < UNIT_GAP)
     for own, other in ((near.first, near.second), (near.second, near.first)):
         wanted[other[beside & numeric[own] & short[other]]] = True
-    return [cut_patch(detection.levels, spots[number]) for number in np.flatnonzero(wanted)]
+    sizes = [
+        spot.height * min(spot.length / spot.height, 3) * spot.score**16 * spot.numeric for spot in spots
+    ]
+    largest = np.argsort(sizes)[-PROMINENT:].tolist()
+    return [
+        cut_patch(detection.levels, spots[n], roomy=n in largest or spots[n].displayed > 0.5)
+        for n in np.flatnonzero(wanted).tolist()
+    ]
 
 
-def cut_patch(levels: Sequence[np.ndarray], spot: Spot, before: float = 0.0, after: float = 0.0) -> Patch:
+def cut_patch(
+    levels: Sequence[np.ndarray], spot: Spot, before: float = 0.0, after: float = 0.0, roomy: bool = False
+) -> Patch:
     """A level picture of a spot, from a `pyramid`, with further margins in heights."""
-    size, rows = spot.height * HEIGHTS / ROWS, DISPLAY_ROWS if spot.displayed > 0.5 else ROWS
+    size, rows = spot.height * HEIGHTS / ROWS, ROOMY_ROWS if roomy else ROWS
     origin, step = (
         complex(spot.corners(MARGIN + before, (HEIGHTS * rows / ROWS - 1) / 2)[0]),
         spot.direction * size,

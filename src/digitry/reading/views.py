@@ -3,13 +3,14 @@
 import re
 from collections.abc import Generator
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
 import numpy as np
 
-from digitry.imaging.lines import BREAK, HEIGHT, LETTERS, RAISED, SIGNS, STRIDE, UNREAD, Window, find_writing
+from digitry.imaging.lines import BREAK, HEIGHT, LETTERS, RAISED, SIGNS, STRIDE, Window, find_writing
 from digitry.reading.spelling import Spelling
 
 PLAIN, DECISIVE = 0.85, 1.4
@@ -130,19 +131,37 @@ class Look:
         return Window(left, right, middle, height, tilt * (abs(tilt) > 0.015), natural * stretch, old.inverse)
 
 
+class Effort(Enum):
+    """How many looks a picture is worth."""
+
+    GLANCE = "one"
+    FRAMED = "its writing fills it, so only other framings of a promising first look"
+    FULL = "as many as it takes, the search for its writing included"
+
+
 def examine(
-    grey: np.ndarray, stretch: float, framed: bool, patient: bool
+    grey: np.ndarray, stretch: float, effort: Effort
 ) -> Generator[list[Window], list[Look], list[Look]]:
     """Yield windows, be sent a look through each, and in the end return the looks that get a vote.
 
-    A picture that the detector has `framed` needs no search, and one that it doubts is worth one look. This
-    is a generator, so that the views of many pictures can go through the network at once.
+    Written as a generator, so that the views of many pictures can go through the network at once.
     """
     (look,) = yield [Window.whole(grey.shape)._replace(stretch=stretch)]
-    hopeless = look.clarity < HOPELESS or not look.best[0].strip(LETTERS + UNREAD + _SMALL)
-    if not patient or (framed and hopeless):
+    if effort is Effort.FULL:
+        look = yield from _frame(grey, look, stretch)
+    elif effort is Effort.GLANCE or look.clarity < HOPELESS or not any(map(str.isalnum, look.best[0])):
         return [look]
-    if not framed and (look.height < TINY or look.certainty < LOST or not look.best[0]):
+    looks = [look]
+    for rows, wider in VARIATIONS if look.digits else ():
+        if _lead(looks) >= (DECISIVE if looks[1:] else PLAIN):
+            break
+        looks += yield [look.closer(grey.shape, rows, wider * stretch, pad=0.2)]
+    return looks
+
+
+def _frame(grey: np.ndarray, look: Look, stretch: float) -> Generator[list[Window], list[Look], Look]:
+    """From a first look to one in which the writing is level, of a good size and in its right tone."""
+    if look.height < TINY or look.certainty < LOST or not look.best[0]:
         look = yield from _search(grey, look)
     rescued = not look.digits or look.certainty < (DOUBTFUL if look.window.columns > 4 * HEIGHT else LOST)
     if rescued:
@@ -152,12 +171,7 @@ def examine(
             (look,) = yield [look.closer(grey.shape, stretch=stretch)]
     if not rescued and look.certainty < DOUBTFUL:
         look = yield from _rescue(look)
-    looks = [look]
-    for rows, wider in VARIATIONS if look.digits else ():
-        if _lead(looks) >= (DECISIVE if looks[1:] else PLAIN):
-            break
-        looks += yield [look.closer(grey.shape, rows, wider * stretch, pad=0.2)]
-    return looks
+    return look
 
 
 def _lead(looks: list[Look]) -> float:
