@@ -99,7 +99,7 @@ def test_a_number_that_fills_a_large_picture_is_read(sheet):
 
 def test_the_detector_finds_the_rules_of_a_page(tabulate):
     grey = np.asarray(tabulate([["12", "34"], ["56", "78"]]))
-    rules = detect.detect(detector.shipped_detector(), grey, rules=True).rules
+    rules = digitry.load("numbers").pipeline().detect(grey, rules=True).rules
     level = sorted(rule.imag.mean() for rule in rules if np.ptp(rule.real) > 150)
     upright = sorted(rule.real.mean() for rule in rules if np.ptp(rule.imag) > 70)
     assert (level, upright) == (pytest.approx([70, 118, 166], abs=3), pytest.approx([50, 160, 270], abs=3))

@@ -48,7 +48,6 @@ def test_ideal_outputs_give_back_the_word(degrees):
     (word,) = gather(x + 1j * y, outputs, 1)
     assert (word.centre, word.length, word.height) == pytest.approx((90 + 60j, 80, 14), abs=0.5)
     assert np.angle(word.direction, deg=True) == pytest.approx(degrees, abs=0.5)
-    assert (word.heading / word.direction).real > 0.9
 
 
 def test_ideal_outputs_give_back_the_rule():

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from digitry.imaging.load import Picture, load_colours
 from digitry.reading.crops import checked_angle, turn
-from digitry.reading.results import Box, Number, Reading
+from digitry.reading.results import Box, Number, Reading, Word
 from digitry.reading.tables.results import DOUBT, Cell, Table
 
 # Blue and orange, which every kind of colour vision tells apart.
@@ -35,7 +35,9 @@ def annotate(image: Picture, result: Reading | Table | list[Table], *, rotate: f
         picture = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.BICUBIC)
     draw, unit = ImageDraw.Draw(picture), math.sqrt(picture.width * picture.height) / 700
     in_cells = not isinstance(result, Reading)
-    items: list[Cell | Number] = list(result.numbers) if isinstance(result, Reading) else []
+    items: list[Cell | Number | Word] = (
+        [*(result.words or result.numbers)] if isinstance(result, Reading) else []
+    )
     for table in [] if isinstance(result, Reading) else [result] if isinstance(result, Table) else result:
         items += table.uncovered()
         if table.box:

@@ -140,5 +140,6 @@ def _box(patch: Patch, first: Glyph, last: Glyph) -> Box:
     (width, height), origin, step, box = patch.size, patch.origin, patch.step, []
     for corner in first.corners[0], last.corners[1], last.corners[2], first.corners[3]:
         point = origin + corner * step
-        box.append((min(max(round(point.real), 0), width), min(max(round(point.imag), 0), height)))
+        x, y = round(point.real), round(point.imag)
+        box.append((0 if x < 0 else width if x > width else x, 0 if y < 0 else height if y > height else y))
     return tuple(box)

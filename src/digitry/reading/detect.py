@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,7 +14,7 @@ from digitry.imaging.shrinking import halved
 from digitry.reading.crops import turn
 from digitry.reading.detector import Detector
 from digitry.reading.detector_io import CELL, HEIGHT, OUTPUTS, RULES, USUAL_HEIGHT, WORD
-from digitry.reading.orientation import LEVEL, oriented, page_direction
+from digitry.reading.orientation import LEVEL, aligned, oriented, page_direction
 from digitry.reading.phrases import distinct, join_phrases
 from digitry.reading.rules import ON_A_RULE, trace_rules
 from digitry.reading.spots import Spot, gather
@@ -58,16 +58,19 @@ class Detection:
 def detect(
     detector: Detector,
     grey: np.ndarray,
+    legibility: Callable[[Sequence[np.ndarray], Sequence[Spot]], list[float]],
     *,
     settled: bool = False,
     rules: bool = False,
     threads: int | None = None,
 ) -> Detection:
-    """`settled` says that the picture is the right way up. The detector sees upright writing best, so a
-    picture that is far from that is searched as a turned copy.
+    """`legibility` judges spots in a `pyramid`, unless it is `settled` that the picture is the right way up.
+
+    The detector sees upright writing best, so a picture that is far from that is searched as a turned copy.
     """
     search = first = _Search(detector, grey, rules, threads)
-    direction, evidence = page_direction(search.words, settled)
+    judge = partial(legibility, first.levels)
+    direction, doubt = page_direction(search.words, settled, judge)
     degrees = math.degrees(cmath.phase(direction))
     if abs(degrees - 90 * round(degrees / 90)) < SLIGHT_TILT or sum(grey.shape) > LARGEST_TURNED:
         degrees = 90 * round(degrees / 90)
@@ -76,11 +79,10 @@ def detect(
         upright = turn(grey, -degrees % 360)
         origin = (complex(*grey.shape[::-1]) - complex(*upright.shape[::-1]) * step) / 2
         search = _Search(detector, upright, rules, threads)
-    words = [oriented(word, direction / step, evidence) for word in search.words]
-    spots = [spot.moved(origin, step) for spot in join_phrases(words, search.ruled)]
+    phrases = join_phrases([aligned(word, direction / step) for word in search.words], search.ruled)
+    spots = [spot.moved(origin, step) for spot in phrases if not settled or spot.direction.real > LEVEL]
     lines = [origin + points * step for points in search.rules()] if rules else []
-    spots = [spot for spot in spots if not settled or spot.direction.real > LEVEL]
-    return Detection(first.levels, spots, lines, direction, 0.5 - 0.5 * math.tanh(evidence / 2))
+    return Detection(first.levels, oriented(spots, direction, doubt, judge), lines, direction, doubt)
 
 
 def pyramid(grey: np.ndarray) -> list[np.ndarray]:

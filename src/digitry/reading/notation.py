@@ -88,7 +88,7 @@ def parse(written: str, figures: str = "") -> Notation | None:
         and not doubtful
         and any(map(str.isalpha, before))
         and before[-1] not in ".:=#º"
-        and before not in "xX"
+        and (before not in "xX" or parts["sign"])
     ):
         return None
     if (ending := after.translate(_PRIMES)) in UNITS and not unit:

@@ -1,7 +1,7 @@
-"""Which way the writing of a page runs, from what the detector says of each word."""
+"""Which way a page runs. The detector gives its axis, and the readers say which end comes first."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,12 +10,17 @@ from digitry.reading.spots import Spot
 
 LEVEL = math.cos(math.radians(55))
 """The cosine of the greatest tilt at which writing counts as running along the page."""
-UPRIGHT = 3.0
+UPRIGHT = 4.0
 """The logit, before looking, that level writing is the right way up. Turning takes more evidence."""
-SETTLED = 30.0
-"""The same once the user has said so, and the most that a page's evidence can come to."""
-CHARACTERS_A_VIEW = 2.0
-"""The detector judges about this many heights of a word at a time, so a longer one is more evidence."""
+PLAIN = 7.0
+"""The logit at which no more is asked."""
+SAMPLE, ROUNDS = 3, 4
+"""This many words are read both ways at a time, up to this many times."""
+SHORTEST = 2.0
+"""In heights. A shorter word says little about its own tilt, or about which way it reads."""
+
+Legibility = Callable[[Sequence[Spot]], list[float]]
+"""For each spot, about how many characters can be read clearly in its direction."""
 
 
 def main_axis(spots: Sequence[Spot]) -> complex:
@@ -29,32 +34,44 @@ def main_axis(spots: Sequence[Spot]) -> complex:
     return complex(np.sqrt(axis / abs(axis)))
 
 
-def _evidence(spot: Spot, direction: complex) -> float:
-    """The logit that a word reads nearer to `direction` than to the opposite one."""
-    views = max(spot.length / spot.height / CHARACTERS_A_VIEW, 0.5) * spot.score**8
-    return (spot.heading / spot.facing(direction).direction).real * views
+def _evidence(spots: Sequence[Spot], legibility: Legibility) -> list[float]:
+    """For each spot, the logit that it reads in its direction and not the opposite one."""
+    both = legibility([*spots, *(spot.facing(-spot.direction) for spot in spots)])
+    return [ahead - back for ahead, back in zip(both[: len(spots)], both[len(spots) :], strict=True)]
 
 
-def page_direction(spots: Sequence[Spot], settled: bool) -> tuple[complex, float]:
-    """The way that the page reads, and the logit of that. If `settled`, it is about level."""
+def page_direction(spots: Sequence[Spot], settled: bool, legibility: Legibility) -> tuple[complex, float]:
+    """The way that the page reads, and the probability that it is the opposite. If `settled`, it is level."""
     spots = [spot for spot in spots if not settled or abs(spot.direction.real) > LEVEL]
     axis = main_axis(spots) if spots else 1
-    if settled:
-        return axis, SETTLED
-    along = [spot for spot in spots if abs((spot.direction / axis).real) > LEVEL]
-    evidence = UPRIGHT * axis.real + sum(_evidence(spot, axis) for spot in along)
-    return (axis if evidence >= 0 else -axis), min(abs(evidence), SETTLED)
+    if settled or not spots:
+        return axis, 0.0
+    along = [aligned(spot, axis) for spot in spots if abs((spot.direction / axis).real) > LEVEL]
+    along.sort(key=lambda spot: -spot.weight)
+    evidence = UPRIGHT * (axis.real > LEVEL)
+    for first in range(0, min(len(along), SAMPLE * ROUNDS), SAMPLE):
+        if abs(evidence := evidence + sum(_evidence(along[first : first + SAMPLE], legibility))) > PLAIN:
+            break
+    return (axis if evidence >= 0 else -axis), logistic(-abs(evidence))
 
 
-def oriented(spot: Spot, direction: complex, evidence: float) -> Spot:
-    """A word of a page that reads in `direction`. One that runs across the page must speak for itself."""
+def aligned(spot: Spot, direction: complex) -> Spot:
+    """A word of a page that reads in `direction`. A short one takes on some or all of the page's tilt."""
     spot = spot.facing(direction)
-    # A character or two say little about their tilt, so they take on some or all of the page's.
-    own = min(max(spot.length / spot.height - 1, 0.0) / 1.5, 1.0)
+    own = min(max(spot.length / spot.height - 1, 0.0) / (SHORTEST - 0.5), 1.0)
     blend = own * spot.direction + (1 - own) * direction
-    spot = spot._replace(direction=blend / abs(blend))
-    if (spot.direction / direction).real < LEVEL:
-        evidence = _evidence(spot, spot.direction)
-    return spot._replace(
-        direction=spot.direction * math.copysign(1, evidence), upside_down=logistic(-abs(evidence))
-    )
+    return spot._replace(direction=blend / abs(blend))
+
+
+def oriented(spots: Sequence[Spot], direction: complex, doubt: float, legibility: Legibility) -> list[Spot]:
+    """Each with its page's `doubt`. One that runs across the page must speak for itself."""
+    along = [spot._replace(upside_down=doubt) for spot in spots if (spot.direction / direction).real >= LEVEL]
+    across = [
+        spot
+        for spot in spots
+        if (spot.direction / direction).real < LEVEL and spot.length > SHORTEST * spot.height
+    ]
+    return along + [
+        spot._replace(direction=spot.direction * math.copysign(1, own), upside_down=logistic(-abs(own)))
+        for spot, own in zip(across, _evidence(across, legibility), strict=True)
+    ]

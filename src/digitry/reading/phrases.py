@@ -12,6 +12,8 @@ LONGEST = 14
 """In heights. On a curled page, a longer phrase would leave its straight box."""
 IN_LINE, ALIKE = 0.35, 0.6
 """Two words of a line are less than the first apart up or down, in heights, and of heights this alike."""
+CERTAIN = 0.98
+"""The score from which a word overrules those that lie within it, or around it."""
 COVERED = 0.7
 """A word that has this share of its length under better ones is the same word again."""
 
@@ -28,6 +30,12 @@ def distinct(spots: list[Spot]) -> list[Spot]:
     )
     losers = np.where(merit[near.first] > merit[near.second], near.second, near.first)
     np.add.at(covered, losers, overlap * ((near.drop < IN_LINE) & (near.ratio > ALIKE)))
+    # From close by, a stroke of a large word is like a small one. From afar, so is a whole paragraph.
+    nested = (near.ratio < ALIKE) & (near.drop < 0.5) & (overlap >= COVERED * lengths[near.second])
+    nested &= heights[near.first] > heights[near.second]
+    large, small = near.first[nested], near.second[nested]
+    covered[small[scores[large] > np.maximum(scores[small], CERTAIN)]] = np.inf
+    covered[np.bincount(large, scores[small] > np.maximum(scores[large], CERTAIN), len(spots)) > 1] = np.inf
     return [
         spot for spot, gone in zip(spots, (covered >= COVERED * lengths).tolist(), strict=True) if not gone
     ]

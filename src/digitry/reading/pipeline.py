@@ -14,7 +14,7 @@ from digitry.reading.frames import DIGITS
 from digitry.reading.line_model import LineModel
 from digitry.reading.orientation import LEVEL
 from digitry.reading.recognise import Line, recognise
-from digitry.reading.rectify import Patch, rectify
+from digitry.reading.rectify import Patch, cut_patch, rectify
 from digitry.reading.spots import MAYBE_NUMERIC, Spot
 from digitry.reading.views import HOPELESS
 
@@ -64,19 +64,27 @@ class Pipeline:
     def _page(self, grey: np.ndarray, crop: Line | None, settled: bool, words: bool) -> Page:
         if crop and (len(grey) <= ONE_LINE or _fills(crop)):
             return Page([crop])
-        detection = detect(self.load_detector(), grey, settled=settled, threads=self.threads)
+        detection = self.detect(grey, settled=settled)
         if crop and _is_one_line(detection):
             return Page([crop])
-        return self.read(detection, words)
+        return Page(self.lines(rectify(detection, words or not self._latin), words), detection)
 
-    def page(self, grey: np.ndarray, *, settled: bool = False) -> Page:
-        """All the writing of a picture that is known to be a page, with its rules."""
-        return self.read(
-            detect(self.load_detector(), grey, settled=settled, rules=True, threads=self.threads), True
+    def detect(self, grey: np.ndarray, *, settled: bool = False, rules: bool = False) -> Detection:
+        return detect(
+            self.load_detector(), grey, self._legibility, settled=settled, rules=rules, threads=self.threads
         )
 
-    def read(self, detection: Detection, words: bool) -> Page:
-        return Page(self.lines(rectify(detection, words or not self._latin), words), detection)
+    def _legibility(self, levels: Sequence[np.ndarray], spots: Sequence[Spot]) -> list[float]:
+        scores = [0.0] * len(spots)
+        for numeric in {spot.numeric > 0.5 or not self._latin for spot in spots}:
+            own = [n for n, spot in enumerate(spots) if numeric == (spot.numeric > 0.5 or not self._latin)]
+            model, patches = (
+                self.numbers if numeric else self.load_words(),
+                [cut_patch(levels, spots[n]) for n in own],
+            )
+            for n, (look,) in zip(own, recognise(model, patches, self.threads, glance=True), strict=True):
+                scores[n] = sum(map(str.isalnum, look.best[0])) * look.certainty
+        return scores
 
     @property
     def _latin(self) -> bool:

@@ -14,7 +14,7 @@ from digitry.reading.spots import MAYBE_NUMERIC, Spot, pairs
 ROWS, HEIGHTS, MARGIN = 40, 1.42, 0.45
 """A patch has this many rows for this many heights of its writing, and this margin at each end."""
 ROOMY_ROWS, PROMINENT = 54, 2
-"""The reader frames displays and this many of the largest numbers for itself, in a patch of more rows. Their
+"""The reader frames displays and this many of the largest numbers for itself, in a larger patch. Their
 digits may be too faint or too odd for the detector to measure."""
 UNIT_GAP, UNIT_LENGTH = 1.1, 4.5
 """A word that is this near to a number and no longer than this, in heights, may be its unit."""

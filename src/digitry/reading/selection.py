@@ -70,6 +70,8 @@ def _as_expected(decoder: Decoder, line: Line, words: list[Word], expectation: E
             decoder.decode_as(line.within(word.box, decoder.numbers.layout), expectation) for word in numbers
         )
         return others + [part for part in parts if part]
+    if whole and not numbers:  # A pattern has made a number of a code.
+        others = [word for word in others if not any(map(str.isdecimal, word.text))]
     return [*others, whole] if whole else others
 
 

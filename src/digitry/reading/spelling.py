@@ -27,6 +27,7 @@ THOUSANDS = 2.0
 """Across a space between thousands, digits are up to this many times as far apart as elsewhere."""
 
 _GROUPS = re.compile(r"[^\d]*[1-9]\d?\d?( \d\d\d)+([.,]\d+)?[^\d]*")
+_TIDY = re.compile(r"-?\w+(?:[-.,:/]\w+)*")
 _IDLE = re.compile(r"[.,:]+(?=$| )|(?<![^ ])(?:[:/]+|[.,](?=[-+.,]))|(?<=[.,])[.,]+")
 _SPARE_SPACE = re.compile(r"^ +| +$|(?<= ) +")
 _WITHIN = re.compile(
@@ -57,7 +58,7 @@ def spell(
 
 def tidy(text: str, frames: Sequence[int]) -> tuple[str, tuple[int, ...]]:
     """Close the spaces within a number, such as those between thousands, and drop what says nothing."""
-    if text.isalnum():
+    if _TIDY.fullmatch(text):
         return text, tuple(frames)
     text, frames = _kept(*_kept(text, frames, _IDLE), _SPARE_SPACE)
     if BREAK in text and _GROUPS.fullmatch(text):
@@ -116,11 +117,11 @@ def have_rolled(chances: np.ndarray, rolls: np.ndarray, layout: Layout) -> list[
 
 
 def pass_over_captions(chances: np.ndarray, wheels: np.ndarray, layout: Layout) -> None:
-    """Wheels have no letters or marks, so in a view of a counter those count as blank."""
+    """Wheels have no letters, marks or spaces, so in a view of a counter those count as blank."""
     if layout.has_traits:
         digits = chances.take(layout.digit_classes, axis=-1).sum(axis=-1)
         for view in np.flatnonzero((digits * (wheels - 0.5)).sum(axis=1) > 1):
-            marks = chances[view, :, len(layout.alphabet) + 1 : -1]
+            marks = chances[view, :, len(layout.alphabet) + 1 :]
             chances[view, :, BLANK] += marks.sum(axis=1)
             marks[:] = 0
 

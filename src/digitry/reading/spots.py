@@ -15,7 +15,6 @@ from digitry.reading.detector_io import (
     DIGIT,
     DISPLAY,
     HAND,
-    HEADING,
     HEIGHT,
     INSET,
     OFFSET,
@@ -45,8 +44,6 @@ class Spot(NamedTuple):
     numeric: float
     handwritten: float
     displayed: float
-    heading: complex
-    """Its product with a direction is the logit that it reads that way, and not the opposite one."""
     upside_down: float = 0.0
     """The probability that it reads against `direction`, all things considered."""
 
@@ -66,9 +63,7 @@ class Spot(NamedTuple):
 
     def moved(self, origin: complex, turn: complex) -> "Spot":
         """With each point z at `origin + z * turn`."""
-        return self._replace(
-            centre=origin + self.centre * turn, direction=self.direction * turn, heading=self.heading * turn
-        )
+        return self._replace(centre=origin + self.centre * turn, direction=self.direction * turn)
 
 
 def gather(places: np.ndarray, outputs: np.ndarray, scale: float) -> list[Spot]:
@@ -111,7 +106,6 @@ def gather(places: np.ndarray, outputs: np.ndarray, scale: float) -> list[Spot]:
         heights * scale,
         scores,
         *kinds,
-        mean(pair(HEADING)),
     )
     return [
         Spot(*row)

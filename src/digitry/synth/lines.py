@@ -57,11 +57,12 @@ class LineMaker:
     WIDTH: ClassVar[int]
     """The mean of its views, in columns."""
 
-    def __init__(self, alphabet: str, faces: Faces, without: Sequence[str] = ()) -> None:
+    def __init__(self, alphabet: str, faces: Faces, shares: Mapping[str, float] | None = None) -> None:
+        """`shares` replace those of some of the kinds."""
         self.faces, self.foreign = faces, Foreign(alphabet, faces.foreign or sorted(set(faces.printed)))
-        without = [*without, "foreign" * (not self.foreign)]
-        kinds = ((name, kind) for name, kind in self.KINDS.items() if name not in without)
-        self._kinds = [name for name, kind in kinds for _ in range(round(400 * kind.share))]
+        shares = {name: kind.share for name, kind in self.KINDS.items()} | dict(shares or {})
+        shares["foreign"] *= bool(self.foreign)
+        self._kinds = [name for name, share in shares.items() for _ in range(round(400 * share))]
 
     def draw(self, kind: str, rng: Generator) -> Drawing:
         """A new line of one of the `KINDS`."""
@@ -120,14 +121,16 @@ class NumberLines(LineMaker):
         "letters": Kind(0.035, TYPE, height=(17, 27), stretch=(0.55, 1.15), softest=1.2),
         "foreign": replace(_PRINT, share=0.01, height=(16, 26)),
         "nothing": Kind(0.0125, (*PAPER, *GLASS)),
+        # Drills for the end of a long training. The other kinds have a few of these among them.
+        "struck": replace(_PRINT, share=0, height=(17, 27), clean=0.5),
+        "eights": replace(_DISPLAY, share=0, faintest=0.3, inverted=0.5, clean=0.4),
     }
 
-    def __init__(self, alphabet: str, faces: Faces) -> None:
+    def __init__(self, alphabet: str, faces: Faces, shares: Mapping[str, float] | None = None) -> None:
         self.texts = Texts(alphabet)
-        without = ["display", "unlit"] * (not can_display(self.texts)) + ["counter"] * (
-            self.texts.digits != DIGITS
-        )
-        super().__init__(alphabet, faces, without)
+        lacking = [] if can_display(self.texts) else ["display", "unlit", "eights"]
+        lacking += ["counter", "eights"] * (self.texts.digits != DIGITS)
+        super().__init__(alphabet, faces, dict(shares or {}) | dict.fromkeys(lacking, 0.0))
 
     def draw(self, kind: str, rng: Generator) -> Drawing:
         texts, alone, font = self.texts, rng.random() < _ALONE, pick(rng, self.faces.printed)
@@ -137,6 +140,15 @@ class NumberLines(LineMaker):
                 return display_line(digit if alone else display_text(texts, rng), font, rng)
             case "unlit":
                 return display_line(unlit_text(rng), font, rng, housed=False)
+            case "eights":
+                return display_line(
+                    read_as_written("8" * pick(rng, (3, 4, 4, 5, 6))), font, rng, housed=False
+                )
+            case "struck":
+                drawing = plain_line(read_as_written(texts.number(rng, 5)), font, rng)
+                if drawing.marks:
+                    flaws.strike(drawing, rng)
+                return drawing
             case "counter":
                 return counter_line(texts, font, rng, alone)
             case "nothing":

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from digitry.imaging.lines import UNREAD
-from digitry.reading.detect import Detection, detect
+from digitry.reading.detect import Detection
 from digitry.reading.orientation import LEVEL
 from digitry.reading.patterns import Expectation
 from digitry.reading.pipeline import Pipeline
@@ -41,7 +41,7 @@ LEADER = re.compile(rf"(?: ?[.·,{UNREAD}]){{2,}}$")
 
 def scanned_tables(grey: np.ndarray, pipeline: Pipeline, settled: bool) -> list[Draft]:
     """`settled` says that the picture is the right way up."""
-    detection = detect(pipeline.load_detector(), grey, settled=settled, threads=pipeline.threads)
+    detection = pipeline.detect(grey, settled=settled)
     detection = replace(detection, spots=(spots := _writing(detection)))
     corners = np.array([spot.corners() for spot in spots], complex).reshape(-1, 4)
     page = survey(grey, corners, np.array([spot.numeric > 0.5 for spot in spots], bool), detection.direction)
