@@ -8,7 +8,8 @@ import pytest
 
 import digitry
 from digitry.errors import DigitryError
-from digitry.reading.detector import Detector, Search
+from digitry.reading.detect import detect
+from digitry.reading.detector import Detector
 from digitry.store.model_file import read_model, write_model
 
 RELEASED = Path(__file__).parent / "released"
@@ -83,7 +84,7 @@ def use(model, printed):
     elif isinstance(model, digitry.NumberReader):
         assert 0 <= model.read(printed("101"), single=True).confidence <= 1
     elif isinstance(model, Detector):
-        Search(model, [np.asarray(printed("101"))]).words()
+        detect(model, np.asarray(printed("101")), lambda levels, spots: [0.0] * len(spots))
     else:
         answer = getattr(model, "probabilities", None) or getattr(model, "transform", None) or model.predict
         answer(np.ones(4) if hasattr(model, "act") else np.eye(3, 16))
