@@ -41,5 +41,14 @@ def test_any_crop_lies_within_the_picture_or_is_refused(text):
         assert 0 <= left < right <= 80 and 0 <= top < bottom <= 50
 
 
+def test_decimals_are_put_only_into_plain_digits():
+    assert [Expectation(decimals=1).accept(text) for text in ("-", "<5", "10^6", "45")] == [
+        None,
+        None,
+        None,
+        "4.5",
+    ]
+
+
 def test_a_pattern_that_would_make_a_regular_expression_backtrack_for_ever_is_judged():
     assert not Pattern("*" * 50 + "1?" * 24 + ":").matches("1" * 200)

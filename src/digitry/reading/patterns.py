@@ -178,7 +178,7 @@ class Expectation:
         sign = text[0] if text[0] in "+-" else ""
         body = text.removeprefix(sign)
         whole, point, fraction = body.replace(",", ".").rpartition(".")
-        if any(character in SIGNS for character in whole + fraction):
+        if not body or any(character in SIGNS + _NO_DIGITS for character in whole + fraction):
             return None
         if point:
             return sign + whole + "." + fraction if len(fraction) == self.decimals else None

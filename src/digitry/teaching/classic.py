@@ -43,7 +43,9 @@ def train_rosenblatt(
     recipe, epochs = dict(recipe or {}), epochs or EPOCHS
     rng = np.random.default_rng(seed)
     if not recipe.get("plain"):  # One more R-unit, for "not a glyph".
-        junk = GlyphSampler("", []).draw(max(int(JUNK * len(y)), 20), rng, junk=1)[0]
+        # A small set gets a larger share, so that it meets each kind of junk.
+        count = max(int(JUNK * len(y)), min(len(y) // 5, 200), 20)
+        junk = GlyphSampler("", []).draw(count, rng, junk=1)[0]
         X, y = np.concatenate([X, junk]), np.concatenate([y, np.full(len(junk), len(alphabet))])
     held = _held_out(y, rng)
     checked = held if held.any() else ~held

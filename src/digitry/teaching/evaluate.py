@@ -10,6 +10,7 @@ import numpy as np
 
 from digitry.errors import DigitryError
 from digitry.reading.classifier import BATCH, Classifier
+from digitry.reading.line_model import LineModel
 from digitry.reading.models import load
 from digitry.store.datasets import Dataset, Part, load_dataset
 from digitry.teaching.evaluation import Evaluation
@@ -45,7 +46,7 @@ def evaluate(
         )
     if lines:
         data.require_lines()
-    _check_labels(data, model.layout.characters if lines else model.alphabet, lines)
+    _check_labels(data, model.layout.characters if isinstance(model, LineModel) else model.alphabet, lines)
 
     texts, confidences, sure = [], [], []
     for result in _results(model, data, min_confidence, threads):

@@ -126,7 +126,7 @@ def handwrite(tokens: Sequence[Token], font: Font, rng: Generator, freely: bool 
                 paths.append(_link((x - gap - 0.1, 0.95), (x + 0.05, between(rng, 0.4, 0.9)), rng))
             elif rng.random() < writer.joins and previous[-2, 0] > x - gap - 0.2:
                 paths.append(_link(previous[-2], path[0], rng))
-        (touches if character in ".," and rng.random() < 0.25 else paths).append(path)
+        (touches if character in ".," and not freely and rng.random() < 0.25 else paths).append(path)
         if label and rng.random() < 0.03:  # gone over a second time
             paths.append(_UNSTEADY.bent(path, rng) + rng.normal(0, 0.03, 2))
         marks += marks_of(label, x, x + right - left)
