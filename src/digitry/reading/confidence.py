@@ -68,7 +68,6 @@ class Evidence(NamedTuple):
         writing = math.log1p(100 * (1 - spot.score))
         kind = math.log1p(20 * (1 - spot.numeric)) * self.numeric
         return [
-            1,
             short,
             writing,
             writing * short,

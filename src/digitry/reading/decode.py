@@ -14,7 +14,7 @@ from digitry.reading.recognise import Line
 from digitry.reading.rectify import Patch
 from digitry.reading.results import Box, Character, Number, Word
 from digitry.reading.steering import steer
-from digitry.reading.voting import Glyph, elect, on_wheels, text_of
+from digitry.reading.voting import CODE, Glyph, elect, on_wheels, text_of
 
 _LOOKS_LIKE = str.maketrans(RAISED + ",′″x?", "0123456789-.'\"×" + UNREAD)
 """A number's text has the second of these where the picture may show the first, or the other way."""
@@ -40,7 +40,7 @@ class Decoder:
     def _gist(self, written: str) -> object:
         """12.5 and 12,5 are one answer, and so are 12 and 12%. 7.100 and 7,100 are not."""
         if (notation := self.parse(written)) is None:
-            return LETTERS
+            return CODE if any(map(str.isdecimal, written)) else LETTERS
         return notation.text.replace(",", "."), notation.value, written[0] == LETTERS
 
     def spelt(self, line: Line) -> list[Written]:

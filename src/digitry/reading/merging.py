@@ -48,7 +48,8 @@ def _settled(word: Glyphs, said: list[Glyphs], parse: Parse) -> list[Written]:
     """What stands where the number reader saw `word`, and the word reader the words `said`."""
     glyphs = [glyph for own in said for glyph in own]
     text, rival = text_of(word), text_of(glyphs)
-    if not said or UNREAD in rival or on_wheels(word):  # The word reader knows only print.
+    # The word reader knows only print.
+    if not said or UNREAD in rival or on_wheels(word) or rival == text:
         return [Written(word, True)]
     vote, other = word[0].vote, min(glyph.vote for glyph in glyphs)
     bare, theirs = text.replace(LETTERS, ""), parse(rival)

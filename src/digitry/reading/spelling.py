@@ -23,6 +23,10 @@ ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
 NEAR_TURN, RIVALS_SHARE = (0.05, 0.15), 0.4
 """Over these distances from `TURN`, the other digit's claim on a last wheel falls from this to none."""
+SEEN, TURNED = (-0.45, -0.1, 0.1, 0.45), (0, -0.12, 0.12, 0)
+"""The network sees small rolls at about half their size. At the first of these, the second is added."""
+ROLL_DOUBT = 0.12
+"""A count is in doubt if rolls that are larger or smaller by this share would change it."""
 THOUSANDS = 2.0
 """Across a space between thousands, digits are up to this many times as far apart as elsewhere."""
 
@@ -113,7 +117,7 @@ def settle_wheels(text: str, frames: Sequence[int], rolls: np.ndarray) -> str:
 def have_rolled(chances: np.ndarray, rolls: np.ndarray, layout: Layout) -> list[bool]:
     """For each view, whether any of its digits is on a wheel that has begun to turn."""
     weighed = abs(rolls) * chances.take(layout.digit_classes, axis=-1)
-    return (weighed > ROLLING / 2).reshape(len(rolls), -1).any(axis=1).tolist()
+    return (weighed > ROLLING / 3).reshape(len(rolls), -1).any(axis=1).tolist()
 
 
 def pass_over_captions(chances: np.ndarray, wheels: np.ndarray, layout: Layout) -> None:
@@ -136,10 +140,11 @@ def spellings_of(
     spellings: dict[str, Spelling] = {}
     for raw, spelling in spell(chances, layout.characters, may_start).items():
         text, frames = tidy(raw, spelling.frames)
-        rival, share = ("", 0.0) if rolls is None else _other_side(text, frames, rolls)
+        rival, share = "", 0.0
+        if rolls is not None:
+            text, rival, share = _count(text, frames, rolls)
         # One share for all the texts of a view, so that doubt never changes which of two is the likelier.
         share = next(iter(spellings.values())).share if share and spellings else share
-        text = text if rolls is None else settle_wheels(text, frames, rolls)
         if earlier := spellings.get(text):
             spellings[text] = earlier._replace(probability=earlier.probability + spelling.probability)
         else:
@@ -188,16 +193,19 @@ def _choices(
     return sorted(choices, key=lambda own: -own[1].probability)[:CHOICES] or [("", Spelling(0.0, ()))]
 
 
-def _other_side(text: str, frames: Sequence[int], rolls: np.ndarray) -> tuple[str, float]:
-    """The count if a last wheel that is near its turn is taken for its other digit, and its share."""
+def _count(text: str, frames: Sequence[int], seen: np.ndarray) -> tuple[str, str, float]:
+    """What a counter's wheels say. Where one is near its turn: the count on the other side, and its share."""
+    rolls = seen + np.interp(seen, SEEN, TURNED)
+    count = settle_wheels(text, frames, rolls)
     if not text or text[-1] not in DIGITS:
-        return "", 0.0
+        return count, "", 0.0
     digit = int(text[-1])
-    roll = float(rolls[frames[-1], digit])
+    roll = float(seen[frames[-1], digit])
     left = TURN - roll if roll > 0 else roll + 1 - TURN
     if left >= NEAR_TURN[1]:
-        return "", 0.0
-    way, rolls = (1 if roll > 0 else -1), rolls.copy()
+        rivals = {settle_wheels(text, frames, rolls * (1 + way * ROLL_DOUBT)) for way in (1, -1)} - {count}
+        return (count, min(rivals), RIVALS_SHARE) if rivals else (count, "", 0.0)
+    way = 1 if roll > 0 else -1
     rolls[frames[-1]] = roll - way
     rival = settle_wheels(text[:-1] + DIGITS[(digit + way) % 10], frames, rolls)
-    return rival, float(np.interp(left, NEAR_TURN, (RIVALS_SHARE, 0)))
+    return count, rival, float(np.interp(left, NEAR_TURN, (RIVALS_SHARE, 0)))

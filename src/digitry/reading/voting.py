@@ -15,6 +15,9 @@ Votes = dict[str, float]
 Ballot = tuple[Look, Mapping[str, Spelling]]
 """A look, and the texts that it is taken to spell."""
 _WORD = re.compile(r"[^ ]+")
+CODE, CODE_ODDS = object(), 0.04
+"""The gist of letters among digits, and its weight. A smudged digit looks like a letter, and a number that is
+given as unsure does less harm than one that is left out."""
 NARROW = 0.45
 """The width of a sign, beside that of a digit."""
 
@@ -65,7 +68,8 @@ def elect(looks: Sequence[Look], gist: Callable[[str], object]) -> list[list[Gly
     pooled: dict[tuple[object, ...], float] = {}
     for text, vote in votes.items():
         pooled[gists[text]] = pooled.get(gists[text], 0.0) + vote
-    shown = max(votes, key=lambda text: (pooled[gists[text]], votes[text]), default="")
+    odds = {own: vote * CODE_ODDS ** own.count(CODE) for own, vote in pooled.items()}
+    shown = max(votes, key=lambda text: (odds[gists[text]], votes[text]), default="")
     if not shown:
         return []
     glyphs, total, words = place(ballots, shown, votes), min(sum(votes.values()), 1), []

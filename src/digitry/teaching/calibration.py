@@ -55,8 +55,7 @@ def fit_doubts(detector: Detector, pipeline: Pipeline, photos: Iterator[Photo], 
     given = np.array([own.slope * logit(evidence.chance) + own.shift for evidence, _ in trials])
     features = np.array([evidence.doubts for evidence, _ in trials])
     if len(trials):
-        # The first two are the same for every spot. No doubt of the detector's may raise a confidence.
-        bounds = [(-5, 5)] * 2 + [(-10, 0)] * (features.shape[1] - 2)
+        bounds = [(-10, 0)] * features.shape[1]  # No doubt may raise a confidence.
         detector.doubts = _fitted(features, given, trials, [0] * features.shape[1], bounds)
 
 
