@@ -96,6 +96,7 @@ def test_a_place_that_fits_two_values_is_unsure():
     assert (reading.value, reading.sure, reading.rival.value) == (530.82, False, 531.82)
     known = [join(wheels("00531", 531.0), needles(8.2), steady=steady) for steady in (True, False)]
     assert [(each.value, each.sure) for each in known] == [(530.82, True), (531.82, True)]
+    assert not join(wheels("00530", 529.88), needles(8.5)).sure  # A resting wheel, seen askew.
     assert not join(wheels("00531", None), needles(7.0)).sure
 
 

@@ -32,6 +32,8 @@ CARRY = 0.1
 """Some last wheels turn steadily. Others rest, and move on in this last part of the first dial's turn."""
 SNAP, SNAP_UNPLACED = 0.3, 0.65
 """A wheel this near a digit may be seen as on it: with a `position`, and where only its digit is known."""
+ASKEW = 0.15
+"""A window that is seen from above or below puts every `position` off by up to about this."""
 ABOUT_WHEELS = ("crop", "pattern", "decimals", "single", "largest", "label")
 """With none of these options, a meter that has dials has nothing else."""
 
@@ -63,8 +65,10 @@ def _wheel_misfit(turn: float, steady: bool | None, snap: float, past: float) ->
     """For a last wheel above a dial that has made this much of a `turn`. Steady wheels are the more usual."""
 
     def off(true: float) -> float:
-        beyond = max((0 if true < snap else true) - past, past - (1 if true > 1 - snap else true), 0)
-        return beyond + PLAY * abs(past - true)  # Of two that both fit, the nearer is likelier.
+        beyond = max((0 if true < snap else true) - past, past - (1 if true > 1 - snap else true))
+        return max(beyond - ASKEW, 0) + PLAY * abs(
+            past - true
+        )  # Of two that both fit, the nearer is likelier.
 
     turning, resting = off(turn), off(max(turn - 1 + CARRY, 0) / CARRY)
     return min(turning, resting + PLAY) if steady is None else turning if steady else resting
@@ -154,8 +158,9 @@ def join(
     best = whole(last.steps, confidence * last.chance, sure and last.chance >= line)
     rival = whole(last.rival, confidence, sure) if last.chance < 0.999 else None
     worth = Places(*(scale.scaleb(power - decimals) for power in (-places, 0, digits)))
-    telling = best.sure and wheels.position is not None and abs(turn - 0.5) < 0.5 - SNAP - PLAY
-    turning = seen - last.steps > turn / 2 if telling else None
+    past, halfway = seen - last.steps, SNAP + ASKEW < turn < 1 - SNAP + PLAY
+    telling = best.sure and wheels.position is not None and halfway and not ASKEW < past < 2 * ASKEW
+    turning = past > ASKEW if telling else None
     return MeterReading(
         (best, *numbers[1:]),
         dials=tuple(dials),
