@@ -39,7 +39,7 @@ from digitry.watching.votes import Ballot
 log = logging.getLogger(__name__)
 
 ARRIVED = 0.2
-"""A last wheel that is within this of its next digit counts as there. One at rest can be seen that far off."""
+"""A last wheel within this of its next digit counts as there. One at rest can be seen that far off."""
 WITNESSES = 20
 """How the last wheel turns is known while this many of the latest frames that show it agree."""
 DOUBTFUL, EMPTY = "the reading is doubtful", "there is nothing to read"
