@@ -131,9 +131,9 @@ def test_a_counter_goes_through_a_carry_of_every_wheel(boxes):
 
 @pytest.mark.parametrize("resting", [False, True])
 def test_a_watch_learns_how_the_last_wheel_turns(boxes, resting):
-    frames = [water_meter(value, resting=resting) for value in (530.85, 531.55, 531.85)]
+    frames = [water_meter(value, resting=resting) for value in (530.85, 531.55, 531.62, 531.85)]
     before, *after = sure_values(digitry.watch(frames, **boxes))
-    assert before in (None, 530.85) and after == [531.55, 531.85]
+    assert before in (None, 530.85) and after == [531.55, 531.62, 531.85]
 
 
 def test_sure_dials_bear_out_doubtful_wheels_unless_there_was_time_to_turn_them(boxes, monkeypatch):
