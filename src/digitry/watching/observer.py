@@ -33,7 +33,7 @@ from digitry.reading.results import Number, Reading
 from digitry.watching.counter import Count, Counter, Verdict
 from digitry.watching.frames import Frame, seconds
 from digitry.watching.results import Observation
-from digitry.watching.view import TOO_DARK, View
+from digitry.watching.view import View
 from digitry.watching.votes import Ballot
 
 log = logging.getLogger(__name__)
@@ -107,11 +107,10 @@ class Observer:
 
     def _observe(self, frame: Frame, picture: np.ndarray) -> Observation:
         self.matrix, fault = self.view.place(picture)
-        reading = (
-            Reading() if fault == TOO_DARK else self._read(picture, seconds(frame.time), vote=fault is None)
-        )
+        time, readable = seconds(frame.time), self.view.worth_reading
+        reading = self._read(picture, time, vote=fault is None) if readable else Reading()
         rival = reading.rival if isinstance(reading, MeterReading) else None
-        self.view.learn(seconds(frame.time), reading.sure or bool(rival and rival.sure))
+        self.view.learn(time, reading.sure or bool(rival and rival.sure))
         # Of several crops, the first is the one that is followed.
         number = (
             reading.numbers[0]
@@ -125,7 +124,7 @@ class Observer:
             return seen
         if count is None:
             return replace(seen, sure=False, reason=NO_COUNT if number else SEVERAL)
-        return _judged(seen, self.counter.take(seconds(frame.time), count))
+        return _judged(seen, self.counter.take(time, count))
 
     def _read(self, picture: np.ndarray, time: float, vote: bool) -> Reading:
         parts = [self._read_within(picture, crop, ballot if vote else None) for crop, ballot in self._ballots]

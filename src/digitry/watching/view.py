@@ -25,8 +25,10 @@ BLURRED = 0.25
 """With less of the reference's finest detail, a frame is blurred."""
 OUTSIDE = 0.25
 """A box may reach out of the frame by this share of its shorter side more than it did in the reference."""
-NEW_LOOK, NEW_LOOK_SECONDS = 10, 300
-"""The scene has changed once so many strange frames, over so long, read well where the boxes last were."""
+PASSING = 5
+"""So many strange frames in a row are not read. Searching them for numbers takes much time and memory."""
+NEW_LOOK, NEW_LOOK_SECONDS = 5, 300
+"""The scene has changed once so many further ones, over so long, read well where the boxes last were."""
 FILES = ("reference.png", "reference-latest.png")
 TOO_DARK, TOO_BLURRED = "the frame is dark", "the frame is blurred"
 STRANGE, CUT_OFF = (
@@ -59,6 +61,7 @@ class View:
         """Of the upright picture."""
         self._references: list[Reference] = []
         self._placement, self._settled, self._strangers, self._since = np.eye(3), False, 0, 0.0
+        self._legible = 0
         self._seen: Sketch | None = None
         self._fault: str | None = None
 
@@ -87,6 +90,10 @@ class View:
             self._fault = None if self._fault == STRANGE else self._fault
         return Placed(np.linalg.inv(self._placement) @ seen.shrink, self._fault)
 
+    @property
+    def worth_reading(self) -> bool:
+        return self._fault is None or (self._fault in (STRANGE, TOO_BLURRED) and self._strangers >= PASSING)
+
     def _follow(self, seen: Sketch) -> str | None:
         fault = STRANGE
         # A plain reference matches anything, so it is the last resort.
@@ -103,16 +110,16 @@ class View:
 
     def learn(self, time: float, legible: bool) -> None:
         """`legible` is whether the last frame's reading was sure, whatever was wrong with the frame."""
-        if not legible or not self._boxes:
-            return
         if self._fault not in (STRANGE, TOO_BLURRED):
             self._strangers = 0
-            if not self._settled and not self._fault:
+            if legible and self._boxes and not self._settled and not self._fault:
                 self._references, self._settled = [], True
                 self._adopt()
             return
-        self._strangers, self._since = self._strangers + 1, self._since if self._strangers else time
-        if self._strangers >= NEW_LOOK and abs(time - self._since) >= NEW_LOOK_SECONDS:
+        if not self._strangers:
+            self._since, self._legible = time, 0
+        self._strangers, self._legible = self._strangers + 1, self._legible + legible
+        if legible and self._legible >= NEW_LOOK and abs(time - self._since) >= NEW_LOOK_SECONDS:
             log.info("The scene has changed for good. Frames are now aligned to its new look too.")
             self._references, self._strangers = self._references[:1], 0
             self._adopt()
