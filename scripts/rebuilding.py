@@ -12,13 +12,15 @@ import digitry
 from digitry.engine import History
 from digitry.synth.fonts.faces import list_fonts
 from digitry.synth.fonts.vetting import find_fonts
-from digitry.synth.lines import Faces
+from digitry.synth.lines import Faces, LineMaker
 from digitry.teaching.reader import read_words
 
 ROOT = Path(__file__).resolve().parents[1]
 WEIGHTS = "src/digitry/store/weights"
 EARLIER = "0b06ddb"
 """The commit whose weights the scripts start from."""
+Run = tuple[LineMaker, int, float]
+"""The lines, how many, and the learning rate."""
 
 
 def earlier_model(name: str, folder: Path) -> Any:
@@ -42,6 +44,17 @@ def faces(folder: Path, office: int) -> Faces:
 def word_lists(folder: Path) -> list[list[str]]:
     """English comes first."""
     return [read_words(file) for file in sorted((folder / "words").iterdir())]
+
+
+def in_two_runs(teach: Callable[..., Any], start: Any, first: Run, drill: Run, checkpoint: Path) -> Any:
+    """A reader after a long run, then a short drill of the kinds of line that it learnt least well."""
+    reader = teach(first[0], start, *first[1:], checkpoint=checkpoint)
+    if reader.recipe["finished"]:
+        second = checkpoint.with_suffix(".drill.checkpoint")
+        reader = teach(drill[0], reader, *drill[1:], seed=1, checkpoint=second)
+        if reader.recipe["finished"]:
+            second.unlink()
+    return reader
 
 
 def show(history: History) -> None:

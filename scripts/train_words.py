@@ -7,25 +7,36 @@ It starts from the number reader of commit 0b06ddb, and takes about 45 minutes o
 an interruption, and it goes on from its checkpoint.
 """
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rebuilding import earlier_model, faces, rebuild, word_lists
+from rebuilding import earlier_model, faces, in_two_runs, rebuild, word_lists
 
 from digitry.reading.language import Language
 from digitry.reading.reader import WordReader
+from digitry.synth.fonts.faces import list_fonts
 from digitry.synth.lines import WordLines
 from digitry.synth.prose import LATIN, Prose
 from digitry.teaching.reader import teach_reader, word_layout
 
 SAMPLES, RATE = 2_000_000, 0.0015
+DRILL_SHARE, DRILL_RATE = 0.1, 0.0002
+DRILL = {"foreign": 0.16, "handwriting": 0.06}
 
 
-def train(folder: Path, samples: int, **options: Any) -> WordReader:
-    lists = word_lists(folder)
-    options["language"] = Language.learn(lists)
-    maker, start = WordLines(Prose(LATIN, lists), faces(folder, office=2)), earlier_model("numbers", folder)
-    return teach_reader(WordReader, word_layout(LATIN), maker, start, samples, RATE, **options)
+def train(folder: Path, samples: int, checkpoint: Path, **options: Any) -> WordReader:
+    lists, fonts = word_lists(folder), faces(folder, office=2)
+    prose = Prose(LATIN, lists)
+    # The fonts of documents have the scripts that look most like Latin.
+    alike = replace(fonts, foreign=list_fonts(folder / "office"))
+    first, drill = (
+        (WordLines(prose, fonts), samples, RATE),
+        (WordLines(prose, alike, DRILL), round(DRILL_SHARE * samples), DRILL_RATE),
+    )
+    teach = partial(teach_reader, WordReader, word_layout(LATIN), language=Language.learn(lists), **options)
+    return in_two_runs(teach, earlier_model("numbers", folder), first, drill, checkpoint)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import digitry
 from digitry.plots import annotate
@@ -97,12 +97,12 @@ def test_a_number_that_fills_a_large_picture_is_read(sheet):
     assert digitry.read(sheet([("4728", 100, 250, 400)], (1200, 500))).text == "4728"
 
 
-def test_the_detector_finds_the_rules_of_a_page(tabulate):
-    grey = np.asarray(tabulate([["12", "34"], ["56", "78"]]))
-    rules = digitry.load("numbers").pipeline().detect(grey, rules=True).rules
-    level = sorted(rule.imag.mean() for rule in rules if np.ptp(rule.real) > 150)
-    upright = sorted(rule.real.mean() for rule in rules if np.ptp(rule.imag) > 70)
-    assert (level, upright) == (pytest.approx([70, 118, 166], abs=3), pytest.approx([50, 160, 270], abs=3))
+def test_a_rule_parts_two_numbers_that_would_be_one_phrase(sheet):
+    page = sheet([("250 118", 200, 240, 40)])
+    detect_in = digitry.load("numbers").pipeline().detect
+    assert len(detect_in(np.asarray(page)).spots) == 1
+    ImageDraw.Draw(page).line((273, 100, 273, 400), 40, 2)
+    assert digitry.read(page).text == "250 118"
 
 
 def test_a_large_number_does_not_hide_a_second_line(sheet):

@@ -6,7 +6,6 @@ import pytest
 import digitry
 from digitry.reading import detector_io
 from digitry.reading.detector import SHIPPED_PATH
-from digitry.reading.rules import trace_rules
 from digitry.reading.spots import gather
 from digitry.synth.fonts.faces import matplotlib_fonts
 from digitry.synth.fonts.vetting import find_fonts
@@ -50,11 +49,10 @@ def test_ideal_outputs_give_back_the_word(degrees):
     assert np.angle(word.direction, deg=True) == pytest.approx(degrees, abs=0.5)
 
 
-def test_ideal_outputs_give_back_the_rule():
-    shares = cell_targets(one_word(0))[0, ..., detector_io.RULES].clip(0.01, 0.99)
-    (rule,) = trace_rules(np.log(shares / (1 - shares)), 1)
-    assert (rule[0], rule[-1]) == pytest.approx((20 + 105j, 170 + 105j), abs=5)
-    assert rule.imag == pytest.approx(105, abs=1)
+def test_a_rule_is_marked_in_the_cells_that_it_crosses():
+    level, upright = np.moveaxis(cell_targets(one_word(0))[0, ..., detector_io.RULES], 2, 0)
+    assert not upright.any()
+    assert np.average(np.arange(32) * 4 + 2, weights=level[:, 20]) == pytest.approx(105, abs=1)
 
 
 def test_the_gradient_matches_finite_differences():

@@ -1,4 +1,4 @@
-"""Finding the writing and the rules of a picture: one small network, run over ever larger copies of it."""
+"""Finding the writing of a picture: one small network, run over ever larger copies of it."""
 
 import cmath
 import math
@@ -16,7 +16,6 @@ from digitry.reading.detector import Detector
 from digitry.reading.detector_io import CELL, HEIGHT, OUTPUTS, RULES, USUAL_HEIGHT, WORD
 from digitry.reading.orientation import LEVEL, aligned, oriented, page_direction
 from digitry.reading.phrases import distinct, join_phrases
-from digitry.reading.rules import ON_A_RULE, trace_rules
 from digitry.reading.spots import Spot, gather
 
 SMALLEST, LARGEST = 9.3, 23.5
@@ -24,6 +23,8 @@ SMALLEST, LARGEST = 9.3, 23.5
 LEGIBLE = 5.0
 SEARCHED_PIXELS = 3_300_000
 """A larger copy, and the picture itself, are searched only where the next copy hints at small writing."""
+ON_A_RULE = -0.8
+"""The logit from which a cell is on one. A rule between two cells gives each about a half."""
 CANDIDATE, HINT = -0.6, -1.0
 """The logits from which a cell is part of a word, and is such a hint."""
 SLIGHT_TILT, LARGEST_TURNED = 28, 12_000
@@ -47,8 +48,6 @@ class Detection:
     """The picture, and copies of half the size each."""
     spots: list[Spot]
     """Phrases, each with the way that it reads."""
-    rules: list[np.ndarray]
-    """Points along each, if they were asked for."""
     direction: complex = 1
     """That of most of the writing."""
     upside_down: float = 0.0
@@ -61,14 +60,13 @@ def detect(
     legibility: Callable[[Sequence[np.ndarray], Sequence[Spot]], list[float]],
     *,
     settled: bool = False,
-    rules: bool = False,
     threads: int | None = None,
 ) -> Detection:
     """`legibility` judges spots in a `pyramid`, unless it is `settled` that the picture is the right way up.
 
     The detector sees upright writing best, so a picture that is far from that is searched as a turned copy.
     """
-    search = first = _Search(detector, grey, rules, threads)
+    search = first = _Search(detector, grey, threads)
     judge = partial(legibility, first.levels)
     direction, doubt = page_direction(search.words, settled, judge)
     degrees = math.degrees(cmath.phase(direction))
@@ -78,11 +76,10 @@ def detect(
     if degrees:
         upright = turn(grey, -degrees % 360)
         origin = (complex(*grey.shape[::-1]) - complex(*upright.shape[::-1]) * step) / 2
-        search = _Search(detector, upright, rules, threads)
+        search = _Search(detector, upright, threads)
     phrases = join_phrases([aligned(word, direction / step) for word in search.words], search.ruled)
     spots = [spot.moved(origin, step) for spot in phrases if not settled or spot.direction.real > LEVEL]
-    lines = [origin + points * step for points in search.rules()] if rules else []
-    return Detection(first.levels, oriented(spots, direction, doubt, judge), lines, direction, doubt)
+    return Detection(first.levels, oriented(spots, direction, doubt, judge), direction, doubt)
 
 
 def pyramid(grey: np.ndarray) -> list[np.ndarray]:
@@ -94,12 +91,12 @@ def pyramid(grey: np.ndarray) -> list[np.ndarray]:
 
 
 class _Search:
-    """One picture's search, from its smallest copy up. For `every_rule`, it follows rules too."""
+    """One picture's search, from its smallest copy up."""
 
-    def __init__(self, detector: Detector, grey: np.ndarray, every_rule: bool, threads: int | None) -> None:
+    def __init__(self, detector: Detector, grey: np.ndarray, threads: int | None) -> None:
         self.levels, self._detector, self._threads = pyramid(grey), detector, threads
         self._rules: dict[int, np.ndarray] = {}
-        self._hints, self._every_rule = np.zeros(0, complex), every_rule
+        self._hints = np.zeros(0, complex)
         self._found: list[Spot] = []
         for number in reversed(range(len(self.levels))):
             self._search(number)
@@ -121,9 +118,6 @@ class _Search:
         )
         places, outputs = map(np.concatenate, zip(_NO_CELLS, *cells, strict=True))
         hints = places[USUAL_HEIGHT * 2 ** outputs[:, HEIGHT].clip(-3, 3) < LARGEST / 2]
-        if self._every_rule and len(hints):
-            rows, columns = np.nonzero(rules.max(axis=2) > ON_A_RULE)
-            hints = np.concatenate([hints, columns + 1j * rows])
         self._hints = (hints + (0.5 + 0.5j)) * CELL * 2
         likely, least = outputs[:, WORD] > CANDIDATE, SMALLEST if number else LEGIBLE
         self._found += [
@@ -145,20 +139,12 @@ class _Search:
         y, x = np.nonzero(cells[..., WORD] > HINT)
         return x + left + 1j * (y + top), np.nan_to_num(cells[y, x]).clip(-50, 50)  # Offsets size an array.
 
-    def _level_of(self, height: float) -> int:
-        """The copy in which writing of this height, and the rules beside it, are seen best."""
-        return min(max(math.ceil(math.log2(height / LARGEST)), 0), len(self.levels) - 1)
-
     def ruled(self, spot: Spot, point: complex) -> bool:
-        number = self._level_of(spot.height)
+        """Whether a rule crosses a spot's line at `point`, in the copy that answers for its height."""
+        number = min(max(math.ceil(math.log2(spot.height / LARGEST)), 0), len(self.levels) - 1)
         cell, across = point / (CELL * 2**number), int(abs(spot.direction.real) > abs(spot.direction.imag))
         x, y = max(round(cell.real) - 1, 0), max(round(cell.imag) - 1, 0)
         return bool((self._rules[number][y : y + 2, x : x + 2, across] > ON_A_RULE).any())
-
-    def rules(self) -> list[np.ndarray]:
-        heights = [spot.height for spot in self.words]
-        number = self._level_of(float(np.median(heights)) if heights else max(self.levels[0].shape) / 50)
-        return trace_rules(self._rules[number].astype(np.float32), 2**number)
 
 
 def _spans(length: int) -> Iterator[Span]:

@@ -10,10 +10,11 @@ FOLD = 2
 PREPROCESSING = {"version": 1, "cell": CELL, "fold": FOLD}
 
 # The outputs for a cell. WORD is the logit that it is on a word's middle line. OFFSET leads to the nearest
-# point of that line, in cells. HEIGHT is log₂ of the digits' height over USUAL_HEIGHT. AXIS is (cos 2θ, sin
-# 2θ) for a line at the angle θ, whichever way it reads, and the product of HEADING with a direction is the
-# logit that it reads that way and not the opposite one. DIGIT, HAND and DISPLAY are logits of the kind of
-# writing, and RULES those of a line on the paper that is nearer to level, and nearer to upright.
+# point of that line, in cells. HEIGHT is log₂ of the digits' height over USUAL_HEIGHT. AXIS is
+# (cos 2θ, sin 2θ) for a line at the angle θ, whichever way it reads. DIGIT, HAND and DISPLAY are logits of
+# the kind of writing, and RULES those of a line on the paper that is nearer to level, and nearer to upright.
+# The product of HEADING with a direction is taught as the logit that a word reads that way. A network this
+# small learns little of it beyond the odds, so reading asks the readers instead.
 WORD, DIGIT, OFFSET, HEIGHT, AXIS = 0, 1, slice(2, 4), 4, slice(5, 7)
 HEADING, HAND, DISPLAY, RULES = slice(7, 9), 9, 10, slice(11, 13)
 OUTPUTS = 13

@@ -31,7 +31,8 @@ def merged(counted: Sequence[Glyphs], spelt: Sequence[Glyphs], parse: Parse) -> 
     for part in (part for word in counted for part in _parted(word, spelt)):
         if not (digits := [glyph for glyph in part if parse(glyph.character)]):
             continue
-        left, right = digits[0].corners[0].real, digits[-1].corners[1].real
+        firm = [glyph for glyph in part if glyph.character != LETTERS]
+        left, right = firm[0].corners[0].real, firm[-1].corners[1].real
         there = {n for n, word in enumerate(spelt) if word[0].x < right and word[-1].x > left}
         if there - taken or not (there or (printed and len(digits) == 1)):
             numbers += _settled(part, [spelt[n] for n in sorted(there - taken)], parse)
@@ -94,12 +95,12 @@ def _parted(word: Glyphs, spelt: Sequence[Glyphs]) -> list[Glyphs]:
         if glyph.character in LETTERS + "×":
             left = word[place - 1].corners[1].real if place else -1e9
             right = word[place + 1].corners[0].real if word[place + 1 :] else 1e9
-            own = [other for other in spelt if other[-1].x > left and other[0].x < right]
-            if (
-                own
-                and own[0][0].x > left
-                and own[-1][-1].x < right
-                and UNREAD not in text_of(own[0] + own[-1])
+            there = [other for other in spelt if other[-1].x > left and other[0].x < right]
+            apart = [
+                own for own in there if own[0].x > left and own[-1].x < right and UNREAD not in text_of(own)
+            ]
+            if apart and (
+                apart == there or any(own[0].x < glyph.x < own[-1].corners[1].real for own in apart)
             ):
                 parts.append([])
                 continue

@@ -69,10 +69,8 @@ class Pipeline:
             return Page([crop])
         return Page(self.lines(rectify(detection, words or not self._latin), words), detection)
 
-    def detect(self, grey: np.ndarray, *, settled: bool = False, rules: bool = False) -> Detection:
-        return detect(
-            self.load_detector(), grey, self._legibility, settled=settled, rules=rules, threads=self.threads
-        )
+    def detect(self, grey: np.ndarray, *, settled: bool = False) -> Detection:
+        return detect(self.load_detector(), grey, self._legibility, settled=settled, threads=self.threads)
 
     def _legibility(self, levels: Sequence[np.ndarray], spots: Sequence[Spot]) -> list[float]:
         scores = [0.0] * len(spots)

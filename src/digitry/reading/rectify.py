@@ -62,7 +62,7 @@ def rectify(detection: Detection, everything: bool) -> list[Patch]:
 
 
 def cut_patch(
-    levels: Sequence[np.ndarray], spot: Spot, before: float = 0.0, after: float = 0.0, roomy: bool = False
+    levels: Sequence[np.ndarray], spot: Spot, before: float = 0.0, after: float = 0.0, *, roomy: bool = False
 ) -> Patch:
     """A level picture of a spot, from a `pyramid`, with further margins in heights."""
     size, rows = spot.height * HEIGHTS / ROWS, ROOMY_ROWS if roomy else ROWS

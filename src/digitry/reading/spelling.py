@@ -17,7 +17,7 @@ BEAM, STEERED_BEAM, WORD_BEAM = 6, 16, 12
 FAINTEST, FAINTEST_STEERED, FAINTEST_WORD = 8e-3, 1e-4, 1e-3
 PLAIN_SPACE, CHOICES = 0.8, 4
 """A space that is this likely parts a line, and each part offers this many texts to the vote."""
-LANGUAGE = 0.7
+LANGUAGE = 0.4
 """The weight of the language's logarithms beside the network's, which has learnt a little of it too."""
 ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""

@@ -248,10 +248,10 @@ class WordLines(LineMaker):
         "nothing": Kind(0.01, (*PAPER, *GLASS)),
     }
 
-    def __init__(self, prose: Prose, faces: Faces) -> None:
+    def __init__(self, prose: Prose, faces: Faces, shares: Mapping[str, float] | None = None) -> None:
         self.prose, self._texts = prose, Texts(DIGITS + SIGNS)
         self._known = set(prose.alphabet + DIGITS + PUNCTUATION + BREAK)
-        super().__init__(prose.alphabet, faces)
+        super().__init__(prose.alphabet, faces, shares)
 
     def _tokens(self, text: str) -> list[Token]:
         labels = (ALIKE.get(character, character) for character in text)

@@ -23,6 +23,7 @@ _AFTER = """
 _BETWEEN = ["x", "X", "×", "to", "of", "@", "=", "*", "and", "kg", "h", "m", "by", "-", "/", "±"]
 _SYMBOLS = "%%##$$%#$€£&?!*@=()<>~_\"'-+.:†‡§¶•©"
 _LETTERS = "eeeeetttaaaooiiinnnsssrrhhlllddccuummffppggwybbvkxjqz"
+_FRACTIONS = list("¼½¾¼½¾⅓⅔⅛⅜⅝⅞")
 _DIGIT_LIKE = set("OoIlijJSsZzBbgqGDQ")
 
 _RAISE, _LOWER = str.maketrans("0123456789-", RAISED), str.maketrans(string.digits, "₀₁₂₃₄₅₆₇₈₉")
@@ -125,7 +126,7 @@ class Texts:
         if luck < 0.42:
             return pick(rng, (some(1, 1), some(1, 1), some(), "")) + "·" + some(1, 3)
         if luck < 0.52:
-            minute, second = pick(rng, ("′″", "'\"", "’”"))
+            minute, second = pick(rng, (("′", "″"), ("'", '"'), ("’", "”")))
             return pick(rng, (
                 f"{some()}°{some(2)}{minute}", f"{some()}°{some(2)}{minute}{some(2)}{second}",
                 amount + second,
@@ -150,7 +151,7 @@ class Texts:
             + "/"
             + pick(rng, ("2", "4", "8", "16", some(1, 1))).translate(_LOWER)
         )
-        return some(0, 2) + pick(rng, list("¼½¾¼½¾⅓⅔⅛⅜⅝⅞") + [built] * 5)
+        return some(0, 2) + pick(rng, _FRACTIONS + [built] * 5)
 
     def word(self, rng: Generator) -> str:
         """A real or a made-up word that could not be taken for a number."""

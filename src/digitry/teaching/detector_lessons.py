@@ -136,7 +136,7 @@ def _lesson(photo: Photo, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     if rng.random() > PANED:
         return detector_io.folded(detector_io.levelled(photo.grey)), target
     level, kept = np.zeros(photo.grey.shape, np.float32), np.zeros(photo.owners.shape, bool)
-    for rows, columns in itertools.product(_panes(len(kept), rng), _panes(kept.shape[1], rng)):
+    for rows, columns in itertools.product(_panes(len(kept), rng), _panes(len(kept.T), rng)):
         pane = tuple(slice(own.start * CELL, own.stop * CELL) for own in (rows, columns))
         level[pane], kept[rows, columns] = detector_io.levelled(photo.grey[pane]), True
     target[1] *= kept[..., None]
