@@ -16,7 +16,7 @@ SETTLED = 1.5
 """A round that moves no writing or rule by this many pixels is the last."""
 SLOPES = 0.2, 0.08, 0.03
 """In each round, how steep the way from a word to its neighbour may be."""
-MOST_NEIGHBOURS = 300
+MOST_NEIGHBOURS = 1000
 AGREEING = np.cos(np.radians(12))
 
 
@@ -90,7 +90,11 @@ def _refitted(
     centres = words.mean(axis=1)
     left, right = _neighbours(straightening.forward(centres), 0.6 * height, slope)
     across = [np.r_[across[0], centres[left]], np.r_[across[1], centres[right]]]
-    errors[0] = np.r_[errors[0], np.full(len(left), 0.15 * height)]
+    # Print keeps to its line far better than handwriting does.
+    rises = abs((straightening.forward(centres[right]) - straightening.forward(centres[left])).imag)
+    errors[0] = np.r_[
+        errors[0], np.full(len(left), max(1.5 * np.median(rises), 0.5) if len(left) > 20 else 0.15 * height)
+    ]
     # However a column is aligned, numbers of one length stand right above one another.
     centres, lengths = centres[numeric], abs(words[:, 1] - words[:, 0])[numeric]
     upper, lower = _neighbours(_transposed(straightening.forward(centres)), height, 1.5 * slope)
@@ -103,14 +107,15 @@ def _refitted(
 
 def _neighbours(points: np.ndarray, offset: float, slope: float) -> tuple[np.ndarray, np.ndarray]:
     """For a sample of the points, the nearest other to the right that is about level with it."""
-    first, second = [], []
-    for number in range(0, len(points), len(points) // MOST_NEIGHBOURS + 1):
-        apart = points - points[number]
-        beside = np.flatnonzero((apart.real > 2 * offset) & (abs(apart.imag) < offset + slope * apart.real))
-        if len(beside):
-            first.append(number)
-            second.append(beside[(apart.real[beside] + 4 * abs(apart.imag[beside])).argmin()])
-    return np.array(first, int), np.array(second, int)
+    first = np.arange(0, len(points), len(points) // MOST_NEIGHBOURS + 1)
+    x, y = points.real.astype(np.float32), points.imag.astype(np.float32)
+    second = np.full(len(first), -1)
+    for start in range(0, len(first), 64):
+        own = first[start : start + 64, None]
+        across, down = x - x[own], abs(y - y[own])
+        costs = np.where((across > 2 * offset) & (down < offset + slope * across), across + 4 * down, np.inf)
+        second[start : start + 64] = np.where(np.isfinite(costs.min(axis=1)), costs.argmin(axis=1), -1)
+    return first[second >= 0], second[second >= 0]
 
 
 def _evenly_lit(grey: np.ndarray) -> tuple[np.ndarray, bool]:

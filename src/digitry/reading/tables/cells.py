@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from digitry.reading.tables.grid import RULED, Grid, find_grids
+from digitry.reading.tables.boundaries import RULED
+from digitry.reading.tables.grid import Grid, find_grids
 from digitry.reading.tables.layout import shipped_layout
 
 HEIGHT = 0.7
@@ -116,7 +117,13 @@ def arrange(grid: Grid, words: np.ndarray) -> Arrangement | None:
     # Between rules, a row or a column stands even if it is empty.
     kept = []
     for axis, places, counts in ((grid.rows, y, grid.ruled), (grid.columns, x, True)):
-        stands = axis.ruled[:-1] & axis.ruled[1:] & (np.diff(axis.edges) > HEIGHT) & counts
+        heights = np.diff(axis.edges)
+        stands = (
+            axis.ruled[:-1]
+            & axis.ruled[1:]
+            & (heights > max(HEIGHT, min(np.median(heights) / 2, 1.5)))
+            & counts
+        )
         stands[axis.place(places)] = True
         kept.append(np.flatnonzero(stands))
     rows, columns = map(len, kept)

@@ -14,6 +14,7 @@ FEWEST, MOST = 3, 0.7
 """A form is a column's own if at least so many of its numbers have it, and this share of them."""
 FEWEST_FOR_WIDTH, NEARLY_ALL = 8, 0.9
 """The same for the count of the digits before the point, which varies more freely."""
+LOOK_ALIKES = "IlOoSi|"
 PLAUSIBLE = 0.3
 """A less likely reading has no say in its column's form."""
 _LIMIT = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -143,10 +144,29 @@ def taught(entries: Sequence[Entry]) -> list[Entry]:
             voters.setdefault(number.amount.unit, []).append(number.figures)
     forms = {unit: Form.of(texts) for unit, texts in voters.items()}
     mostly_numbers = sum(map(bool, numbers)) >= MOST * sum(entry.ink for entry in entries)
+    if mostly_numbers and sum(map(bool, numbers)) >= FEWEST:
+        entries = [
+            entry if number else _checked(entry) for entry, number in zip(entries, numbers, strict=True)
+        ]
     return [
         _under(entry, form) if (form := forms.get(unit or None)) and (number or mostly_numbers) else entry
         for entry, number, unit in zip(entries, numbers, units, strict=True)
     ]
+
+
+def _checked(entry: Entry) -> Entry:
+    """Among single numbers, a cell of several may be two cells, and digits with letters may be misread."""
+    parts = entry.text.split()
+    several = len(parts) > 1 and all(written(part) and part[0] != "(" for part in parts)
+    mixed = (
+        len(parts) == 1
+        and 2 * sum(own.isdigit() or own in LOOK_ALIKES for own in entry.text) > len(entry.text)
+        and not entry.exact
+    )
+    if several or mixed:
+        entry = replace(entry)
+        entry.doubt()
+    return entry
 
 
 def _under(entry: Entry, form: Form) -> Entry:

@@ -40,6 +40,10 @@ class Draft:
     """Where cells are in the picture."""
     doubts: list[str] = field(default_factory=list)
 
+    def move(self, change: Callable[[Box], Box]) -> None:
+        place = self.place
+        self.place = lambda spans: list(map(change, place(spans)))
+
     def __post_init__(self) -> None:
         grid = self.arrangement.grid
         flags = grid.rows.doubtful, grid.columns.doubtful, not grid.certain

@@ -1,25 +1,20 @@
 """From the layout network's maps to grids, by pure functions. Lengths are in ems."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
+from digitry.reading.tables.boundaries import RULED, SLACK, boundaries, runs
 from digitry.reading.tables.layout import CELL, EM, Maps, painted
 
-DOUBTFUL = 0.3, 0.7
-"""A gap whose probability peaks between these may or may not be one."""
 SOLID, CERTAIN = 0.6, 0.85
 """The mean probability within its box from which a region is a table, and is one beyond doubt."""
-RULED = 0.6
-"""The share of a boundary that a rule must cover."""
-WALL = 0.85
-SLACK = 0.3
-"""How far a rule may lie from its gap."""
-MARGIN, NEAR, FARTHEST_BORDER = 0.2, 1.5, 20
-"""How far a table goes beyond its region: with no border, to any, and to one that its rules reach."""
+SMALLER = 0.75
+"""Writing of this share of a grid's own size is another's."""
+CLOSED, OPEN, FEWEST_WALLS = 0.75, 0.4, 4
+"""The shares of a grid's upright rules, of which it has at least so many, that cross a row of it, or none."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +80,7 @@ class Grid:
 
 
 def find_grids(maps: Maps, words: np.ndarray, rules: np.ndarray) -> list[Grid]:
-    """Each table's grid, in reading order. `words` and `rules` are boxes: left, top, right and bottom."""
+    """Each table's grid, in reading order. `words` and `rules` are as the network has them."""
     mask = cv2.morphologyEx((maps.table > 0.5).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 1), np.uint8))
     grids = []
     for left, top, wide, tall, _ in cv2.connectedComponentsWithStats(mask, connectivity=4)[2][1:].tolist():
@@ -95,8 +90,52 @@ def find_grids(maps: Maps, words: np.ndarray, rules: np.ndarray) -> list[Grid]:
         if len(down) >= CELL and len(across) > 1:
             box = left + across[0], top + down[0], left + across[-1] + 1, top + down[-1] + 1
             if maps.table[box[1] : box[3], box[0] : box[2]].mean() > SOLID:
-                grids.append(_grid(maps, box, words, rules))
+                whole = _grid(maps, box, words, rules)
+                grids += [_grid(maps, own, words, rules) for own in _closed_parts(whole, box, words)] or [
+                    whole
+                ]
     return _in_reading_order(grids)
+
+
+def _closed_parts(grid: Grid, box: tuple[int, ...], words: np.ndarray) -> list[tuple[int, ...]]:
+    """A closed grid ends where its rules do, unless the writing beyond lines up with it, as headings would.
+
+    Gives the regions that are left, in the units of `box`, or none if the whole stays.
+    """
+    words = words[grid.holds(words), :4]
+    sizes = words[:, 3] - words[:, 1]
+    for turned, (axis, other) in enumerate(((grid.rows, grid.columns), (grid.columns, grid.rows))):
+        walls, own = other.rules[other.ruled], words[:, [1, 0, 3, 2]] if turned else words
+        if len(walls) < FEWEST_WALLS or not len(words):
+            continue
+        shown, stays = walls.mean(axis=0), np.ones(len(axis.edges) - 1, bool)
+        framed, places = other.ruled[[0, -1]].all(), axis.place(own[:, [1, 3]].mean(axis=1))
+        for start, end in runs((shown < OPEN) & (walls[[0, -1]].min(axis=0) < RULED)):
+            # With no frame, only what hangs below the rules is suspect. Above them may be headings that span.
+            if framed or (end == len(stays) and not turned):
+                taken = (places >= start) & (places < end)
+                fitting = sizes[taken] > SMALLER * np.median(sizes)
+                stays[start:end] = _lines_up(own[taken], fitting, other)
+        if stays.all() or (shown > CLOSED).mean() < 0.5:
+            continue
+        low, high, scale = (0, 2, EM / CELL) if turned else (1, 3, EM)
+        parts = []
+        for start, end in runs(stays):
+            part = list(box)
+            part[low] = max(round((axis.edges[start] + SLACK) * scale), box[low])
+            part[high] = min(round((axis.edges[end] - SLACK) * scale), box[high])
+            parts += [tuple(part)] * int((shown[start:end] > CLOSED).any() and part[high] > part[low] + 1)
+        return parts
+    return []
+
+
+def _lines_up(words: np.ndarray, fitting: np.ndarray, columns: Axis) -> bool:
+    """Whether half of the columns hold `fitting` words, and little of the writing lies across them."""
+    starts, ends = columns.place(words[:, 0] + SLACK), columns.place(words[:, 2] - SLACK)
+    fitting, widths = fitting & (starts >= ends), words[:, 2] - words[:, 0]
+    return (
+        2 * len(set(starts[fitting])) >= len(columns.edges) - 1 and widths @ fitting > CLOSED * widths.sum()
+    )
 
 
 def _in_reading_order(grids: list[Grid]) -> list[Grid]:
@@ -119,83 +158,14 @@ def _grid(maps: Maps, box: tuple[int, ...], words: np.ndarray, rules: np.ndarray
     swap = [1, 0, 3, 2]
     lines = rules[level], rules[~level][:, swap]
     spans = np.array([top, bottom]) / EM, np.array([left, right]) * CELL / EM
-    ys, row_doubt = _edges(maps.row_gap[fine].mean(axis=1), *spans, lines, words[:, :4])
-    xs, column_doubt = _edges(maps.column_gap[coarse].mean(axis=0), *spans[::-1], lines[::-1], words[:, swap])
+    ys, row_doubt = boundaries(maps.row_gap[fine].mean(axis=1), *spans, lines, words[:, :5])
+    xs, column_doubt = boundaries(
+        maps.column_gap[coarse].mean(axis=0), *spans[::-1], lines[::-1], words[:, [*swap, 4]]
+    )
     rows = Axis(ys, _cover(lines[0], ys, xs), _sampled(maps.merged_down, ys, xs), row_doubt)
     columns = Axis(xs, _cover(lines[1], xs, ys), _sampled(maps.merged_across.T, xs, ys), column_doubt)
     heading = _means(maps.heading[fine].mean(axis=1)[None], ys * EM - top)[0]
     return Grid(rows, columns, heading, bool(maps.table[fine].mean() > CERTAIN))
-
-
-def _runs(mask: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Those that touch neither end."""
-    for start, end in np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist():
-        if start > 0 and end < len(mask):
-            yield start, end
-
-
-def _edges(
-    gaps: np.ndarray, span: np.ndarray, breadth: np.ndarray, lines: tuple[np.ndarray, ...], words: np.ndarray
-) -> tuple[np.ndarray, bool]:
-    """The boundaries of the rows, and whether any is in doubt. For columns, swap x and y in the boxes.
-
-    `gaps` has a probability for each pixel of `span`. A boundary lies on a rule if its gap has one, and
-    otherwise where it crosses the fewest words.
-    """
-    rules, crossing = lines
-    lengths = (np.minimum(rules[:, 2], breadth[1]) - np.maximum(rules[:, 0], breadth[0])).clip(0)
-    places = (rules[:, 1] + rules[:, 3]) / 2
-    order = np.flatnonzero(lengths)[np.argsort(places[lengths > 0])]
-    places, shares = places[order], lengths[order] / np.ptp(breadth)
-    total = np.r_[0, np.cumsum(shares)]
-    support = total[places.searchsorted(places + SLACK)] - total[places.searchsorted(places - SLACK)]
-    beside = words[(words[:, 2] > breadth[0]) & (words[:, 0] < breadth[1])]
-    tops, bottoms = np.sort(beside[:, 1]) - SLACK / 2, np.sort(beside[:, 3]) + SLACK / 2
-    edges = []
-    for start, end in _runs(gaps > 0.5):
-        first, last = places.searchsorted(span[0] + np.array([start / EM - SLACK, end / EM + SLACK]))
-        if first < last and support[first:last].max() > RULED / 2:
-            near = first + np.flatnonzero(support[first:last] >= 0.9 * support[first:last].max())
-            edges.append(places[near[len(near) // 2]])
-        else:
-            spots = span[0] + (np.arange(start, end) + 0.5) / EM
-            crossed = tops.searchsorted(spots) - bottoms.searchsorted(spots)
-            edges.append(spots[np.argmin(crossed + abs(spots - spots.mean()) / (1 + np.ptp(spots)))])
-    # A rule all the way is a boundary too, if it has writing on both sides and goes through little of it.
-    edges += _walls(places[support > WALL], np.array([span[0], *edges, span[1]]), beside)
-    borders, middles = places[support > RULED], (beside[:, 1] + beside[:, 3]) / 2
-    crossing = crossing[(crossing[:, 1] > breadth[0] - NEAR) & (crossing[:, 1] < breadth[1] + NEAR), ::2]
-    ends = [
-        sign * _border(sign * end, sign * borders, sign * middles, np.sort(sign * crossing))
-        for sign, end in zip((-1, 1), span, strict=True)
-    ]
-    weak = any(gaps[start:end].max() < DOUBTFUL[1] for start, end in _runs(gaps > DOUBTFUL[0]))
-    return np.unique(
-        [ends[0], *(edge for edge in edges if ends[0] + SLACK < edge < ends[1] - SLACK), ends[1]]
-    ), weak
-
-
-def _walls(rules: np.ndarray, edges: np.ndarray, words: np.ndarray) -> list[float]:
-    found = []
-    middles = (words[:, 1] + words[:, 3]) / 2
-    for run in np.split(rules, np.flatnonzero(np.diff(rules) > SLACK) + 1) if len(rules) else ():
-        place, after = float(np.median(run)), edges.searchsorted(run[0])
-        if 0 < after < len(edges) and min(place - edges[after - 1], edges[after] - place) > 1:
-            own = words[(middles > edges[after - 1]) & (middles < edges[after])]
-            before, behind = (own[:, 3] < place + SLACK).sum(), (own[:, 1] > place - SLACK).sum()
-            found += [place] * int(min(before, behind) > max(len(own) - before - behind, 1))
-    return found
-
-
-def _border(end: float, rules: np.ndarray, words: np.ndarray, crossing: np.ndarray) -> float:
-    """The first rule after `end`, unless a word comes first. `crossing` rules must reach a far one."""
-    limit = words[words > end + 2 * SLACK].min(initial=end + FARTHEST_BORDER)
-    found = rules[(rules > end - 2 * SLACK) & (rules < limit)]
-    if not len(found):
-        return end + MARGIN
-    border = float(np.median(found[found < found.min() + SLACK]))
-    reaching = (crossing[:, 0] < border - 2 * SLACK) & (crossing[:, 1] >= border - 2 * SLACK)
-    return border if border < end + NEAR or reaching.any() else end + MARGIN
 
 
 def _means(rows: np.ndarray, edges: np.ndarray) -> np.ndarray:

@@ -10,6 +10,8 @@ from digitry.reading.tables.cells import Arrangement, Span
 
 RULE = 0.12
 """How far from a rule's middle a cell's picture begins."""
+TAIL, LEADING = 1.1, 0.2
+"""A tail is shorter than the first. Lines of print are further apart than the second."""
 LONGEST = 30
 """A longer line is read in parts, since a page is never quite flat."""
 
@@ -45,6 +47,7 @@ def contents(table: Arrangement, detected: int, marks: np.ndarray) -> dict[Span,
                 phrases += _phrases(words, detected, number, inside)
             else:
                 dashes += line
+        phrases = _without_tails(phrases, inside)
         places = np.ndindex(span.rows, span.columns) if by_place else ()
         own = [mark for y, x in places for mark in by_place.get((span.row + y, span.column + x), ())]
         strays = [mark for mark in own if not _taken_in(mark, phrases)]
@@ -81,6 +84,21 @@ def _phrases(words: np.ndarray, detected: int, line: int, inside: np.ndarray) ->
             if len(phrases) > 1:
                 phrases[-2].limits[1] = phrases[-1].limits[0] = (phrases[-2].box[2] + box[0]) / 2
     return phrases
+
+
+def _without_tails(phrases: list[Phrase], inside: np.ndarray) -> list[Phrase]:
+    """The detector may take the tail of a handwritten digit, or of one in the next row, for a line."""
+    if len(phrases) < 2:
+        return phrases
+    main = max((phrase.box for phrase in phrases), key=lambda box: (box[2:] - box[:2]).prod())
+
+    def is_tail(box: np.ndarray) -> bool:
+        touching = (
+            max(box[1] - main[3], main[1] - box[3]) < LEADING or box[1] < inside[1] or box[3] > inside[3]
+        )
+        return box is not main and box[2] - box[0] < TAIL and touching
+
+    return [phrase for phrase in phrases if not is_tail(phrase.box)]
 
 
 def _taken_in(mark: np.ndarray, phrases: list[Phrase]) -> bool:

@@ -151,12 +151,9 @@ class TableReader:
         return self._reviewed(drafts, region)
 
     def _reviewed(self, drafts: Sequence[Draft], region: Region) -> Tables:
-        def placed(draft: Draft) -> Draft:
-            place = draft.place
-            draft.place = lambda spans: [placed_box(box, region) for box in place(spans)]
-            return draft
-
-        return Tables(review(placed(draft), self.knowledge) for draft in drafts)
+        for draft in drafts:
+            draft.move(lambda box: placed_box(box, region))
+        return Tables(review(draft, self.knowledge) for draft in drafts)
 
 
 def _turned(page: Typeset, degrees: float) -> Typeset:

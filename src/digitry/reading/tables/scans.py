@@ -1,5 +1,6 @@
 """The tables of a scan, a photo or a screenshot. Structure comes first, and only cells are read."""
 
+import cmath
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -8,6 +9,8 @@ from functools import partial
 import numpy as np
 
 from digitry.imaging.lines import UNREAD
+from digitry.reading.boxes import as_box, points
+from digitry.reading.crops import turn
 from digitry.reading.detect import Detection
 from digitry.reading.orientation import LEVEL
 from digitry.reading.patterns import Expectation
@@ -16,12 +19,12 @@ from digitry.reading.recognise import Line
 from digitry.reading.rectify import MARGIN, Patch, cut_patch
 from digitry.reading.results import Box, Word
 from digitry.reading.spots import Spot
-from digitry.reading.tables.cells import HEIGHT, Arrangement, Span, joined
+from digitry.reading.tables.cells import Arrangement, Span, joined
 from digitry.reading.tables.columns import figures
 from digitry.reading.tables.drafts import UNCLEAR_TURN, Draft, Entry, unread
 from digitry.reading.tables.geometry import as_boxes, corners_of
-from digitry.reading.tables.ink import CLEAR, FAINT, LEAST_INK, cut_cell, ink_of
-from digitry.reading.tables.phrases import Contents, contents
+from digitry.reading.tables.ink import CLEAR, FAINT, LEAST_INK, cut_cell, ink_of, refocused
+from digitry.reading.tables.phrases import RULE, Contents, Phrase, contents
 from digitry.reading.tables.survey import Survey, survey
 
 UPSIDE_DOWN = 0.02
@@ -34,6 +37,12 @@ FAINTLY_LEGIBLE = 0.7, 0.3
 """The confidence from which faint ink counts: as one character, and as several."""
 EM_DASH, EN_DASH = 0.8, 0.45
 """In ems, the least length of each."""
+AROUND = 1.5, 0.5
+"""In ems, how much of a cell is shown beside its writing, and above and below it."""
+CONVINCING, AS_IT_IS = 0.6, 0.15
+"""With a lower mean confidence, lone digits are tried turned. They must then be better by the second."""
+PALE, STUMP = 0.2, 0.7
+"""Shares of the usual darkness and height of a table's words."""
 SAMPLE = 12
 """So many cells tell how dark a table's writing is."""
 LEADER = re.compile(rf"(?: ?[.·,{UNREAD}]){{2,}}$")
@@ -45,7 +54,27 @@ def scanned_tables(grey: np.ndarray, pipeline: Pipeline, settled: bool) -> list[
     detection = replace(detection, spots=(spots := _writing(detection)))
     corners = np.array([spot.corners() for spot in spots], complex).reshape(-1, 4)
     page = survey(grey, corners, np.array([spot.numeric > 0.5 for spot in spots], bool), detection.direction)
-    return [_Scan(table, page, detection, pipeline).draft() for table in page.plan.tables]
+    scans = [_Scan(table, page, detection, pipeline) for table in page.plan.tables]
+    drafts = [scan.draft() for scan in scans]
+    if settled or not drafts:
+        return drafts
+    scan, draft = max(zip(scans, drafts, strict=True), key=lambda pair: len(pair[1].entries))
+    quarters = scan.quarters(draft)
+    return (
+        _turned_tables(grey, pipeline, quarters - round(cmath.phase(detection.direction) / (np.pi / 2)))
+        if quarters
+        else drafts
+    )
+
+
+def _turned_tables(grey: np.ndarray, pipeline: Pipeline, quarters: int) -> list[Draft]:
+    """The tables of the picture turned clockwise, with their boxes in the picture as it is."""
+    upright = turn(grey, 90 * quarters % 360)
+    before, after = (complex(*own.shape[::-1]) / 2 for own in (grey, upright))
+    drafts = scanned_tables(upright, pipeline, settled=True)
+    for draft in drafts:
+        draft.move(lambda box: as_box(before + (points(box) - after) / 1j**quarters))
+    return drafts
 
 
 def _writing(detection: Detection) -> list[Spot]:
@@ -76,21 +105,65 @@ class _Scan:
 
     def draft(self) -> Draft:
         cells = contents(self.table, len(self.detection.spots), self.page.plan.in_ems(self.page.marks))
-        written = {span: cell for span, cell in cells.items() if cell.phrases}
+        written = self._well_seen(cells)
         lines = iter(self.pipeline.lines(self._patches(written), words=True))
-        entries = {}
-        for span, cell in written.items():
-            entries[span] = self._entry([(phrase.line, next(lines)) for phrase in cell.phrases])
-            if cell.strays:
-                entries[span].doubt()
-        rest = {span: cell for span, cell in cells.items() if not cell.phrases}
-        for span, cell in list(rest.items()):
-            if len(cell.dashes) and not cell.strays:
-                entries[span] = Entry(" ".join(map(self._dash, rest.pop(span).dashes)), ink=True)
-        sample = [cell.inside for cell in written.values()][:: len(written) // SAMPLE + 1]
-        entries |= self._undetected(rest, sample)
+        entries: dict[Span, Entry] = {}
+        again: dict[Span, tuple[Contents, Line | None]] = {}
+        for span, cell in cells.items():
+            if span in written:
+                own = [(phrase.line, next(lines)) for phrase in cell.phrases]
+                entry = entries[span] = self._entry(own)
+                if cell.strays:
+                    entry.doubt()
+                elif len(own) == 1 and not entry.sure and _may_be_a_number(own[0][1], entry):
+                    again[span] = cell, own[0][1]
+            elif len(cell.dashes) and not (cell.strays or cell.phrases):
+                entries[span] = Entry(" ".join(map(self._dash, cell.dashes)), ink=True)
+            else:
+                again[span] = cell, None
+        entries |= self._as_crops(again, list(written.values())[:: len(written) // SAMPLE + 1])
         doubts = [UNCLEAR_TURN] * (self.detection.upside_down > UPSIDE_DOWN)
         return Draft(self.table, entries, self._place, doubts)
+
+    def _well_seen(self, cells: dict[Span, Contents]) -> dict[Span, Contents]:
+        """The cells with words, but for those whose words are far paler than the rest, or only a stump."""
+        phrases, inks = [phrase for cell in cells.values() for phrase in cell.phrases], self.page.inks
+        dark = np.percentile([inks[phrase.word] for phrase in phrases] or 0, 75)
+        tall = np.median([phrase.box[3] - phrase.box[1] for phrase in phrases] or 0)
+
+        def is_plain(phrase: Phrase) -> bool:
+            left, top, right, bottom = phrase.box.tolist()
+            return inks[phrase.word] > PALE * dark and (
+                bottom - top > STUMP * tall or right - left > 2 * tall
+            )
+
+        return {span: cell for span, cell in cells.items() if any(map(is_plain, cell.phrases))}
+
+    def quarters(self, draft: Draft) -> int:
+        """By how many quarters to turn the table clockwise. Lone digits tell the detector little of that."""
+        written = [span for span, entry in draft.entries.items() if entry.ink]
+        lone = [span for span in written if len(draft.entries[span].text) < 3]
+        if (
+            2 * len(lone) <= len(written)
+            or np.mean([draft.entries[span].confidence for span in lone]) > CONVINCING
+        ):
+            return 0
+        corners = self._source(
+            self.table.boxes(lone[:: len(lone) // SAMPLE + 1]) + np.array([1, 1, -1, -1]) * RULE
+        )
+        scores = []
+        for quarters in range(4):
+            patches = [
+                Patch.whole(cut_cell(self.detection.levels, own))
+                for own in np.roll(corners, quarters, axis=1)
+            ]
+            words = (
+                self.pipeline.decoder.decode_as(line, Expectation()) for line in self.pipeline.lines(patches)
+            )
+            scores.append(
+                sum(word.confidence for word in words if word) / len(patches) + AS_IT_IS * (not quarters)
+            )
+        return int(np.argmax(scores))
 
     def _source(self, boxes: np.ndarray) -> np.ndarray:
         return self.page.flat.source(corners_of(self.page.plan.in_pixels(boxes.reshape(-1, 4))))
@@ -156,31 +229,58 @@ class _Scan:
         # Under --decimals, the number has a point that the picture lacks.
         return _of(word.number.text if expectation.decimals and not word.number.unit else word.text, [word])
 
-    def _undetected(self, cells: dict[Span, Contents], sample: list[np.ndarray]) -> dict[Span, Entry]:
-        """The cells in which the detector saw nothing. Faint ink counts if it reads as a number."""
-        boxes = [_around(cell.strays, cell.inside) if cell.strays else cell.inside for cell in cells.values()]
-        corners = self._source(np.array([*boxes, *sample] if boxes else []))
-        pictures = [cut_cell(self.detection.levels, own) for own in corners]
-        inks = np.array([ink_of(255 - own if self.page.flat.inverted else own) for own in pictures])
-        usual = np.median(inks[len(boxes) :]) if len(inks) > len(boxes) else inks.max(initial=0)
-        shares = (inks * (inks > LEAST_INK) / max(usual, LEAST_INK))[: len(boxes)]
-        entries, spans = {span: Entry() for span in cells}, list(cells)
-        inked = np.flatnonzero(shares > FAINT).tolist()
-        lines = self.pipeline.lines([Patch.whole(pictures[number]) for number in inked], words=True)
-        for number, line in zip(inked, lines, strict=True):
-            entry = self._entry([(0, line)])
-            legible = entry.confidence > FAINTLY_LEGIBLE[len(entry.text) > 1]
-            if shares[number] >= CLEAR or (legible and figures(entry)):
-                entries[spans[number]] = entry
-                if shares[number] < CLEAR:
+    def _as_crops(
+        self, cells: dict[Span, tuple[Contents, Line | None]], sample: list[Contents]
+    ) -> dict[Span, Entry]:
+        """Cells read whole: those in which the detector saw nothing, and those whose line is in doubt.
+
+        Faint ink may be dirt, or show through from behind. It counts only if it reads as a number.
+        """
+        boxes = [_around(cell) for cell in (*(cell for cell, _ in cells.values()), *sample)] if cells else []
+        pictures = [cut_cell(self.detection.levels, own) for own in self._source(np.array(boxes))]
+        pictures = [255 - own for own in pictures] if self.page.flat.inverted else pictures
+        inks = np.array(list(map(ink_of, pictures)))
+        usual = np.median(inks[len(cells) :]) if len(inks) > len(cells) else inks.max(initial=0)
+        shares = (inks * (inks > LEAST_INK) / max(usual, LEAST_INK)).tolist()
+        inked = [
+            own for own in zip(cells, pictures, shares, strict=False) if own[2] > FAINT or cells[own[0]][1]
+        ]
+        lines = self.pipeline.lines([Patch.whole(picture) for _, picture, _ in inked], words=True)
+        entries = {span: Entry() for span in cells}
+        for (span, picture, share), line in zip(inked, lines, strict=True):
+            first, entry = cells[span][1], self._entry([(0, line)])
+            views = [*line.numbers, *(first.numbers if first else ())]
+            if (
+                len(entry.text) == 1 and not entry.sure
+            ):  # Out of focus, the holes of a 6, an 8 or a 9 close up.
+                views += self.pipeline.lines([Patch.whole(refocused(picture))])[0].numbers
+            if len(views) > len(line.numbers) and figures(
+                pooled := self._entry([(0, Line(line.patch, views))])
+            ):
+                entry = pooled
+            elif first:
+                entry = max(entry, self._entry([(0, first)]), key=lambda own: own.confidence)
+            legible = entry.confidence > FAINTLY_LEGIBLE[len(entry.text) > 1] and figures(entry)
+            if share >= CLEAR or legible or (first and len(entry.text) > 1):
+                entries[span] = entry
+                if share < CLEAR and not first:
                     entry.doubt()
         return entries
 
 
-def _around(marks: list[np.ndarray], inside: np.ndarray) -> np.ndarray:
-    """The part of a cell round some marks."""
-    low, high = np.min(marks, axis=0)[:2] - HEIGHT, np.max(marks, axis=0)[2:] + HEIGHT
-    return np.r_[np.maximum(low, inside[:2]), np.minimum(high, inside[2:])]
+def _may_be_a_number(line: Line, entry: Entry) -> bool:
+    spot = line.patch.spot
+    return bool(line.numbers and spot and (spot.handwritten > 0.5 or sum(map(str.isalpha, entry.text)) < 3))
+
+
+def _around(cell: Contents) -> np.ndarray:
+    """The part of a cell round its writing, if any was seen."""
+    marks = [*cell.strays, *(phrase.box for phrase in cell.phrases)]
+    if not marks:
+        return cell.inside
+    low, high = np.min(marks, axis=0)[:2] - AROUND, np.max(marks, axis=0)[2:] + AROUND
+    inside = np.r_[np.maximum(low, cell.inside[:2]), np.minimum(high, cell.inside[2:])]
+    return inside if (inside[2:] > inside[:2]).all() else np.r_[low, high]
 
 
 def _of(text: str, words: list[Word]) -> Entry:

@@ -17,8 +17,10 @@ BLANK_LINES = 50
 """A form with no writing is taken to be so many lines across."""
 DASH_LENGTHS, DASH_THICKNESS, LETTER_HEIGHTS = (0.25, 1.9), 0.4, (0.55, 2)
 """In heights of the writing."""
-PALEST_MARK, PALEST_RULE, SAMPLE = 0.35, 0.025, 200
-"""A mark and a rule have these shares of the usual darkness of so many words."""
+THINNEST = 0.2
+"""A mark that fills less of its box is what is left of a corner of rules."""
+PALEST_MARK, PALEST_RULE = 0.35, 0.025
+"""A mark and a rule have these shares of the usual darkness of the words."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,8 @@ class Survey:
     """Of the words on the flat page: first those that were given, and then the dashes."""
     marks: np.ndarray
     """The boxes of what is like a letter, and is no part of a word."""
-    height: float
+    inks: np.ndarray
+    """How dark each word that was given is."""
     rules: np.ndarray
 
 
@@ -42,15 +45,14 @@ def survey(grey: np.ndarray, words: np.ndarray, numeric: np.ndarray, direction: 
     boxes = _level_boxes(flat.place(words))
     side = round(height) | 1
     ink = cv2.morphologyEx(flat.level.picture, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
-    darkness = float(
-        np.median([ink[place].max(initial=0) for place in _slices(boxes[:: len(boxes) // SAMPLE + 1])] or 0)
-    )
+    inks = np.array([ink[place].max(initial=0) for place in _slices(boxes)])
+    darkness = float(np.median(inks)) if len(inks) else 0.0
     rules = _rules(flat, boxes, height, darkness)
     marks, dashes = _marks(ink > max(PALEST_MARK * darkness, 6 * flat.level.least), boxes, rules, height)
     boxes = np.concatenate([boxes, dashes])
     kinds = np.column_stack([np.r_[numeric, np.zeros(len(dashes))], np.zeros(len(boxes))])
     return Survey(
-        flat, lay_out(boxes, kinds, rules, height / HEIGHT, detected=True), boxes, marks, height, rules
+        flat, lay_out(boxes, kinds, rules, height / HEIGHT, detected=True), boxes, marks, inks, rules
     )
 
 
@@ -86,9 +88,9 @@ def _marks(
         mask[place] = 0
     for place in _slices(words + np.array([-0.2, -0.4, 0.2, 0.4]) * height):
         covered[place] = 1
-    x, y, wide, tall, _ = cv2.connectedComponentsWithStats(mask)[2][1:].T
+    x, y, wide, tall, area = cv2.connectedComponentsWithStats(mask)[2][1:].T
     boxes = np.column_stack([x, y, x + wide, y + tall]).astype(float)
-    free = covered[y + tall // 2, x + wide // 2] == 0
+    free = (covered[y + tall // 2, x + wide // 2] == 0) & (area > THINNEST * wide * tall)
     letters = (
         free & (tall > LETTER_HEIGHTS[0] * height) & (tall < LETTER_HEIGHTS[1] * height) & (wide < 6 * height)
     )
