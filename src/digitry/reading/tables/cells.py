@@ -19,6 +19,8 @@ PAD = 3
 """The blank border that the network sees round a page."""
 SPACE = 0.42
 """Words that are closer belong together."""
+GROUP_SPACE = 0.35
+"""The groups of one number are closer than this."""
 LEADING = 0.8
 """Lines with less room between them may be those of one cell."""
 OVERHANG = 0.5
@@ -87,7 +89,11 @@ def lay_out(
     for grid in find_grids(maps, words, rules):
         own = np.flatnonzero(free & grid.holds(words))
         inside = np.column_stack([words[own], own])
-        if table := arrange(grid, _parted(grid, inside) if detected else inside):
+        if (
+            table := arrange(grid, _parted(grid, inside))
+            if detected
+            else arrange(_unsplit(grid, inside), inside)
+        ):
             plan.tables.append(table)
             free[own] = False
     return plan
@@ -100,7 +106,8 @@ def _parted(grid: Grid, words: np.ndarray) -> np.ndarray:
     rows, parts = grid.rows.place(words[:, [1, 3]].mean(axis=1)), [words[firsts > lasts]]
     for word in np.flatnonzero(firsts <= lasts).tolist():
         crossed, row = np.arange(firsts[word], lasts[word] + 1), rows[word]
-        apart = (columns.joins[crossed, row] < 0.5) & (words[word, 4] > 0)
+        may_span = columns.ruled[crossed] | (grid.heading[row] > 0.5)
+        apart = ((columns.joins[crossed, row] < 0.5) | ~may_span) & (words[word, 4] > 0)
         ends = [
             words[word, 0],
             *edges[crossed[apart | (columns.rules[crossed, row] > RULED)]],
@@ -109,6 +116,29 @@ def _parted(grid: Grid, words: np.ndarray) -> np.ndarray:
         parts.append(np.repeat(words[word, None], len(ends) - 1, axis=0))
         parts[-1][:, 0], parts[-1][:, 2] = ends[:-1], ends[1:]
     return np.concatenate(parts)
+
+
+def _unsplit(grid: Grid, words: np.ndarray) -> Grid:
+    """A ruled grid without the unruled boundaries that go through the space in a number, as in 10 000."""
+    gaps, level = words[1:, 0] - words[:-1, 2], abs(np.diff(words[:, 1])) < 0.1
+    places = grid.columns.place(words[:, [0, 2]].mean(axis=1))
+    spaced = level & (abs(gaps) < GROUP_SPACE) & (words[1:, 4] * words[:-1, 4] > 0) & (np.diff(places) == 1)
+    wrong = places[1:][spaced & ~grid.columns.ruled[places[1:]] & grid.ruled]
+    return grid.keeping(np.arange(grid.shape[0]), np.setdiff1d(np.arange(grid.shape[1]), wrong))
+
+
+def _run_on(grid: Grid, words: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """For each row: whether its label, in small letters among capitals, is the rest of the one above."""
+    tops, bottoms = np.full((2, grid.shape[0]), np.nan)
+    begins, own = np.full(grid.shape[0], -1), np.flatnonzero(columns == 0)
+    np.fmin.at(tops, rows[own], words[own, 1])
+    np.fmax.at(bottoms, rows[own], words[own, 3])
+    for word in own[np.lexsort((-words[own, 0], -words[own, 1].round(1)))]:
+        begins[rows[word]] = word
+    capital, small = ((begins >= 0) & test[begins] for test in (words[:, 5] > 0, ~words[:, 4:6].any(axis=1)))
+    if capital.sum() <= 2 * small.sum():
+        return np.zeros(len(tops), bool)
+    return small & (tops - np.r_[np.nan, bottoms[:-1]] < LEADING) & (grid.rows.rules[:-1, 0] < RULED)
 
 
 def arrange(grid: Grid, words: np.ndarray) -> Arrangement | None:
@@ -126,6 +156,11 @@ def arrange(grid: Grid, words: np.ndarray) -> Arrangement | None:
         )
         stands[axis.place(places)] = True
         kept.append(np.flatnonzero(stands))
+    if len(words):
+        down, across = grid.rows.place(y), grid.columns.place(x)
+        run_on = np.flatnonzero(_run_on(grid, words, down, across))
+        grid.rows.joins[run_on, 0] = 1
+        kept[0] = np.setdiff1d(kept[0], np.setdiff1d(run_on, down[across > 0]))
     rows, columns = map(len, kept)
     if (
         rows * columns < 3
@@ -182,7 +217,7 @@ def _links(
     across &= grid.columns.rules[1:-1].T < RULED
     down = (grid.rows.joins[1:-1] > 0.5) & (grid.rows.rules[1:-1] < RULED)
     in_body = np.arange(1, grid.shape[0]) >= header_rows
-    walled = grid.rows.ruled[1:-1] | ~in_body
+    walled = grid.rows.ruled[1:-1] | ~in_body | (grid.rows.joins[1:-1, 0] == 1)
     wrapped = (extents[1:, :, 1] - extents[:-1, :, 3] < LEADING) & walled[:, None]
     down &= ~(written[:-1] & written[1:]) | (wrapped & ~(numeric[:-1] & numeric[1:] & in_body[:, None]))
     if header_rows:

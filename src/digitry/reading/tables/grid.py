@@ -36,10 +36,10 @@ class Axis:
         return self.edges[1:-1].searchsorted(points)
 
     def keeping(self, kept: np.ndarray, pieces: np.ndarray) -> "Axis":
-        """With only the rows of the numbers `kept`. Of the edges between two, the best ruled one stays."""
+        """With only the rows of the numbers `kept`. Of the edges between two, the best ruled or last stays."""
         ruling = self.rules.mean(axis=1)
-        inner = [a + 1 + int(ruling[a + 1 : b + 1].argmax()) for a, b in pairwise(kept.tolist())]
-        edges = [kept[0], *inner, kept[-1] + 1]
+        inner = [b - int(ruling[b:a:-1].argmax()) for a, b in pairwise(kept.tolist())]
+        edges = [0, *inner, len(self.edges) - 1]
         return Axis(
             self.edges[edges], self.rules[edges][:, pieces], self.joins[edges][:, pieces], self.doubtful
         )
