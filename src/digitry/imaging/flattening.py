@@ -17,7 +17,10 @@ SETTLED = 1.5
 SLOPES = 0.2, 0.08, 0.03
 """In each round, how steep the way from a word to its neighbour may be."""
 MOST_NEIGHBOURS = 1000
-AGREEING = np.cos(np.radians(12))
+LINE_ERRORS = 0.5, 1.0, 40.0
+"""In pixels: of a line among the writing, of a grid's beyond it, and of what may be the grain of a desk."""
+FEW_WORDS = 6
+AGREEING = np.cos(np.radians(6))
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,8 @@ def flatten_page(
     even, inverted = _evenly_lit(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
     words, height = _shrunk(words, scale), height / scale.imag
     tilt = max(_tilt(even) * 1j ** np.arange(4), key=lambda way: (way / direction).real)
-    # With many words, they outweigh the edges of a desk.
-    wrong = len(words) > 20 and (tilt / direction).real < AGREEING
+    # A few words outweigh the edges of a desk.
+    wrong = len(words) >= FEW_WORDS and (tilt / direction).real < AGREEING
     straightening = Straightening.turning(even.shape, direction if wrong else tilt)
     for slope in (*SLOPES, None):
         flat = straightening.flat(even, BEYOND)
@@ -86,8 +89,16 @@ def _refitted(
     straightening, reach = page.straightening, page.straightening.reach
     across = [straightening.back(end - reach) for end in page.level.links()]
     down = [straightening.back(_transposed(end) - reach) for end in page.upright.links()]
-    errors = [np.full(len(own[0]), 0.5) for own in (across, down)]
     centres = words.mean(axis=1)
+    written = straightening.forward(centres)
+    beyond = LINE_ERRORS[1 if 4 * len(down[0]) > len(across[0]) or len(words) < FEW_WORDS else 2]
+    errors = [
+        np.where(_among(straightening.forward(own[0]), written, height), LINE_ERRORS[0], beyond)
+        for own in (across, down)
+    ]
+    long = words[abs(words[:, 1] - words[:, 0]) > 2 * height]
+    across = [np.r_[across[0], long[:, 0]], np.r_[across[1], long[:, 1]]]
+    errors[0] = np.r_[errors[0], 0.04 * abs(long[:, 1] - long[:, 0])]
     left, right = _neighbours(straightening.forward(centres), 0.6 * height, slope)
     across = [np.r_[across[0], centres[left]], np.r_[across[1], centres[right]]]
     # Print keeps to its line far better than handwriting does.
@@ -103,6 +114,13 @@ def _refitted(
     errors[1] = np.r_[errors[1], np.full(alike.sum(), 0.4 * height)]
     fitted = straightening.fitted((across[0], across[1]), (down[0], down[1]), (errors[0], errors[1]))
     return fitted, np.r_[across[0], down[0]]
+
+
+def _among(points: np.ndarray, others: np.ndarray, margin: float) -> np.ndarray:
+    inside = np.ones(len(points), bool)
+    for own, theirs in ((points.real, others.real), (points.imag, others.imag)) if len(others) else ():
+        inside &= (own > theirs.min() - margin) & (own < theirs.max() + margin)
+    return inside
 
 
 def _neighbours(points: np.ndarray, offset: float, slope: float) -> tuple[np.ndarray, np.ndarray]:

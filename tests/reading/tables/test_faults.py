@@ -30,7 +30,7 @@ def read(name, drawn=False):
 def test_every_value_stands_in_its_row(name, drawn):
     tables = read(name, drawn)
     values = [[cell.value for cell in row if cell.ink] for table in tables for row in table.cells]
-    assert values == [list(map(float, row.split("|"))) for row in LABELS[name].split(";")]
+    assert values == [list(map(float, row.replace(",", "").split("|"))) for row in LABELS[name].split(";")]
     shapes = {"two-tables-1.pdf": [(6, 4), (3, 4)], "sparse-1.pdf": [(7, 4)], "merged-1.pdf": [(8, 4)]}
     assert [table.shape for table in tables] == shapes.get(name, [(len(values), len(values[0]))])
 

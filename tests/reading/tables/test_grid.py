@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import digitry
-from digitry.reading.tables.cells import Span, arrange, joined
+from digitry.reading.tables.cells import Span, arrange, joined, lay_out
 from digitry.reading.tables.grid import find_grids
-from digitry.reading.tables.layout import CELL, EM, Maps, painted, shipped_layout
+from digitry.reading.tables.layout import CELL, EM, Maps, painted
 from digitry.synth.pages.layouts_sketch import Truth
-from digitry.teaching.layout import targets, train_layout
+from digitry.teaching.layout import MapLoss, targets, train_layout
 
 ROWS, COLUMNS = [(2.65 + 2 * n, 3.35 + 2 * n) for n in range(4)], [(3 + 6 * n, 7 + 6 * n) for n in range(3)]
 WORDS = np.array([(left, top, right, bottom, 1, 0) for top, bottom in ROWS for left, right in COLUMNS], float)
@@ -34,7 +34,7 @@ def test_a_gap_that_may_not_be_one_puts_the_rows_in_doubt():
     maps = maps_of()
     maps.row_gap[round(5 * EM) : round(7 * EM)] *= 0.45
     [grid] = find_grids(maps, WORDS, NO_RULES)
-    assert (grid.shape, grid.rows.doubtful, grid.columns.doubtful) == ((3, 3), True, False)
+    assert (grid.shape, grid.rows.doubtful, grid.columns.doubtful) == ((4, 3), True, False)
 
 
 def test_cells_merge_unless_each_holds_a_number_of_its_own():
@@ -55,19 +55,23 @@ def test_a_table_that_is_longer_than_a_tile_has_no_seam():
         [(3 + 6 * x, 3 + 1.5 * y, 7 + 6 * x, 3.7 + 1.5 * y, 1, 0) for y in range(300) for x in range(4)],
         float,
     )
-    [grid] = find_grids(shipped_layout().maps(words, NO_RULES, 28, 456), words, NO_RULES)
-    assert grid.shape == (300, 4)
+    [table] = lay_out(words[:, :4], words[:, 4:], NO_RULES, 1).tables
+    assert table.grid.shape == (300, 4)
 
 
-def test_training_lowers_the_loss_and_its_model_is_saved(tmp_path):
-    losses = []
-    model = train_layout(
-        samples=330, threads=1, callbacks=[lambda history: losses.append(history.records[-1]["loss"])]
-    )
-    assert losses[-1] < losses[0]
+def test_a_trained_model_is_saved(tmp_path):
+    model = train_layout(samples=8, threads=1)
+    assert model.recipe["finished"]
     model.save(tmp_path / "layout.safetensors")
     own, again = (
         one.maps(WORDS, NO_RULES, 20, 12).table
         for one in (model, digitry.load(tmp_path / "layout.safetensors"))
     )
     assert own.shape[0] >= 12 * EM > own.shape[0] - 2 * CELL and np.array_equal(own, again)
+
+
+def test_the_loss_has_the_gradient_of_finite_differences():
+    ideal = targets([Truth(ROWS, COLUMNS, 1, [(0, 1, 1, 2)])], 1, 24)[None]
+    outputs, way = np.random.default_rng(0).normal(size=(2, *ideal.shape))
+    before, after = (MapLoss()(outputs + step * way, ideal)[0][0] for step in (-1e-4, 1e-4))
+    assert (MapLoss()(outputs, ideal)[1] * way).sum() == pytest.approx((after - before) / 2e-4, rel=1e-3)

@@ -69,8 +69,15 @@ def boundaries(
         sign * _border(sign * end, sign * borders, sign * middles, np.sort(sign * crossing))
         for sign, end in zip((-1, 1), span, strict=True)
     ]
-    weak = any(gaps[start:end].max() < DOUBTFUL[1] for start, end in _inner_runs(gaps > DOUBTFUL[0]))
     found = np.unique([*ends, *(edge for edge in edges if ends[0] + SLACK < edge < ends[1] - SLACK)])
+    weak = False
+    for start, end in _inner_runs(gaps > DOUBTFUL[0]):
+        if gaps[start:end].max() < DOUBTFUL[1]:
+            low, high = span[0] + np.array([start, end]) / EM + (-SLACK, SLACK)
+            others = np.unique([*ends, *found[(found < low) | (found > high)]])
+            before, _, behind = _sides((low + high) / 2, others, beside)
+            # It matters only with writing on both sides, and a rule settles it.
+            weak |= min(before, behind) > 0 and not ((borders > low) & (borders < high)).any()
     usual = float(np.median(np.diff(found)))
     before, after = (
         [sign * own for own in _further(sign * end, sign * borders, np.sort(sign * crossing), usual)]

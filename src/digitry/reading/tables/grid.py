@@ -36,7 +36,7 @@ class Axis:
         return self.edges[1:-1].searchsorted(points)
 
     def keeping(self, kept: np.ndarray, pieces: np.ndarray) -> "Axis":
-        """With only the rows of the numbers `kept`. Of the edges between two, the best ruled or last stays."""
+        """With only the rows of the numbers `kept`. Between two, the best ruled or last edge stays."""
         ruling = self.rules.mean(axis=1)
         inner = [b - int(ruling[b:a:-1].argmax()) for a, b in pairwise(kept.tolist())]
         edges = [0, *inner, len(self.edges) - 1]

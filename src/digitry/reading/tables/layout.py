@@ -27,7 +27,7 @@ CAPITAL, RULE = 0.45, 0.25
 BY_ROW, BY_COLUMN = 4, 2
 """How many maps have a value for each of a cell's rows of pixels, and how many for each of its columns."""
 OUTPUTS = CELL * (BY_ROW + BY_COLUMN)
-STEP, TILE, RIM = 16, 224, 32
+STEP, TILE, RIM = 32, 224, 32
 """In cells. The engine plans for each shape, so sides are multiples of the first. Tiles overlap by a rim."""
 
 

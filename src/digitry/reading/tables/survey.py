@@ -8,6 +8,7 @@ import numpy as np
 from digitry.imaging.flattening import FlatPage, flatten_page
 from digitry.reading.tables.cells import HEIGHT, Plan, lay_out
 from digitry.reading.tables.geometry import type_size
+from digitry.reading.tables.paper import is_squared, unboxed
 
 SHORTEST_RULES = 2.6, 1.9
 """In heights of the writing: level, and upright."""
@@ -17,6 +18,7 @@ BLANK_LINES = 50
 """A form with no writing is taken to be so many lines across."""
 DASH_LENGTHS, DASH_THICKNESS, LETTER_HEIGHTS = (0.25, 1.9), 0.4, (0.55, 2)
 """In heights of the writing."""
+PALEST_WALL = 0.1
 THINNEST = 0.2
 """A mark that fills less of its box is what is left of a corner of rules."""
 PALEST_MARK, PALEST_RULE = 0.35, 0.025
@@ -49,6 +51,11 @@ def survey(grey: np.ndarray, words: np.ndarray, numeric: np.ndarray, direction: 
     darkness = float(np.median(inks)) if len(inks) else 0.0
     rules = _rules(flat, boxes, height, darkness)
     marks, dashes = _marks(ink > max(PALEST_MARK * darkness, 6 * flat.level.least), boxes, rules, height)
+    boxes, rules = unboxed(
+        boxes, numeric, rules, ink > max(PALEST_WALL * darkness, 3 * flat.level.least), height
+    )
+    if is_squared(boxes[numeric], rules, height):
+        rules = rules[:0]
     boxes = np.concatenate([boxes, dashes])
     kinds = np.column_stack([np.r_[numeric, np.zeros(len(dashes))], np.zeros(len(boxes))])
     return Survey(
