@@ -90,12 +90,9 @@ def _refitted(
     across = [straightening.back(end - reach) for end in page.level.links()]
     down = [straightening.back(_transposed(end) - reach) for end in page.upright.links()]
     centres = words.mean(axis=1)
-    written = straightening.forward(centres)
-    beyond = LINE_ERRORS[1 if 4 * len(down[0]) > len(across[0]) or len(words) < FEW_WORDS else 2]
-    errors = [
-        np.where(_among(straightening.forward(own[0]), written, height), LINE_ERRORS[0], beyond)
-        for own in (across, down)
-    ]
+    among = [_among(own[0], centres, 3 * height) for own in (across, down)]
+    is_grid = len(words) < FEW_WORDS or min(among[0].sum(), among[1].sum()) > 2 * FEW_WORDS
+    errors = [np.where(own, LINE_ERRORS[0], LINE_ERRORS[1 if is_grid else 2]) for own in among]
     long = words[abs(words[:, 1] - words[:, 0]) > 2 * height]
     across = [np.r_[across[0], long[:, 0]], np.r_[across[1], long[:, 1]]]
     errors[0] = np.r_[errors[0], 0.04 * abs(long[:, 1] - long[:, 0])]
@@ -116,11 +113,10 @@ def _refitted(
     return fitted, np.r_[across[0], down[0]]
 
 
-def _among(points: np.ndarray, others: np.ndarray, margin: float) -> np.ndarray:
-    inside = np.ones(len(points), bool)
-    for own, theirs in ((points.real, others.real), (points.imag, others.imag)) if len(others) else ():
-        inside &= (own > theirs.min() - margin) & (own < theirs.max() + margin)
-    return inside
+def _among(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
+    """Whether each point is within about `reach` of one of the others."""
+    steps = np.add.outer([-1, 0, 1], [-1j, 0, 1j]).ravel()
+    return np.isin(np.round(points / (reach / 1.5)), np.round(others / (reach / 1.5))[:, None] + steps)
 
 
 def _neighbours(points: np.ndarray, offset: float, slope: float) -> tuple[np.ndarray, np.ndarray]:
