@@ -91,6 +91,9 @@ def _refitted(
     down = [straightening.back(_transposed(end) - reach) for end in page.upright.links()]
     centres = words.mean(axis=1)
     among = [_among(own[0], centres, 3 * height) for own in (across, down)]
+    # One upright line alone may be a fold, or the edge of a shadow.
+    uprights = np.unique(straightening.forward(down[0][among[1]]).real // (3 * height))
+    among[1] &= len(uprights) > 2
     is_grid = len(words) < FEW_WORDS or min(among[0].sum(), among[1].sum()) > 2 * FEW_WORDS
     errors = [np.where(own, LINE_ERRORS[0], LINE_ERRORS[1 if is_grid else 2]) for own in among]
     long = words[abs(words[:, 1] - words[:, 0]) > 2 * height]
@@ -103,12 +106,16 @@ def _refitted(
     errors[0] = np.r_[
         errors[0], np.full(len(left), max(1.5 * np.median(rises), 0.5) if len(left) > 20 else 0.15 * height)
     ]
-    # However a column is aligned, numbers of one length stand right above one another.
-    centres, lengths = centres[numeric], abs(words[:, 1] - words[:, 0])[numeric]
-    upper, lower = _neighbours(_transposed(straightening.forward(centres)), height, 1.5 * slope)
-    alike = abs(lengths[upper] - lengths[lower]) < 0.4 * height
-    down = [np.r_[down[0], centres[upper[alike]]], np.r_[down[1], centres[lower[alike]]]]
-    errors[1] = np.r_[errors[1], np.full(alike.sum(), 0.4 * height)]
+    # Numbers stand above one another by their left ends, their middles or their right ends.
+    upper, lower = _neighbours(_transposed(straightening.forward(centres[numeric])), height, 1.5 * slope)
+    ends = [words[numeric][:, side].mean(axis=1) for side in ([0, 3], [1, 2])]
+    anchors = np.array([ends[0], centres[numeric], ends[1]])
+    offsets = (straightening.forward(anchors[:, lower]) - straightening.forward(anchors[:, upper])).real
+    if len(upper) >= FEW_WORDS:
+        spreads = np.percentile(abs(offsets - np.median(offsets, axis=1, keepdims=True)), 70, axis=1)
+        best = anchors[spreads.argmin()]
+        down = [np.r_[down[0], best[upper]], np.r_[down[1], best[lower]]]
+        errors[1] = np.r_[errors[1], np.full(len(upper), max(spreads.min(), 0.08 * height))]
     fitted = straightening.fitted((across[0], across[1]), (down[0], down[1]), (errors[0], errors[1]))
     return fitted, np.r_[across[0], down[0]]
 

@@ -90,7 +90,7 @@ class Ridges:
         steps = (steps - max(PALEST_FILL, 4 * self.least)) * (least > UNBROKEN * steps) / 2
         strips = np.maximum(depths * unbroken, steps)
         near = cv2.dilate(strips, _line(2 * SLACK - 1).T)
-        clear = near.copy()
+        clear = cv2.morphologyEx(near, cv2.MORPH_CLOSE, _line(3))  # Short breaks are mended.
         for left, top, right, bottom in (words / (step, 1, step, 1) + 0.5).clip(0).astype(int).tolist():
             clear[top:bottom, left:right] = 0
         long = np.maximum(

@@ -47,6 +47,16 @@ def test_a_columns_form_settles_doubts_and_never_alters_what_is_legible(odd, out
     assert marked(taught([*map(read, STEADY), odd])) == [*STEADY, outcome]
 
 
+def test_a_form_lifts_no_doubt_that_has_another_reason():
+    entry = read("46.1")
+    entry.doubt()
+    assert marked(taught([*map(read, STEADY), entry]))[-1] == "?46.1"
+
+
+def test_a_cell_of_two_numbers_or_of_look_alike_letters_is_unsure():
+    assert marked(taught(list(map(read, [*STEADY, "12.5 13.1", "IO"]))))[-2:] == ["?12.5 13.1", "?IO"]
+
+
 def test_a_column_of_many_forms_teaches_nothing():
     texts = ["12.5", "0", "3.85", "26", "1/2"]
     assert marked(taught(list(map(read, texts)))) == texts

@@ -67,7 +67,9 @@ def test_the_same_table_in_another_form(tabulate, change):
 @pytest.mark.parametrize("upright", [True, False])
 def test_writing_that_goes_unread_makes_its_table_unsure(tabulate, upright):
     page = tabulate(ROWS, upright=upright)
-    ImageDraw.Draw(page).line([(176 + 6 * n, 132 + 20 * (n % 2)) for n in range(10)], 20, 3)
+    ImageDraw.Draw(page).line(
+        (np.random.default_rng(0).random((30, 2)) * (50, 22) + (176, 131)).ravel().tolist(), 20, 2
+    )
     table = digitry.read_table(page)
     assert (table.shape, table.marked_rows[1][1][:1], table.sure) == ((5, 4), "?", False)
 

@@ -144,7 +144,7 @@ def taught(entries: Sequence[Entry]) -> list[Entry]:
             voters.setdefault(number.amount.unit, []).append(number.figures)
     forms = {unit: Form.of(texts) for unit, texts in voters.items()}
     mostly_numbers = sum(map(bool, numbers)) >= MOST * sum(entry.ink for entry in entries)
-    if mostly_numbers and sum(map(bool, numbers)) >= FEWEST:
+    if sum(map(bool, numbers)) >= max(FEWEST, sum(entry.ink for entry in entries) / 3):
         entries = [
             entry if number else _checked(entry) for entry, number in zip(entries, numbers, strict=True)
         ]

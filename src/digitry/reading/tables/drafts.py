@@ -25,7 +25,16 @@ class Entry:
     """Gives the likeliest reading that meets an expectation, if the picture allows one."""
 
     def doubt(self) -> None:
+        """For a reason that the readers do not know of, so no other reading of it is sure either."""
         self.sure, self.confidence = False, min(self.confidence, 0.5)
+        if decode := self.decode:
+            self.decode = lambda expectation: _doubted(decode(expectation))
+
+
+def _doubted(entry: Entry | None) -> Entry | None:
+    if entry:
+        entry.doubt()
+    return entry
 
 
 def unread() -> Entry:

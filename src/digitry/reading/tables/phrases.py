@@ -12,6 +12,8 @@ RULE = 0.12
 """How far from a rule's middle a cell's picture begins."""
 TAIL, LEADING = 1.1, 0.2
 """A tail is shorter than the first. Lines of print are further apart than the second."""
+THICK_RULE = 0.35
+"""A mark this near to a boundary may be the side of its rule."""
 LONGEST = 30
 """A longer line is read in parts, since a page is never quite flat."""
 
@@ -62,7 +64,7 @@ def _by_place(table: Arrangement, marks: np.ndarray) -> dict[tuple[int, int], li
     x, y = (marks[:, :2] + marks[:, 2:]).T / 2
     clear = np.ones(len(marks), bool)
     for axis, own in ((grid.rows, y), (grid.columns, x)):
-        clear &= axis.edges.searchsorted(own - 2 * RULE) == axis.edges.searchsorted(own + 2 * RULE)
+        clear &= axis.edges.searchsorted(own - THICK_RULE) == axis.edges.searchsorted(own + THICK_RULE)
     found = defaultdict(list)
     places = zip(grid.rows.place(y[clear]).tolist(), grid.columns.place(x[clear]).tolist(), strict=True)
     for box, place in zip(marks[clear], places, strict=True):

@@ -37,8 +37,7 @@ def _at_odds(page: Typeset, words: Sequence[int], pipeline: Pipeline) -> list[bo
     """For each word that is plainly read, whether its text is another. Other scripts can only be misread."""
     corners = (page.corners[list(words)] * page.proof.shape[1] / page.shape[1]).tolist()
     spots = [
-        Spot((a + c) / 2, (b - a) / abs(b - a), abs(b - a), abs(d - a), 1, 1, 0, 0, 0)
-        for a, b, c, d in corners
+        Spot((a + c) / 2, (b - a) / abs(b - a), abs(b - a), abs(d - a), 1, 1, 0, 0) for a, b, c, d in corners
     ]
     lines = pipeline.lines([cut_patch([page.proof], spot, -0.2, -0.2) for spot in spots], words=True)
     verdicts = []

@@ -41,7 +41,7 @@ AROUND = 1.5, 0.5
 """In ems, how much of a cell is shown beside its writing, and above and below it."""
 CONVINCING, AS_IT_IS = 0.6, 0.15
 """With a lower mean confidence, lone digits are tried turned. They must then be better by the second."""
-PALE, STUMP = 0.2, 0.7
+PALE, STUMP = 0.3, 0.7
 """Shares of the usual darkness and height of a table's words."""
 SAMPLE = 12
 """So many cells tell how dark a table's writing is."""
@@ -263,7 +263,7 @@ class _Scan:
             legible = entry.confidence > FAINTLY_LEGIBLE[len(entry.text) > 1] and figures(entry)
             if share >= CLEAR or legible or (first and len(entry.text) > 1):
                 entries[span] = entry
-                if share < CLEAR and not first:
+                if not first and (share < CLEAR or (len(entry.text) == 1 and not cells[span][0].phrases)):
                     entry.doubt()
         return entries
 
@@ -276,8 +276,10 @@ def _may_be_a_number(line: Line, entry: Entry) -> bool:
 def _around(cell: Contents) -> np.ndarray:
     """The part of a cell round its writing, if any was seen."""
     marks = [*cell.strays, *(phrase.box for phrase in cell.phrases)]
-    if not marks:
-        return cell.inside
+    if not marks:  # The sides of a thick rule are no ink of the cell's.
+        return cell.inside + np.array([1, 1, -1, -1]) * min(
+            RULE, (cell.inside[2:] - cell.inside[:2]).min() / 4
+        )
     low, high = np.min(marks, axis=0)[:2] - AROUND, np.max(marks, axis=0)[2:] + AROUND
     inside = np.r_[np.maximum(low, cell.inside[:2]), np.minimum(high, cell.inside[2:])]
     return inside if (inside[2:] > inside[:2]).all() else np.r_[low, high]
