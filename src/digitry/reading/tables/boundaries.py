@@ -13,8 +13,6 @@ HINTED, DOUBTFUL = 0.15, (0.3, 0.7)
 """A gap whose probability peaks above the first may be one. Between the other two, it is in doubt."""
 RULED = 0.6
 """The share of a boundary that a rule must cover."""
-WALL = 0.85
-"""With this share, a rule may be a boundary that the network has missed."""
 EVEN = 0.7
 """Rows of which the lower has this share of the taller one's height are alike."""
 SLACK = 0.3
@@ -62,7 +60,14 @@ def boundaries(
             edges.append(spots[np.argmin(crossed + abs(spots - spots.mean()) / (1 + np.ptp(spots)))])
     firm = len(edges) - len(faint)
     known = np.sort([*span, *edges[:firm]])
-    edges[firm:] = [edge for edge in edges[firm:] if _parts_numbers(edge, known, beside)]
+    # Among rows of one height, one of twice that height hints at a gap too.
+    heights = np.diff(known) / np.median(np.diff(known))
+    doubled = (abs(heights - 2) < 0.2) & ((abs(heights - 1) < 0.2).mean() > EVEN)
+    hinted = [*edges[firm:], *(known[:-1] + np.diff(known) / 2)[doubled]]
+    del edges[firm:]
+    for edge in hinted:
+        if _parts_numbers(edge, np.sort([*span, *edges]), beside):
+            edges.append(edge)
     borders, middles = places[support > RULED], (beside[:, 1] + beside[:, 3]) / 2
     crossing = crossing[(crossing[:, 1] > breadth[0] - NEAR) & (crossing[:, 1] < breadth[1] + NEAR), ::2]
     ends = [
@@ -75,15 +80,15 @@ def boundaries(
         if gaps[start:end].max() < DOUBTFUL[1]:
             low, high = span[0] + np.array([start, end]) / EM + (-SLACK, SLACK)
             others = np.unique([*ends, *found[(found < low) | (found > high)]])
-            before, _, behind = _sides((low + high) / 2, others, beside)
+            above, _, below = _sides((low + high) / 2, others, beside)
             # It matters only with writing on both sides, and a rule settles it.
-            weak |= min(before, behind) > 0 and not ((borders > low) & (borders < high)).any()
+            weak |= min(above, below) > 0 and not ((borders > low) & (borders < high)).any()
     usual = float(np.median(np.diff(found)))
     before, after = (
         [sign * own for own in _further(sign * end, sign * borders, np.sort(sign * crossing), usual)]
         for sign, end in zip((-1, 1), ends, strict=True)
     )
-    return np.sort(np.r_[before, found, _walls(places[support > WALL], found, beside), after]), weak
+    return np.sort(np.r_[before, found, _walls(borders, found, beside), after]), weak
 
 
 def _sides(place: float, edges: np.ndarray, words: np.ndarray) -> tuple[int, int, int]:
@@ -97,11 +102,11 @@ def _sides(place: float, edges: np.ndarray, words: np.ndarray) -> tuple[int, int
 def _parts_numbers(place: float, edges: np.ndarray, words: np.ndarray) -> bool:
     """A gap that the network only hints at is one if many numbers stand on each side, and few across it."""
     before, across, behind = _sides(place, edges, words[words[:, 4] > 0])
-    return min(before, behind) > max(2 * across, max(before, behind) / 4, 2)
+    return min(before, behind) > max(across, max(before, behind) / 4, 2)
 
 
 def _walls(rules: np.ndarray, edges: np.ndarray, words: np.ndarray) -> list[float]:
-    """The rules all the way that part writing from writing, make two usual rows, or double another."""
+    """The rules that part writing from writing, make two usual rows, or double another."""
     found = []
     usual = np.median(np.diff(edges))
     for run in np.split(rules, np.flatnonzero(np.diff(rules) > SLACK) + 1) if len(rules) else ():
@@ -112,7 +117,7 @@ def _walls(rules: np.ndarray, edges: np.ndarray, words: np.ndarray) -> list[floa
         ):
             before, crossed, behind = _sides(place, edges, words)
             double = room < 1 and not min(before, behind) + crossed
-            even = room > EVEN * usual and crossed <= before + behind
+            even = room > EVEN * usual
             if double or even or min(before, behind) > max(crossed, 1):
                 found.append(place)
     return found

@@ -135,7 +135,9 @@ def _run_on(grid: Grid, words: np.ndarray, rows: np.ndarray, columns: np.ndarray
     np.fmax.at(bottoms, rows[own], words[own, 3])
     for word in own[np.lexsort((-words[own, 0], -words[own, 1].round(1)))]:
         begins[rows[word]] = word
-    capital, small = ((begins >= 0) & test[begins] for test in (words[:, 5] > 0, ~words[:, 4:6].any(axis=1)))
+    capital, small = (
+        (begins >= 0) & test[begins] for test in (words[:, 5] > 0, words[:, 4] + words[:, 5] == 0)
+    )
     if capital.sum() <= 2 * small.sum():
         return np.zeros(len(tops), bool)
     return small & (tops - np.r_[np.nan, bottoms[:-1]] < LEADING) & (grid.rows.rules[:-1, 0] < RULED)

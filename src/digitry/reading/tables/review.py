@@ -13,7 +13,7 @@ from digitry.reading.tables.results import Cell, Table, is_dash
 from digitry.reading.tables.sums import culprits
 from digitry.reading.tables.values import Amount, amounts
 
-DEEPEST_HEADING = 3
+DEEPEST_HEADING, RARE = 3, 0.05
 YEARS = range(1600, 2200)
 
 
@@ -50,6 +50,7 @@ def review(draft: Draft, knowledge: Knowledge) -> Table:
         for row in range(header_rows, height) if expectation else ():
             found[row][column] = _within(found[row][column], entries[row][column], expectation)
     if knowledge.learn:
+        _check_units_digits(entries[header_rows:])
         _check_sums(entries[header_rows:], found[header_rows:])
 
     spans = {span[:2]: span for span in draft.entries}
@@ -115,6 +116,14 @@ def _is_wording(row: Sequence[Entry]) -> bool:
     words = [entry.text for entry in row if entry.ink and not figures(entry) and not is_dash(entry.text)]
     spelt = sum(sum(map(str.isalpha, text)) > sum(map(str.isdigit, text)) for text in words)
     return not any(map(figures, row)) and (2 * spelt > len(row) or len(words) == len(row) > 1)
+
+
+def _check_units_digits(entries: list[list[Entry]]) -> None:
+    """Where nearly all of a table's decimals have a digit before the point, one with none has lost it."""
+    decimals = [(entry, own) for row in entries for entry in row if "." in (own := figures(entry))]
+    bare = [entry for entry, own in decimals if own[0] == "." and not entry.exact]
+    for entry in bare if len(bare) < RARE * len(decimals) else ():
+        entry.doubt()
 
 
 def _check_sums(entries: list[list[Entry]], found: list[list[Amount]]) -> None:

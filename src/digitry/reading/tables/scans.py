@@ -196,8 +196,8 @@ class _Scan:
             spot = Spot(*place, max(spot.score, IN_A_CELL), numeric, *spot[6:])
             left, top, right, bottom = phrase.box.tolist()
             room = left - phrase.limits[0], phrase.limits[1] - right
-            margins = (min(max(own / (bottom - top), 0), MARGIN) - MARGIN for own in room)
-            patches.append(cut_patch(levels, spot, *margins))
+            before, after = (min(max(own / (bottom - top), 0), MARGIN) - MARGIN for own in room)
+            patches.append(cut_patch(levels, spot, before, after))
         return patches
 
     def _entry(self, lines: list[tuple[int, Line]]) -> Entry:
