@@ -100,9 +100,9 @@ def _sides(place: float, edges: np.ndarray, words: np.ndarray) -> tuple[int, int
 
 
 def _parts_numbers(place: float, edges: np.ndarray, words: np.ndarray) -> bool:
-    """A gap that the network only hints at is one if many numbers stand on each side, and few across it."""
+    """A gap that the network only hints at is one if a fair share of the numbers stand on each side."""
     before, across, behind = _sides(place, edges, words[words[:, 4] > 0])
-    return min(before, behind) > max(across, max(before, behind) / 4, 2)
+    return min(before, behind) > max(max(before, across, behind) / 4, 2)
 
 
 def _walls(rules: np.ndarray, edges: np.ndarray, words: np.ndarray) -> list[float]:
