@@ -48,7 +48,7 @@ def test_cells_are_a_row_each_and_pages_that_wait_on_disk_join_alike(cli, tabula
     arguments = "table", "page.png", "lost.png", "--min-confidence", 0.3
     *cells, lost = csv.DictReader(cli(*arguments, "--cells").out.splitlines())
     assert [(cell["row"], cell["column"], cell["text"]) for cell in cells[1:5]] == [
-        *(("1", "2", "?"), ("1", "3", "493"), ("2", "1", "38"), ("2", "2", "")),
+        *(("1", "2", "lost"), ("1", "3", "493"), ("2", "1", "38"), ("2", "2", "")),
     ]
     assert lost["error"].startswith("lost.png")
     held = cli(*arguments)

@@ -178,6 +178,7 @@ def _identity(command: str, model: Any, options: Mapping[str, Any]) -> dict[str,
         **options,
         "command": command,
         "model": model,
+        "word_model": options.get("word_model", "words"),
         "rotate": None if turned is None else float(turned),
     }
 

@@ -97,6 +97,14 @@ def test_dot_leaders_are_dropped_and_dashes_are_kept(pdf_of):
     ]
 
 
+def test_a_column_of_dashes_is_no_row_of_minus_signs(pdf_of):
+    rows = [
+        [first, "-", second, "-"]
+        for first, second in (("12.5", "340"), ("8.1", "1275"), ("19.4", "86"), ("5.0", "912"))
+    ]
+    assert digitry.read_table(pdf_of([rows], ruled=False)).rows == rows
+
+
 def test_a_raised_footnote_mark_is_no_digit(pdf_of):
     document = pdfium.PdfDocument(
         pdf_of([[["Site", "Depth"], ["Weir", "35"], ["Lock", "48"], ["Ford", "12"]]])

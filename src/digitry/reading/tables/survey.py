@@ -57,7 +57,8 @@ def survey(grey: np.ndarray, words: np.ndarray, numeric: np.ndarray, direction: 
     if is_squared(boxes[numeric], rules, height):
         rules = rules[:0]
     boxes = np.concatenate([boxes, dashes])
-    kinds = np.column_stack([np.r_[numeric, np.zeros(len(dashes))], np.zeros(len(boxes))])
+    # A dash stands for a number, and not, like a currency sign, before one.
+    kinds = np.column_stack([np.r_[numeric, np.ones(len(dashes))], np.zeros(len(boxes))])
     return Survey(
         flat, lay_out(boxes, kinds, rules, height / HEIGHT, detected=True), boxes, marks, inks, rules
     )

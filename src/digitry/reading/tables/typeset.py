@@ -12,6 +12,7 @@ from digitry.reading.results import Box
 from digitry.reading.tables.cells import Arrangement, Plan, Span, joined, lay_out
 from digitry.reading.tables.drafts import Draft, Entry, unread
 from digitry.reading.tables.geometry import as_boxes, bounds, corners_of, type_size
+from digitry.reading.tables.results import is_dash
 
 TYPED_RULE = re.compile(r"[-=─━═+|]{6,}")
 TOUCHING = 0.15
@@ -33,7 +34,9 @@ class Printed(NamedTuple):
 def printed_tables(page: Typeset, region: tuple[int, int, int, int]) -> Printed:
     """The tables within the left, top, right and bottom of `region`."""
     zoom, heights = page.proof.shape[1] / page.shape[1], abs(page.corners[:, 3] - page.corners[:, 0])
-    kinds = np.array([(any(map(str.isdigit, text)), text[0].isupper()) for text in page.texts])
+    kinds = np.array(
+        [(any(map(str.isdigit, text)) or is_dash(text), text[0].isupper()) for text in page.texts]
+    )
     kinds[:, 1] &= ~kinds[:, 0]
     typed = np.array([bool(TYPED_RULE.fullmatch(text)) for text in page.texts])
     shown = _within(page.corners, region) & _shows(page.proof, bounds(page.corners) * zoom)
