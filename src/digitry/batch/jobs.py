@@ -179,6 +179,7 @@ def _identity(command: str, model: Any, options: Mapping[str, Any]) -> dict[str,
         "command": command,
         "model": model,
         "word_model": options.get("word_model", "words"),
+        "scale": float(options.get("scale") or 1),
         "rotate": None if turned is None else float(turned),
     }
 

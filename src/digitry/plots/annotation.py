@@ -118,7 +118,9 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 
 def _legible(text: str) -> str:
-    """The font has no digits of other scripts, so they are shown as 0 to 9."""
+    """The font has no digits of other scripts, so they are shown as 0 to 9. Nor has it accents."""
+    text = "".join(own for own in unicodedata.normalize("NFD", text) if not unicodedata.combining(own))
+    text = text.translate(str.maketrans("×–—−\ufffd", "x---?"))
     return "".join(str(unicodedata.digit(character, character)) for character in text)
 
 
