@@ -16,8 +16,11 @@ SETTLED = 1.5
 """A round that moves no writing or rule by this many pixels is the last."""
 SLOPES = 0.2, 0.08, 0.03
 """In each round, how steep the way from a word to its neighbour may be."""
-MOST_NEIGHBOURS = 300
-AGREEING = np.cos(np.radians(12))
+MOST_NEIGHBOURS = 1000
+LINE_ERRORS = 0.5, 1.0, 40.0
+"""In pixels: of a line among the writing, of a grid's beyond it, and of what may be the grain of a desk."""
+FEW_WORDS = 6
+AGREEING = np.cos(np.radians(6))
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,8 @@ def flatten_page(
     even, inverted = _evenly_lit(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
     words, height = _shrunk(words, scale), height / scale.imag
     tilt = max(_tilt(even) * 1j ** np.arange(4), key=lambda way: (way / direction).real)
-    # With many words, they outweigh the edges of a desk.
-    wrong = len(words) > 20 and (tilt / direction).real < AGREEING
+    # A few words outweigh the edges of a desk.
+    wrong = len(words) >= FEW_WORDS and (tilt / direction).real < AGREEING
     straightening = Straightening.turning(even.shape, direction if wrong else tilt)
     for slope in (*SLOPES, None):
         flat = straightening.flat(even, BEYOND)
@@ -86,31 +89,54 @@ def _refitted(
     straightening, reach = page.straightening, page.straightening.reach
     across = [straightening.back(end - reach) for end in page.level.links()]
     down = [straightening.back(_transposed(end) - reach) for end in page.upright.links()]
-    errors = [np.full(len(own[0]), 0.5) for own in (across, down)]
     centres = words.mean(axis=1)
+    among = [_among(own[0], centres, 3 * height) for own in (across, down)]
+    # One upright line alone may be a fold, or the edge of a shadow.
+    uprights = np.unique(straightening.forward(down[0][among[1]]).real // (3 * height))
+    among[1] &= len(uprights) > 2
+    is_grid = len(words) < FEW_WORDS or min(among[0].sum(), among[1].sum()) > 2 * FEW_WORDS
+    errors = [np.where(own, LINE_ERRORS[0], LINE_ERRORS[1 if is_grid else 2]) for own in among]
+    long = words[abs(words[:, 1] - words[:, 0]) > 2 * height]
+    across = [np.r_[across[0], long[:, 0]], np.r_[across[1], long[:, 1]]]
+    errors[0] = np.r_[errors[0], 0.04 * abs(long[:, 1] - long[:, 0])]
     left, right = _neighbours(straightening.forward(centres), 0.6 * height, slope)
     across = [np.r_[across[0], centres[left]], np.r_[across[1], centres[right]]]
-    errors[0] = np.r_[errors[0], np.full(len(left), 0.15 * height)]
-    # However a column is aligned, numbers of one length stand right above one another.
-    centres, lengths = centres[numeric], abs(words[:, 1] - words[:, 0])[numeric]
-    upper, lower = _neighbours(_transposed(straightening.forward(centres)), height, 1.5 * slope)
-    alike = abs(lengths[upper] - lengths[lower]) < 0.4 * height
-    down = [np.r_[down[0], centres[upper[alike]]], np.r_[down[1], centres[lower[alike]]]]
-    errors[1] = np.r_[errors[1], np.full(alike.sum(), 0.4 * height)]
+    # Print keeps to its line far better than handwriting does.
+    rises = abs((straightening.forward(centres[right]) - straightening.forward(centres[left])).imag)
+    errors[0] = np.r_[
+        errors[0], np.full(len(left), max(1.5 * np.median(rises), 0.5) if len(left) > 20 else 0.15 * height)
+    ]
+    # Numbers stand above one another by their left ends, their middles or their right ends.
+    upper, lower = _neighbours(_transposed(straightening.forward(centres[numeric])), height, 1.5 * slope)
+    ends = [words[numeric][:, side].mean(axis=1) for side in ([0, 3], [1, 2])]
+    anchors = np.array([ends[0], centres[numeric], ends[1]])
+    offsets = (straightening.forward(anchors[:, lower]) - straightening.forward(anchors[:, upper])).real
+    if len(upper) >= FEW_WORDS:
+        spreads = np.percentile(abs(offsets - np.median(offsets, axis=1, keepdims=True)), 70, axis=1)
+        best = anchors[spreads.argmin()]
+        down = [np.r_[down[0], best[upper]], np.r_[down[1], best[lower]]]
+        errors[1] = np.r_[errors[1], np.full(len(upper), max(spreads.min(), 0.08 * height))]
     fitted = straightening.fitted((across[0], across[1]), (down[0], down[1]), (errors[0], errors[1]))
     return fitted, np.r_[across[0], down[0]]
 
 
+def _among(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
+    """Whether each point is within about `reach` of one of the others."""
+    steps = np.add.outer([-1, 0, 1], [-1j, 0, 1j]).ravel()
+    return np.isin(np.round(points / (reach / 1.5)), np.round(others / (reach / 1.5))[:, None] + steps)
+
+
 def _neighbours(points: np.ndarray, offset: float, slope: float) -> tuple[np.ndarray, np.ndarray]:
     """For a sample of the points, the nearest other to the right that is about level with it."""
-    first, second = [], []
-    for number in range(0, len(points), len(points) // MOST_NEIGHBOURS + 1):
-        apart = points - points[number]
-        beside = np.flatnonzero((apart.real > 2 * offset) & (abs(apart.imag) < offset + slope * apart.real))
-        if len(beside):
-            first.append(number)
-            second.append(beside[(apart.real[beside] + 4 * abs(apart.imag[beside])).argmin()])
-    return np.array(first, int), np.array(second, int)
+    first = np.arange(0, len(points), len(points) // MOST_NEIGHBOURS + 1)
+    x, y = points.real.astype(np.float32), points.imag.astype(np.float32)
+    second = np.full(len(first), -1)
+    for start in range(0, len(first), 64):
+        own = first[start : start + 64, None]
+        across, down = x - x[own], abs(y - y[own])
+        costs = np.where((across > 2 * offset) & (down < offset + slope * across), across + 4 * down, np.inf)
+        second[start : start + 64] = np.where(np.isfinite(costs.min(axis=1)), costs.argmin(axis=1), -1)
+    return first[second >= 0], second[second >= 0]
 
 
 def _evenly_lit(grey: np.ndarray) -> tuple[np.ndarray, bool]:
