@@ -4,6 +4,7 @@ import io
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -54,6 +55,14 @@ def test_the_reading_options_reach_the_reader(client, printed, encoded):
     gas, water = client.post("/api/read", content=encoded(picture), params=options).json()["numbers"]
     assert (gas["name"], gas["sure"]) == ("gas", False)
     assert (water["name"], water["value"], water["sure"]) == ("water", 3.8, True)
+
+
+def test_dials_join_the_wheels_as_documented(client):
+    picture = (Path(__file__).parents[2] / "examples" / "water.jpg").read_bytes()
+    options = {"crop": "127,84,206,68", "dial": "296,180,85,85", "scale": 10}
+    reading = answers.Reading.model_validate(client.post("/api/read", content=picture, params=options).json())
+    assert reading.sure and reading.value == pytest.approx(48172.3, abs=0.2)
+    assert len(reading.dials) == 1
 
 
 def test_a_file_of_pages_is_read_a_page_at_a_time(client, printed, encoded):

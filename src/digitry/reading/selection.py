@@ -16,6 +16,8 @@ Lines = list[list[Word]]
 
 ACCIDENT, PLAIN_SPOT = 0.3, 0.98
 """A word less likely than the first is an accident, unless the detector is as sure as the second."""
+LONE_ACCIDENT = 0.5
+"""In place of the first for a lone digit, since screws, rings and specks resemble one."""
 FITTING = 0.1
 """A number that is less likely than this to be as expected is some other number."""
 SMALL_PRINT, PARALLEL = 0.7, math.cos(math.radians(9))
@@ -53,8 +55,8 @@ def select(
 
 
 def _is_there(word: Word, line: Line) -> bool:
-    spot = line.patch.spot
-    if spot is None or word.confidence >= ACCIDENT:
+    spot, lone = line.patch.spot, word.number and len(word.text) == 1
+    if spot is None or word.confidence >= (LONE_ACCIDENT if lone else ACCIDENT):
         return True
     return spot.score >= PLAIN_SPOT and (not word.number or (len(word.text) > 1 and spot.numeric > 0.5))
 

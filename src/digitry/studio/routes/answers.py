@@ -51,9 +51,17 @@ class Result(Guess):
     sure: bool = Field(description="Check this before you trust `text`.")
 
 
+class Needle(Character):
+    value: float | None
+    sure: bool
+    name: str | None
+
+
 class Reading(Result):
     numbers: list[Number]
     words: list[Word] | None = Field(None, description="Only with `words`.")
+    value: float | None = Field(None, description="The whole meter's. Only with `dial` or `scale`.")
+    dials: list[Needle] | None = Field(None, description="Only with `dial` or `scale`.")
 
 
 class Classification(Result):

@@ -59,6 +59,12 @@ class Reading(Expecting):
         max_length=limits.CROPS,
         description="Search only `X,Y,W,H`, or `NAME=X,Y,W,H:PATTERN`. Repeatable.",
     )
+    dial: list[Annotated[str, Field(max_length=250)]] = Field(
+        [],
+        max_length=limits.CROPS,
+        description="A needle dial: `X,Y,W,H` or `NAME=X,Y,W,H:ccw`. Repeatable, the highest place first.",
+    )
+    scale: float = Field(1, description="Multiply a meter's value.")
     single: bool = Field(False, description="The picture is one number, whatever its gaps.")
     largest: bool = Field(False, description="Give only the most prominent number.")
     words: bool = Field(False, description="Read the printed words too.")

@@ -54,10 +54,13 @@ def marks_of(label: str, left: float, right: float) -> list[Mark]:
 
 
 def in_runs(marks: Iterable[Mark]) -> list[Mark]:
-    """One mark for each run of letters, of unread writing or of space, and no space at the ends."""
+    """One mark for each run of letters or of space, and no space at the ends.
+
+    Unread letters keep a mark each. With one for a run, a network learns to pass over the rest in silence.
+    """
     runs: list[Mark] = []
     for mark in marks:
-        if runs and mark.character == runs[-1].character and mark.character in LETTERS + UNREAD + BREAK:
+        if runs and mark.character == runs[-1].character and mark.character in LETTERS + BREAK:
             runs[-1] = runs[-1]._replace(right=mark.right)
         elif runs or mark.character != BREAK:
             runs.append(mark)
