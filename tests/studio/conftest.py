@@ -7,6 +7,7 @@ import time
 from contextlib import closing, contextmanager
 
 import httpx
+import numpy as np
 import pytest
 import uvicorn
 from PIL import Image, ImageDraw, ImageFont
@@ -119,7 +120,8 @@ def ruled(figures):
                 left, top = margin + column * width, margin + row * height
                 pen.rectangle((left - 1, top - 1, left + width, top + height), outline=40, width=2)
                 if (row, column) == blot:
-                    pen.line([(left + 35 + 6 * n, top + 18 + 28 * (n % 2)) for n in range(11)], 0, 4)
+                    corners = np.random.default_rng(0).random((30, 2)) * (64, 30) + (left + 33, top + 17)
+                    pen.line(corners.ravel().tolist(), 0, 3)
                     continue
                 pen.text((left + width / 2, top + height / 2), text, 0, ImageFont.load_default(38), "mm")
         return picture
