@@ -20,6 +20,8 @@ MOST_NEIGHBOURS = 1000
 LINE_ERRORS = 0.5, 1.0, 40.0
 """In pixels: of a line among the writing, of a grid's beyond it, and of what may be the grain of a desk."""
 FEW_WORDS = 6
+STRIP = 8
+"""A picture so many times as long as wide has no room for a tilt, and turning it would take much."""
 AGREEING = np.cos(np.radians(6))
 
 
@@ -69,7 +71,10 @@ def flatten_page(
     tilt = max(_tilt(even) * 1j ** np.arange(4), key=lambda way: (way / direction).real)
     # A few words outweigh the edges of a desk.
     wrong = len(words) >= FEW_WORDS and (tilt / direction).real < AGREEING
-    straightening = Straightening.turning(even.shape, direction if wrong else tilt)
+    tilt = direction if wrong else tilt
+    if max(size) > STRIP * min(size):
+        tilt = max(1j ** np.arange(4), key=lambda way: (way / tilt).real)
+    straightening = Straightening.turning(even.shape, tilt)
     for slope in (*SLOPES, None):
         flat = straightening.flat(even, BEYOND)
         page = FlatPage(Ridges(flat), Ridges(cv2.transpose(flat)), straightening, scale, inverted)
