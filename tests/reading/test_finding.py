@@ -105,6 +105,12 @@ def test_a_rule_parts_two_numbers_that_would_be_one_phrase(sheet):
     assert digitry.read(page).text == "250 118"
 
 
+@pytest.mark.parametrize("text", ["2", "5", "9", "368"])
+def test_large_digits_that_touch_the_edges_are_read(printed, text):
+    picture = printed(text, 500)
+    assert digitry.read(picture.crop(picture.point(lambda grey: 255 - grey).getbbox())).text == text
+
+
 def test_a_large_number_does_not_hide_a_second_line(sheet):
     page = sheet([("4728", 100, 200, 400), ("9153", 100, 600, 300)], (1200, 800))
     assert digitry.read(page).text == "4728\n9153"

@@ -142,7 +142,8 @@ def test_lines_of_words_use_the_list_and_leave_other_writing_unread():
     faces = Faces(find_fonts(sources=matplotlib_fonts() / "DejaVuSans.ttf"))
     texts = [line.text for line in take(WordLines(Prose("мирМИР", [["мир", "world"]]), faces), 0, 300)]
     assert set("".join(texts)) <= set("мирМИР0123456789 " + PUNCTUATION)
-    assert UNREAD in texts and any("мир" in text for text in texts)
+    assert UNREAD * 4 in texts, "each unread letter has a mark"
+    assert any("мир" in text for text in texts)
 
 
 @pytest.mark.parametrize("kinds", [NumberLines.KINDS, WordLines.KINDS])

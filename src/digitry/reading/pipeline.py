@@ -67,6 +67,11 @@ class Pipeline:
         detection = self.detect(grey, settled=settled)
         if crop and _is_one_line(detection):
             return Page([crop])
+        if not crop and _is_one_line(detection):
+            # Large writing that is cut close has none of the surroundings that the detector knows it by.
+            (crop,) = self.lines([Patch.whole(grey)], words)
+            if _fills(crop):
+                return Page([crop])
         return Page(self.lines(rectify(detection, words or not self._latin), words), detection)
 
     def detect(self, grey: np.ndarray, *, settled: bool = False) -> Detection:

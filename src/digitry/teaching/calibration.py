@@ -1,6 +1,7 @@
 """Fitting the model of confidence to how often generated pictures are read right."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -92,7 +93,8 @@ def _read(reader: LineModel, lines: Sequence[Line], threads: int | None) -> Iter
             truth = settle_wheels(truth, places, np.array([[mark.roll] * 10 for mark in line.marks]))
         text = "".join(map(text_of, words))
         vote = min((word[0].vote for word in words), default=0.0)
-        yield Evidence(vote, len(text.strip(LETTERS + UNREAD))), text == "".join(truth.split())
+        truth = "".join(re.sub(f"{UNREAD}+", UNREAD, truth).split())
+        yield Evidence(vote, len(text.strip(LETTERS + UNREAD))), text == truth
 
 
 def _numbers_read(pipeline: Pipeline, photo: Photo) -> Iterator[Trial]:

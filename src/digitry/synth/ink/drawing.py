@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from digitry.imaging.lines import BREAK, LETTERS, UNREAD
+from digitry.imaging.lines import BREAK, LETTERS
 
 HEIGHT = 80
 DIGIT_HEIGHT = 32
