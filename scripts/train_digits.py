@@ -15,19 +15,28 @@ from rebuilding import earlier_model, rebuild
 from digitry.reading.classifier import Classifier
 from digitry.synth.fonts.vetting import DIGITS, find_fonts
 from digitry.synth.glyphs import GlyphSampler
-from digitry.teaching.lessons import Lessons
+from digitry.teaching.lessons import JUNK, Lessons
 from digitry.teaching.method import Method
 from digitry.teaching.train import teach
 
 SAMPLES = 500_000
 MIX = {"written": 0.46, "on paper": 0.06, "sign": 0.22, "wheel": 0.13, "display": 0.13}
-METHOD = Method(learning_rate=0.001)
+RUNS = (1, 0.001, JUNK), (0.25, 0.0004, 0.2)
+"""For each run: its share of the samples, its learning rate, and its share of junk."""
 
 
-def train(folder: Path, samples: int, **options: Any) -> Classifier:
+def train(folder: Path, samples: int, checkpoint: Path, **options: Any) -> Classifier:
+    """A long run, and a short one with more junk."""
     fonts = find_fonts(DIGITS, [folder / group for group in ("hand", "print", "office")])
-    lessons = Lessons(DIGITS, GlyphSampler(DIGITS, fonts, mix=MIX), samples=samples)
-    return teach(lessons, METHOD, start=earlier_model("digits", folder), **options)
+    sampler, model = GlyphSampler(DIGITS, fonts, mix=MIX), earlier_model("digits", folder)
+    files = checkpoint, checkpoint.with_suffix(".drill.checkpoint")
+    for seed, (share, rate, junk) in enumerate(RUNS):
+        lessons = Lessons(DIGITS, sampler, samples=int(share * samples), seed=seed, junk_share=junk)
+        model = teach(lessons, Method(learning_rate=rate), start=model, checkpoint=files[seed], **options)
+        if not model.recipe["finished"]:
+            return model
+    files[1].unlink()
+    return model
 
 
 if __name__ == "__main__":

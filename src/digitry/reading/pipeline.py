@@ -136,9 +136,8 @@ def _has_letters(line: Line, words: bool) -> bool:
 
 def _fills(crop: Line) -> bool:
     look = (crop.numbers or crop.words)[0]
-    return (
-        look.height * look.window.height / HEIGHT >= FILLING * len(crop.patch.grey) and look.clarity >= CLEAR
-    )
+    tall = look.height * look.window.height / HEIGHT >= FILLING * len(crop.patch.grey)
+    return tall and look.clarity >= CLEAR and any(map(str.isalnum, look.best[0]))
 
 
 def _is_one_line(detection: Detection) -> bool:

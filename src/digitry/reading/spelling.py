@@ -19,6 +19,8 @@ PLAIN_SPACE, CHOICES = 0.8, 4
 """A space that is this likely parts a line, and each part offers this many texts to the vote."""
 LANGUAGE = 0.4
 """The weight of the language's logarithms beside the network's, which has learnt a little of it too."""
+SPACING = 0.6
+"""Its further weight on whether a doubtful space is there, which the look of tight type says little about."""
 ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
 NEAR_TURN, RIVALS_SHARE = (0.05, 0.15), 0.4
@@ -181,7 +183,11 @@ def _choices(
 ) -> list[tuple[str, Spelling]]:
     """The likeliest texts of some frames, each with the space that follows."""
     found = likeliest_texts(chances[start:end], layout.characters, WORD_BEAM, FAINTEST_WORD, runs=2)
-    weights = [chance * math.exp(-LANGUAGE * cost(text)) for text, chance, _ in found] if found[1:] else [1.0]
+
+    def odds(text: str) -> float:
+        return math.exp(-LANGUAGE * cost(text) - SPACING * (cost(text) - cost(text.replace(BREAK, ""))))
+
+    weights = [chance * odds(text) for text, chance, _ in found] if found[1:] else [1.0]
     scale = sum(chance for _, chance, _ in found) / sum(weights)
     choices = [
         (

@@ -280,4 +280,4 @@ class WordLines(LineMaker):
             )
         if (small := font_stamp(font, "a")) and small.top < 4:  # a font of capitals alone
             text = text.upper()
-        return _flawed(print_line(self._tokens(text), font, rng, well=0.55, least_space=6), rng, 0, 0.25)
+        return _flawed(print_line(self._tokens(text), font, rng, well=0.55), rng, 0, 0.25)

@@ -57,10 +57,12 @@ class Lessons:
         seed: int = 0,
         keep: bool = False,
         threads: int | None = None,
+        junk_share: float = JUNK,
     ) -> None:
         if not 2 <= len(classes) <= MOST_CLASSES:
             raise DigitryError(f"a classifier needs 2 to {MOST_CLASSES:,} classes, not {len(classes):,}")
         self.classes, self.sampler, self.plain, self.junk = list(classes), sampler, plain, not plain
+        self._junk_share = junk_share * self.junk
         self.seed = check_whole("seed", seed, 0, 2**63 - 1)
         self.samples = check_whole("samples", samples, 1, MOST_SAMPLES if keep else 10**9) if sampler else 0
         self.rounds = max(min(self.samples // 1000, 30), math.ceil(self.samples / 10_000), 1)
@@ -193,7 +195,7 @@ class Lessons:
 
     def _drawn_count(self, number: int) -> int:
         if self.sampler is None:
-            return int(self.junk * JUNK * self._real_showings(0))
+            return int(self._junk_share * self._real_showings(0))
         return len(range(number % self.rounds, self.samples, self.rounds))
 
     def _real_showings(self, drawn: int) -> int:
@@ -203,7 +205,7 @@ class Lessons:
 
     def _draw(self, count: int, rng: np.random.Generator, sampler: GlyphSampler | None = None) -> Samples:
         sampler = sampler or self.sampler or GlyphSampler("", [])
-        x, y = sampler.draw(count, rng, junk=JUNK * self.junk if self.sampler else 1)
+        x, y = sampler.draw(count, rng, junk=self._junk_share if self.sampler else 1)
         return _bytes(x), np.array([*map(self.classes.index, sampler.alphabet), len(self.classes)])[y]
 
     def _split(self, data: Dataset) -> tuple[Samples, Samples | None]:

@@ -90,9 +90,7 @@ def set_type(
     return Drawing(ink, placed[0][1] if placed else MARGIN, right, in_runs(marks))
 
 
-def print_line(
-    tokens: Sequence[Token], font: Font, rng: Generator, well: float = 0.25, least_space: float = 10
-) -> Drawing:
+def print_line(tokens: Sequence[Token], font: Font, rng: Generator, well: float = 0.25) -> Drawing:
     """`tokens` in a font. The share `well` of lines is well printed, and the rest suffer."""
     text, good = "".join(token.character for token in tokens), rng.random() < well
     if not good and rng.random() < 0.12 and set(text) <= DOTS.keys():
@@ -101,7 +99,7 @@ def print_line(
         return drawing
     stamps = _type_case(font, text, rng)
     narrow, wide = font_stamp(font, "i"), font_stamp(font, "m")
-    space, kerning = between(rng, least_space, 18), between(rng, 0, 3)
+    space, kerning = between(rng, 10, 18), between(rng, 0, 3)
     if narrow and wide and narrow.advance == wide.advance:
         space, kerning = wide.advance, 0
     elif stamps and not good and rng.random() < 0.35:

@@ -49,8 +49,8 @@ def write(character: str, rng: np.random.Generator, form: int | None = None, car
 
 
 def scribble(rng: np.random.Generator) -> PenPath:
-    """A tangle, zigzag, coil or hatching about one unit across, with too many turns to be a character."""
-    kind, turns = rng.integers(4), int(rng.integers(7, 16))
+    """A round or angular tangle, zigzag, coil or hatching, a unit across. It is too busy for a glyph."""
+    kind, turns = rng.integers(5), int(rng.integers(7, 16))
     if kind == 0:
         path = CubicSpline(np.arange(turns + 3), rng.random((turns + 3, 2)))(np.arange(0, turns + 2, 0.2))
     elif kind == 1:
@@ -61,6 +61,8 @@ def scribble(rng: np.random.Generator) -> PenPath:
         time = np.linspace(0, 1, 8 * turns)[:, None]
         coil = np.sin(time * (turns + 3) * 2.5 + [0, np.pi / 2]) * (0.5 - time * rng.uniform(0, 0.45))
         path = coil + time * rng.uniform(0.3, 1.2) * np.array([1, 0])
+    elif kind == 3:
+        path = rng.random((turns + int(rng.integers(3, 15)), 2))
     else:
         path = rng.random((turns - 2, 3, 2))
         path[:, 2] = np.nan
