@@ -8,7 +8,7 @@ import numpy as np
 from numba.core.codegen import ll
 
 from benchmarks.common import CORES, table_text
-from digitry.engine.simd import LANES
+from digitry.engine import LANES
 from digitry.files import write_file
 from digitry.plots.figures import figure_and_axes, save_figure
 

@@ -20,7 +20,7 @@ from typing import Any, TypeVar
 
 import cv2
 
-from digitry.engine.threads import thread_count
+from digitry.engine import thread_count
 from digitry.errors import DigitryError
 
 Task = TypeVar("Task")

@@ -12,12 +12,15 @@ from digitry.engine.optimizers import SGD, AdamW, Muon, Optimizer
 from digitry.engine.pooling import AveragePool, MaxPool
 from digitry.engine.recurrent import Recurrent
 from digitry.engine.schedules import Constant, Cosine, OneCycle, Schedule, Trapezoid
+from digitry.engine.simd import LANES
 from digitry.engine.stack import Residual
 from digitry.engine.step import Backpropagation, backpropagate
+from digitry.engine.threads import map_on_threads, thread_count
 from digitry.engine.trainer import Batch, Trainer
 
 __all__ = [
     "CTC",
+    "LANES",
     "MSE",
     "SGD",
     "AdamW",
@@ -57,5 +60,7 @@ __all__ = [
     "Trainer",
     "Trapezoid",
     "backpropagate",
+    "map_on_threads",
     "run_epochs",
+    "thread_count",
 ]

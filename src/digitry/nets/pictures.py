@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from digitry.engine.threads import thread_count
+from digitry.engine import thread_count
 from digitry.errors import DigitryError
 from digitry.nets.base import stacked_if_nested
 from digitry.nets.distortions import Distortions

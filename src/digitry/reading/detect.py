@@ -9,7 +9,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from digitry.engine.threads import map_on_threads
+from digitry.engine import map_on_threads
 from digitry.imaging.shrinking import halved
 from digitry.reading.crops import turn
 from digitry.reading.detector import Detector

@@ -9,7 +9,7 @@ import filelock
 from fastapi import Depends, Request
 from platformdirs import user_data_path
 
-from digitry.engine.threads import thread_count
+from digitry.engine import thread_count
 from digitry.errors import DigitryError
 from digitry.files import write_file
 from digitry.studio import lanes, readers

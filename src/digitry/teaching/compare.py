@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from digitry.batch.cluster import map_on_cluster
-from digitry.engine import History
-from digitry.engine.threads import thread_count
+from digitry.engine import History, thread_count
 from digitry.errors import DigitryError, DivergenceError
 from digitry.reading.classifier import Classifier
 from digitry.reading.models import resolve

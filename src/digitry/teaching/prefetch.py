@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from digitry.engine.threads import thread_count
+from digitry.engine import thread_count
 
 Drawn = TypeVar("Drawn")
 

@@ -24,8 +24,8 @@ from digitry.reading.tables.drafts import Draft
 from digitry.reading.tables.geometry import bounds
 from digitry.reading.tables.proofreading import is_garbled
 from digitry.reading.tables.results import Table, Tables
-from digitry.reading.tables.review import Knowledge, review
 from digitry.reading.tables.scans import scanned_tables
+from digitry.reading.tables.settling import Knowledge, review
 from digitry.reading.tables.typeset import printed_tables
 
 MIN_CONFIDENCE = 0.85
