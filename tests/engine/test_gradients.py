@@ -38,7 +38,7 @@ from digitry.engine import (
     Tanh,
     backpropagate,
 )
-from digitry.engine.simd import LANES
+from digitry.engine.backend.simd import LANES
 
 quick = settings(max_examples=25, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
 counts, threads = st.integers(1, 9), st.integers(1, 3)

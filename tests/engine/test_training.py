@@ -138,7 +138,9 @@ def test_the_same_seed_and_threads_give_the_same_weights():
 def test_a_crowded_machine_gives_the_same_weights(monkeypatch):
     runs = []
     for crowded in False, True:
-        monkeypatch.setattr("digitry.engine.threads._Crowding.now", lambda _, crowded=crowded: crowded)
+        monkeypatch.setattr(
+            "digitry.engine.backend.threads._Crowding.now", lambda _, crowded=crowded: crowded
+        )
         runs += [trainer(3), Trainer(mlp(), MSE(), AdamW(), threads=2)]
         runs[-2].fit(source, 2)
         runs[-1].learn(Batch(X.reshape(-1)[:3000].reshape(10, 300), X[:10, 0, :3, 0], size=2))

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from digitry.engine.kernels import Doubles, Ints, Longs, inlined, kernel
-from digitry.engine.simd import Array, shifted
+from digitry.engine.backend.kernels import Doubles, Ints, Longs, inlined, kernel
+from digitry.engine.backend.simd import Array, shifted
 
 _UNJUDGED, _ALLOWED, _REFUSED = range(3)
 _FRAME, _KEPT, _PREFIXES, _MARKS, _ASKED = range(5)  # The counts from which a search goes on.

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from digitry.engine.activations import Softmax, softmax_row
-from digitry.engine.kernels import Doubles, Floats, Ints, kernel
+from digitry.engine.backend.kernels import Doubles, Floats, Ints, kernel
+from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine.backend.simd import Array, shifted
+from digitry.engine.layers.activations import Softmax, softmax_row
 from digitry.engine.losses import CompiledLoss
-from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.simd import Array, shifted
 from digitry.errors import DigitryError
 
 

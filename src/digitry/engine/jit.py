@@ -7,7 +7,7 @@ from typing import Any
 
 import numba
 
-from digitry.engine.kernels import cache_folder
+from digitry.engine.backend.kernels import cache_folder
 
 _config_lock = threading.RLock()
 

@@ -10,11 +10,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from digitry.engine.activations import Logistic, Softmax, softmax_row
-from digitry.engine.kernels import Floats, kernel
-from digitry.engine.layers import Layer, require_number
-from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.simd import LANES, Array, aligned, exp, load, shifted, store
+from digitry.engine.backend.kernels import Floats, kernel
+from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine.backend.simd import LANES, Array, aligned, exp, load, shifted, store
+from digitry.engine.layers.activations import Logistic, Softmax, softmax_row
+from digitry.engine.layers.dense import Layer, require_number
 from digitry.errors import DigitryError
 
 

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from digitry.engine import stack
-from digitry.engine.convolution import Conv
-from digitry.engine.layers import Dense, Layer, Parameter
-from digitry.engine.plan import Plan, Plans, Prepared, Shape
-from digitry.engine.simd import Array, aligned
-from digitry.engine.threads import run_together, thread_count
+from digitry.engine.backend.plan import Plan, Plans, Prepared, Shape
+from digitry.engine.backend.simd import Array, aligned
+from digitry.engine.backend.threads import run_together, thread_count
+from digitry.engine.layers import stack
+from digitry.engine.layers.conv import Conv
+from digitry.engine.layers.dense import Dense, Layer, Parameter
 from digitry.errors import DigitryError
 
 MOST_NUMBERS = 2**28

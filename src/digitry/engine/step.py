@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from digitry.engine import stack
-from digitry.engine.copies import add, copy
-from digitry.engine.kernels import Floats, Longs, kernel
+from digitry.engine.backend.copies import add, copy
+from digitry.engine.backend.kernels import Floats, Longs, kernel
+from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import Array, aligned, pointer_at, shifted
+from digitry.engine.backend.threads import barrier, thread_count
+from digitry.engine.backend.views import matrix
+from digitry.engine.layers import stack
 from digitry.engine.losses import Loss
 from digitry.engine.network import Network
 from digitry.engine.optimizers import Optimizer, Piece
-from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.program import Program
-from digitry.engine.simd import Array, aligned, pointer_at, shifted
-from digitry.engine.threads import barrier, thread_count
-from digitry.engine.views import matrix
 from digitry.errors import DigitryError
 
 MOST_SETTINGS = 8

@@ -13,13 +13,13 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import ArrayLike
 
+from digitry.engine.backend.plan import Plans
+from digitry.engine.backend.simd import Array, aligned, allocate
 from digitry.engine.loop import Callback, History, Measures, run_epochs, uninterrupted
 from digitry.engine.losses import Loss
 from digitry.engine.network import Network
 from digitry.engine.optimizers import SGD, Optimizer
-from digitry.engine.plan import Plans
 from digitry.engine.schedules import Constant, Schedule
-from digitry.engine.simd import Array, aligned, allocate
 from digitry.engine.step import PlannedStep, Samples
 from digitry.errors import DigitryError, DivergenceError
 from digitry.files import write_file

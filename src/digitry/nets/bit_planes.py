@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from digitry.engine.instructions import intrinsic, lowest_bit
+from digitry.engine.backend.instructions import intrinsic, lowest_bit
 from digitry.engine.jit import jit
 
 Planes = NDArray[np.uint64]

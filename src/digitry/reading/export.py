@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from digitry import engine
-from digitry.engine.normalisation import EPSILON
-from digitry.engine.pooling import pair
+from digitry.engine.layers.norm import EPSILON
+from digitry.engine.layers.pool import pair
 from digitry.errors import DigitryError, missing_extra
 from digitry.files import write_file
 from digitry.imaging.lines import HEIGHT

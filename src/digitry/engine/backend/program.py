@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from digitry.engine.kernels import MOST_PARAMETERS, Longs, deferred, kernel
-from digitry.engine.simd import Array, allocate, pointer_at, shifted
+from digitry.engine.backend.kernels import MOST_PARAMETERS, Longs, deferred, kernel
+from digitry.engine.backend.simd import Array, allocate, pointer_at, shifted
 
 (_call,) = deferred("instructions", "call")
 

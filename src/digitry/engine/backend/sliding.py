@@ -4,12 +4,12 @@ from typing import Any
 
 from numpy.lib.stride_tricks import as_strided
 
-from digitry.engine.copies import clear, copy
-from digitry.engine.matrices import product
-from digitry.engine.plan import Shape
-from digitry.engine.program import Program
-from digitry.engine.simd import Array
-from digitry.engine.views import Matrix, matrix
+from digitry.engine.backend.copies import clear, copy
+from digitry.engine.backend.gemm import product
+from digitry.engine.backend.plan import Shape
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import Array
+from digitry.engine.backend.views import Matrix, matrix
 
 
 def patches(framed: Array, size: tuple[int, ...], gaps: tuple[int, ...]) -> Matrix:

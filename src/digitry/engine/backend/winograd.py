@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from digitry.engine.copies import clear, copy
-from digitry.engine.kernels import Deferred, from_module, kernel
-from digitry.engine.matrices import Matrices, stacked_product
-from digitry.engine.plan import Shape
-from digitry.engine.program import Program
-from digitry.engine.simd import LANES, Array, shifted
-from digitry.engine.sliding import Plain
-from digitry.engine.views import Matrix, Viewed, axis, matrix, repeated
+from digitry.engine.backend.copies import clear, copy
+from digitry.engine.backend.gemm import Matrices, stacked_product
+from digitry.engine.backend.kernels import Deferred, from_module, kernel
+from digitry.engine.backend.plan import Shape
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import LANES, Array, shifted
+from digitry.engine.backend.sliding import Plain
+from digitry.engine.backend.views import Matrix, Viewed, axis, matrix, repeated
 
 BLOCK_TILES = 48
 """The terms of this many tiles stay in cache from one kernel to the next."""

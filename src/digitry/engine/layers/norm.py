@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from digitry.engine.copies import add, column_sums
-from digitry.engine.kernels import Floats, kernel
-from digitry.engine.layers import Layer, Own, Parameter
-from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.program import Program
-from digitry.engine.simd import LANES, Array, load, store
+from digitry.engine.backend.copies import add, column_sums
+from digitry.engine.backend.kernels import Floats, kernel
+from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import LANES, Array, load, store
+from digitry.engine.layers.dense import Layer, Own, Parameter
 
 EPSILON = 1e-5
 MOMENTUM = 0.1

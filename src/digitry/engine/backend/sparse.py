@@ -4,10 +4,21 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from digitry.engine.kernels import Floats, Ints, Longs, kernel
-from digitry.engine.program import Program
-from digitry.engine.simd import LANES, Array, bits, count_bits, load, lowest_bit, shifted, splat, store, where
-from digitry.engine.views import Matrix, Viewed
+from digitry.engine.backend.kernels import Floats, Ints, Longs, kernel
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import (
+    LANES,
+    Array,
+    bits,
+    count_bits,
+    load,
+    lowest_bit,
+    shifted,
+    splat,
+    store,
+    where,
+)
+from digitry.engine.backend.views import Matrix, Viewed
 
 SPARSE_BELOW = 0.35  # the share of non-zeros under which skipping zeros pays
 

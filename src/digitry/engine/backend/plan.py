@@ -9,11 +9,11 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from digitry.engine.copies import add
-from digitry.engine.kernels import kernel
-from digitry.engine.program import Program
-from digitry.engine.simd import Array
-from digitry.engine.threads import Team, barrier
+from digitry.engine.backend.copies import add
+from digitry.engine.backend.kernels import kernel
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import Array
+from digitry.engine.backend.threads import Team, barrier
 
 Planned = TypeVar("Planned")
 Shape = tuple[int, ...]

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
-from digitry.engine.activations import Tanh
-from digitry.engine.copies import contiguous, copy
-from digitry.engine.layers import (
+from digitry.engine.backend.copies import contiguous, copy
+from digitry.engine.backend.gemm import product, product_with_transpose
+from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine.backend.views import matrix
+from digitry.engine.layers.activations import Tanh
+from digitry.engine.layers.dense import (
     Layer,
     Own,
     Parameter,
@@ -13,9 +16,6 @@ from digitry.engine.layers import (
     require_count,
     weights_and_biases,
 )
-from digitry.engine.matrices import product, product_with_transpose
-from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.views import matrix
 from digitry.errors import DigitryError
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from digitry.engine.kernels import Floats, Ints, Longs, kernel
-from digitry.engine.simd import LANES, bits, load, lowest_bit, shifted
-from digitry.engine.sparse import Listed
-from digitry.engine.views import Viewed
+from digitry.engine.backend.kernels import Floats, Ints, Longs, kernel
+from digitry.engine.backend.simd import LANES, bits, load, lowest_bit, shifted
+from digitry.engine.backend.sparse import Listed
+from digitry.engine.backend.views import Viewed
 
 
 @kernel

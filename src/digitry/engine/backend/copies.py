@@ -1,9 +1,9 @@
 """Copies and sums of matrices, planned into a program."""
 
-from digitry.engine.kernels import Floats, deferred, kernel
-from digitry.engine.program import Program
-from digitry.engine.simd import LANES, Array, load, shifted, splat, store
-from digitry.engine.views import Matrix, Viewed, matrix, zeros_like
+from digitry.engine.backend.kernels import Floats, deferred, kernel
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import LANES, Array, load, shifted, splat, store
+from digitry.engine.backend.views import Matrix, Viewed, matrix, zeros_like
 
 (_transpose,) = deferred("instructions", "transpose")
 

@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from digitry.engine.kernels import HIDDEN_PARAMETERS, LANES, MOST_PARAMETERS
+from digitry.engine.backend.kernels import HIDDEN_PARAMETERS, LANES, MOST_PARAMETERS
 
 intrinsic: Any = extending.intrinsic  # whose own annotations count the typing context as an argument
 

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from digitry.engine.kernels import Longs, deferred, kernel
-from digitry.engine.program import Program
-from digitry.engine.simd import allocate
+from digitry.engine.backend.kernels import Longs, deferred, kernel
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import allocate
 from digitry.errors import DigitryError
 
 Item = TypeVar("Item")

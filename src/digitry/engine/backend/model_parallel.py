@@ -4,12 +4,12 @@ With a small batch, weights far outnumber activations. They then stay in one cor
 step, and only the activations cross between cores.
 """
 
-from digitry.engine.copies import add
-from digitry.engine.matrices import product, product_with_transpose
-from digitry.engine.plan import Plan
-from digitry.engine.simd import Array
-from digitry.engine.threads import barrier
-from digitry.engine.views import matrix
+from digitry.engine.backend.copies import add
+from digitry.engine.backend.gemm import product, product_with_transpose
+from digitry.engine.backend.plan import Plan
+from digitry.engine.backend.simd import Array
+from digitry.engine.backend.threads import barrier
+from digitry.engine.backend.views import matrix
 
 
 def forward_by_owners(plan: Plan, x: Array, weights: Array, biases: Array | None, y: Array) -> None:

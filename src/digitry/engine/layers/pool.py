@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from numpy.lib.stride_tricks import as_strided
 
-from digitry.engine.kernels import Floats, kernel
-from digitry.engine.layers import Layer, Own, require, require_count
-from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.program import Program
-from digitry.engine.simd import LANES, Array, load, shifted, splat, store, where
-from digitry.engine.views import Matrix, Viewed, matrix
+from digitry.engine.backend.kernels import Floats, kernel
+from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import LANES, Array, load, shifted, splat, store, where
+from digitry.engine.backend.views import Matrix, Viewed, matrix
+from digitry.engine.layers.dense import Layer, Own, require, require_count
 from digitry.errors import DigitryError
 
 Size = int | tuple[int, int]

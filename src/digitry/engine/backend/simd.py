@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from digitry.engine.kernels import LANES as LANES
-from digitry.engine.kernels import address_of, deferred, inlined
+from digitry.engine.backend.kernels import LANES as LANES
+from digitry.engine.backend.kernels import address_of, deferred, inlined
 
 Array = NDArray[Any]
 

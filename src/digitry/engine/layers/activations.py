@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from digitry.engine.kernels import Floats, inlined, kernel
-from digitry.engine.layers import Layer, Own, require_number
-from digitry.engine.plan import Plan, Tensor
-from digitry.engine.simd import LANES, exp, load, shifted, store, where
+from digitry.engine.backend.kernels import Floats, inlined, kernel
+from digitry.engine.backend.plan import Plan, Tensor
+from digitry.engine.backend.simd import LANES, exp, load, shifted, store, where
+from digitry.engine.layers.dense import Layer, Own, require_number
 
 
 class Activation(Layer):

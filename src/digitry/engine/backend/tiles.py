@@ -13,8 +13,16 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from digitry.engine.instructions import I64, VECTOR, emit_call, emit_load, emit_splat, emit_store, intrinsic
-from digitry.engine.simd import (
+from digitry.engine.backend.instructions import (
+    I64,
+    VECTOR,
+    emit_call,
+    emit_load,
+    emit_splat,
+    emit_store,
+    intrinsic,
+)
+from digitry.engine.backend.simd import (
     LANES,
     LONG_ROW,
     LOW_ROWS,

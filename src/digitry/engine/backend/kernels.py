@@ -87,7 +87,7 @@ class kernel:
             content = file.read_bytes()
             if content[:32] == hashlib.sha256(content[32:]).digest():
                 return content[32:]
-        from digitry.engine.compiler import compiled
+        from digitry.engine.backend.compiler import compiled
 
         code: bytes = _target().emit_object(compiled(self.function, self.name))
         with suppress(OSError, DigitryError):  # A full or read-only disk costs only time.
@@ -104,7 +104,7 @@ class Deferred:
 
     @cached_property
     def _numba_type_(self) -> Any:
-        from digitry.engine.compiler import type_of
+        from digitry.engine.backend.compiler import type_of
 
         return type_of(self._find())
 
@@ -130,7 +130,7 @@ def _host() -> tuple[str, str]:
 @cache
 def _cache_key() -> str:
     """Stands for all that the machine code depends on. So kernels must live in the engine."""
-    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     machine = repr((binding.get_process_triple(), _host(), llvmlite.__version__))
     return f"{LANES}-{hashlib.sha256(source + machine.encode()).hexdigest()[:16]}"
 

@@ -8,8 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from digitry.engine.copies import clear, contiguous, copy
-from digitry.engine.layers import (
+from digitry.engine.backend.copies import clear, contiguous, copy
+from digitry.engine.backend.gemm import sparse_product
+from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine.backend.pool_gradient import list_by_channel, list_by_pixel
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import LANES, Array
+from digitry.engine.backend.sliding import Plain, patches
+from digitry.engine.backend.sparse import Lists, mark_non_zeros
+from digitry.engine.backend.views import matrix
+from digitry.engine.backend.winograd import Winograd
+from digitry.engine.layers.dense import (
     Layer,
     Own,
     Parameter,
@@ -18,16 +27,7 @@ from digitry.engine.layers import (
     require_count,
     weights_and_biases,
 )
-from digitry.engine.matrices import sparse_product
-from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.pooling import MaxPool, Size, pair, require_size
-from digitry.engine.program import Program
-from digitry.engine.simd import LANES, Array
-from digitry.engine.sliding import Plain, patches
-from digitry.engine.sparse import Lists, mark_non_zeros
-from digitry.engine.views import matrix
-from digitry.engine.winners import list_by_channel, list_by_pixel
-from digitry.engine.winograd import Winograd
+from digitry.engine.layers.pool import MaxPool, Size, pair, require_size
 from digitry.errors import DigitryError
 
 BAND_WINDOWS = 64

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from digitry.engine.copies import column_sums, copy
-from digitry.engine.kernels import Floats, Longs, kernel
-from digitry.engine.matrices import product, product_with_transpose
-from digitry.engine.owners import backward_by_owners, forward_by_owners
-from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.program import Program
-from digitry.engine.simd import LANES, Array, load, store
-from digitry.engine.views import matrix
+from digitry.engine.backend.copies import column_sums, copy
+from digitry.engine.backend.gemm import product, product_with_transpose
+from digitry.engine.backend.kernels import Floats, Longs, kernel
+from digitry.engine.backend.model_parallel import backward_by_owners, forward_by_owners
+from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import LANES, Array, load, store
+from digitry.engine.backend.views import matrix
 from digitry.errors import DigitryError
 
 Own = dict[str, Array]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from digitry.engine.copies import contiguous, copy
-from digitry.engine.kernels import Floats, Longs, deferred, inlined, kernel
-from digitry.engine.program import Program
-from digitry.engine.simd import (
+from digitry.engine.backend.copies import contiguous, copy
+from digitry.engine.backend.kernels import Floats, Longs, deferred, inlined, kernel
+from digitry.engine.backend.program import Program
+from digitry.engine.backend.simd import (
     LANES,
     LONG_ROW,
     LOW_ROWS,
@@ -24,8 +24,8 @@ from digitry.engine.simd import (
     splat,
     store,
 )
-from digitry.engine.sparse import Listed, Lists, list_non_zeros, mark_non_zeros
-from digitry.engine.views import Axis, Matrix, View, Viewed, axis, matrix, repeated, zeros_like
+from digitry.engine.backend.sparse import Listed, Lists, list_non_zeros, mark_non_zeros
+from digitry.engine.backend.views import Axis, Matrix, View, Viewed, axis, matrix, repeated, zeros_like
 
 PANEL_DEPTH = 5120 // TILE_WIDTH  # a panel of the right operand stays in the first-level cache
 BLOCK_ROWS = 240  # and a block of the left operand in the second

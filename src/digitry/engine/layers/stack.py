@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from digitry.engine.activations import Activation, Logistic, ReLU, Softmax, Step, Tanh
-from digitry.engine.convolution import Conv, PooledConv
-from digitry.engine.copies import add, copy
-from digitry.engine.layers import Columns, Dense, Dropout, Flatten, Layer, Own, Parameter, require
-from digitry.engine.normalisation import BatchNorm
-from digitry.engine.plan import Plan, Shape, Tensor
-from digitry.engine.pooling import AveragePool, MaxPool
-from digitry.engine.recurrent import Recurrent
-from digitry.engine.simd import Array
-from digitry.engine.views import matrix
+from digitry.engine.backend.copies import add, copy
+from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine.backend.simd import Array
+from digitry.engine.backend.views import matrix
+from digitry.engine.layers.activations import Activation, Logistic, ReLU, Softmax, Step, Tanh
+from digitry.engine.layers.conv import Conv, PooledConv
+from digitry.engine.layers.dense import Columns, Dense, Dropout, Flatten, Layer, Own, Parameter, require
+from digitry.engine.layers.norm import BatchNorm
+from digitry.engine.layers.pool import AveragePool, MaxPool
+from digitry.engine.layers.recurrent import Recurrent
 from digitry.errors import DigitryError
 
 

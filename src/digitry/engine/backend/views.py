@@ -9,8 +9,8 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from digitry.engine.kernels import Floats, Ints
-from digitry.engine.simd import LANES, Array, allocate
+from digitry.engine.backend.kernels import Floats, Ints
+from digitry.engine.backend.simd import LANES, Array, allocate
 from digitry.errors import DigitryError
 
 

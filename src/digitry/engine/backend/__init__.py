@@ -1,0 +1,1 @@
+"""How the mathematics becomes fast: compiled kernels, vectors, tiles and threads."""

@@ -1,0 +1,1 @@
+"""The layers. Each file states one kind's mathematics, forward and back."""
