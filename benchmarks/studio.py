@@ -65,7 +65,7 @@ class Studio:
         """Resident in the server and its helpers together, and in the training process."""
         sizes = [0.0, 0.0]
         for each in self.process, *self.process.children():
-            sizes["digitry.studio.trainee" in each.cmdline()] += each.memory_info().rss / 1e6
+            sizes["digitry.studio.jobs.trainee" in each.cmdline()] += each.memory_info().rss / 1e6
         return sizes
 
 

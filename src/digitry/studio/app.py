@@ -12,11 +12,11 @@ from fastapi_offline import FastAPIOffline
 
 import digitry
 from digitry.studio import limits
-from digitry.studio.guard import Guard
-from digitry.studio.intake import Intake
 from digitry.studio.refusals import explain_errors
 from digitry.studio.routes import explore, pictures, reading, review, training
 from digitry.studio.routes.uploads import UPLOAD_PATHS
+from digitry.studio.security.guard import Guard
+from digitry.studio.security.intake import Intake
 from digitry.studio.workspace import Work, Workspace
 
 STATIC = Path(__file__).parent / "static"

@@ -14,7 +14,7 @@ import uvicorn
 from digitry.errors import DigitryError
 from digitry.reading.models import ModelName
 from digitry.studio.app import create_app
-from digitry.studio.guard import is_loopback
+from digitry.studio.security.guard import is_loopback
 from digitry.studio.workspace import Workspace
 
 logger = logging.getLogger("digitry")

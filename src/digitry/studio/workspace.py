@@ -12,9 +12,9 @@ from platformdirs import user_data_path
 from digitry.engine import thread_count
 from digitry.errors import DigitryError
 from digitry.files import write_file
-from digitry.studio import lanes, readers
+from digitry.studio.jobs import executors, readers
+from digitry.studio.jobs.runs import Runs
 from digitry.studio.review import Review
-from digitry.studio.runs import Runs
 
 MOST_READERS = 4
 
@@ -38,9 +38,9 @@ class Workspace:
             ) from error
         self.runs, self.review = Runs(self.folder / "runs"), Review(self.folder)
         # At least two, so that a small picture is not held up by one large photo.
-        self.reading = lanes.processes(max(thread_count(None, MOST_READERS), 2), readers.warm_up)
-        self.sketches, self.previews, self.pages = (lanes.one_thread() for _ in range(3))
-        self.fonts, self.experiments = (lanes.one_slow_process() for _ in range(2))
+        self.reading = executors.processes(max(thread_count(None, MOST_READERS), 2), readers.warm_up)
+        self.sketches, self.previews, self.pages = (executors.one_thread() for _ in range(3))
+        self.fonts, self.experiments = (executors.one_slow_process() for _ in range(2))
 
     def warm_up(self) -> None:
         """Make the first stroke and the first request as quick as the next."""
@@ -58,8 +58,8 @@ class Workspace:
 
     def close(self) -> None:
         self.runs.close()
-        for lane in self.reading, self.sketches, self.previews, self.pages, self.fonts, self.experiments:
-            lane.close()
+        for executor in self.reading, self.sketches, self.previews, self.pages, self.fonts, self.experiments:
+            executor.close()
         self._lock.release()
 
 

@@ -1,1 +1,1 @@
-"""The HTTP routes. Each checks a request, and hands the work to a lane."""
+"""The HTTP routes. Each checks a request, and hands the work to an executor."""

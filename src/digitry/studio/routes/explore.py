@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from fastapi.responses import JSONResponse
 
-from digitry.studio.experiments import (
+from digitry.studio.demos.settings import (
     AgentSettings,
     MapSettings,
     MemorySettings,
@@ -17,24 +17,24 @@ router = APIRouter(prefix="/explore")
 
 @router.post("/neuron")
 async def neuron(settings: NeuronSettings, work: Work) -> JSONResponse:
-    return JSONResponse(await work.experiments.call("playground.neuron", settings))
+    return JSONResponse(await work.experiments.call("demos.neuron.neuron", settings))
 
 
 @router.post("/points")
 async def points(settings: PointSettings, work: Work) -> JSONResponse:
-    return JSONResponse(await work.experiments.call("playground.points", settings))
+    return JSONResponse(await work.experiments.call("demos.points.points", settings))
 
 
 @router.post("/memory")
 async def memory(settings: MemorySettings, work: Work) -> JSONResponse:
-    return JSONResponse(await work.experiments.call("exhibits.memory", settings))
+    return JSONResponse(await work.experiments.call("demos.memory.memory", settings))
 
 
 @router.post("/map")
 async def kohonen(settings: MapSettings, work: Work) -> JSONResponse:
-    return JSONResponse(await work.experiments.call("exhibits.kohonen", settings))
+    return JSONResponse(await work.experiments.call("demos.kohonen.kohonen", settings))
 
 
 @router.post("/agent")
 async def agent(settings: AgentSettings, work: Work) -> JSONResponse:
-    return JSONResponse(await work.experiments.call("exhibits.agent", settings))
+    return JSONResponse(await work.experiments.call("demos.agent.agent", settings))

@@ -11,12 +11,12 @@ from digitry.imaging.load import count_pages, load_colours
 from digitry.reading.classifier import Classifier
 from digitry.reading.reader import NumberReader
 from digitry.studio import limits
+from digitry.studio.jobs.sketch import read_sketch
 from digitry.studio.pixels import data_url, preview
 from digitry.studio.routes import answers, queries
 from digitry.studio.routes.uploads import Upload
 from digitry.studio.settings import Identifier, Strict
 from digitry.studio.sheets import Format, one_page, revised
-from digitry.studio.sketch import read_sketch
 from digitry.studio.workspace import Work
 
 router = APIRouter()
@@ -63,7 +63,7 @@ async def sketch(body: Upload, work: Work, model: Identifier | None = None) -> J
 
 @router.get("/handwriting")
 async def handwriting(work: Work) -> JSONResponse:
-    return JSONResponse(await work.fonts.call("specimens.handwriting"))
+    return JSONResponse(await work.fonts.call("jobs.specimens.handwriting"))
 
 
 @router.post("/preview")

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from digitry.studio.readers import JOBS
+from digitry.studio.jobs.readers import JOBS
+from digitry.studio.jobs.runs import KINDS, SHIPPED
 from digitry.studio.routes import answers, queries
 from digitry.studio.routes.uploads import Upload, documented
-from digitry.studio.runs import KINDS, SHIPPED
 from digitry.studio.workspace import Work, Workspace
 
 router = APIRouter(tags=["Reading"])
@@ -47,5 +47,7 @@ def models(work: Work) -> list[answers.Model]:
 
 async def _answer(job: str, work: Workspace, body: bytes, options: queries.Classifying) -> Response:
     model = work.runs.source(options.model, JOBS[job][1])
-    answer = await work.reading.call("readers.answer", job, model, body, options.page, options.keywords())
+    answer = await work.reading.call(
+        "jobs.readers.answer", job, model, body, options.page, options.keywords()
+    )
     return Response(answer, media_type="application/json")

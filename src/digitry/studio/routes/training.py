@@ -15,12 +15,12 @@ router = APIRouter()
 
 @router.post("/fonts")
 async def fonts(source: Source, work: Work) -> JSONResponse:
-    return JSONResponse(await work.fonts.call("specimens.fonts", source))
+    return JSONResponse(await work.fonts.call("jobs.specimens.fonts", source))
 
 
 @router.post("/samples")
 async def samples(source: Source, work: Work) -> JSONResponse:
-    return JSONResponse(await work.fonts.call("specimens.samples", source))
+    return JSONResponse(await work.fonts.call("jobs.specimens.samples", source))
 
 
 @router.get("/runs")
@@ -30,7 +30,7 @@ def runs(work: Work) -> JSONResponse:
 
 @router.post("/runs", status_code=201)
 async def start(training: Training, work: Work) -> dict[str, Any]:
-    options = await work.fonts.call("specimens.training_options", training)
+    options = await work.fonts.call("jobs.specimens.training_options", training)
     return await asyncio.to_thread(work.runs.start, "classifier", "Run", options)
 
 

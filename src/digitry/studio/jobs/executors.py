@@ -1,4 +1,4 @@
-"""Where the work is done. Each kind has its own lane, so that reading never waits behind a slower job."""
+"""Where the work is done. Each kind has its own executor, so reading never waits behind a slower job."""
 
 import asyncio
 import signal
@@ -12,14 +12,14 @@ from typing import Any, TypeVar
 
 from digitry.batch.workers import prepare_worker
 from digitry.studio import limits
+from digitry.studio.jobs.trainee import lower_priority
 from digitry.studio.refusals import Refusal
-from digitry.studio.trainee import lower_priority
 
 Result = TypeVar("Result")
 IDLE_SECONDS = 900
 
 
-class Lane:
+class BoundedExecutor:
     """Workers that start with the first job, and the most jobs that they may have in hand."""
 
     def __init__(self, start: Callable[[], Executor], most: int) -> None:
@@ -52,17 +52,17 @@ class Lane:
             self._executor.shutdown()
 
 
-def one_thread() -> Lane:
-    return Lane(partial(ThreadPoolExecutor, 1), limits.WAITING_JOBS)
+def one_thread() -> BoundedExecutor:
+    return BoundedExecutor(partial(ThreadPoolExecutor, 1), limits.WAITING_JOBS)
 
 
-def one_slow_process() -> Lane:
+def one_slow_process() -> BoundedExecutor:
     """A process of low priority, which ends when it is long unused."""
-    return Lane(partial(_processes, 1, lower_priority, IDLE_SECONDS), limits.WAITING_JOBS)
+    return BoundedExecutor(partial(_processes, 1, lower_priority, IDLE_SECONDS), limits.WAITING_JOBS)
 
 
-def processes(count: int, prepare: Callable[[], None]) -> Lane:
-    return Lane(partial(_processes, count, prepare, None), limits.REQUESTS_AT_ONCE)
+def processes(count: int, prepare: Callable[[], None]) -> BoundedExecutor:
+    return BoundedExecutor(partial(_processes, count, prepare, None), limits.REQUESTS_AT_ONCE)
 
 
 @contextmanager
@@ -92,5 +92,5 @@ def _begin(prepare: Callable[[], None]) -> None:
 
 
 def _call(name: str, *arguments: Any) -> Any:
-    module, function = name.split(".")
+    module, function = name.rsplit(".", 1)
     return getattr(import_module(f"digitry.studio.{module}"), function)(*arguments)

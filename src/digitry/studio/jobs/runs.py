@@ -27,7 +27,7 @@ from digitry.reading.models import resolve
 from digitry.reading.reader import NumberReader
 from digitry.store.model_file import model_path
 from digitry.studio import limits
-from digitry.studio.readers import opened
+from digitry.studio.jobs.readers import opened
 from digitry.studio.refusals import Refusal
 
 logger = logging.getLogger("digitry")
@@ -92,7 +92,7 @@ class Runs:
             self._record(folder, "running", name=f"{title} {number}", kind=kind, options=options, **notes)
             process = subprocess.Popen(
                 # -P keeps files of the working folder from standing in for modules.
-                [sys.executable, "-P", "-m", "digitry.studio.trainee", folder],
+                [sys.executable, "-P", "-m", "digitry.studio.jobs.trainee", folder],
                 stdin=subprocess.PIPE,
                 process_group=0,  # Ctrl-C is for the server to deal with.
                 creationflags=WINDOWS_FLAGS,

@@ -14,7 +14,7 @@ import digitry
 from digitry.engine import History
 from digitry.errors import DigitryError
 from digitry.store.datasets import Dataset
-from digitry.studio.runs import ALIVE, MODEL, PROGRESS, RUN, write_json
+from digitry.studio.jobs.runs import ALIVE, MODEL, PROGRESS, RUN, write_json
 
 TEST_SAMPLES = 1000
 

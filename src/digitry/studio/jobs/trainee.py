@@ -1,4 +1,4 @@
-"""The training process: `python -m digitry.studio.trainee RUN_FOLDER`.
+"""The training process: `python -m digitry.studio.jobs.trainee RUN_FOLDER`.
 
 When its standard input closes, it finishes the round and saves. So a run outlives a killed server.
 """
@@ -30,7 +30,7 @@ def main(folder: Path) -> None:
     threading.Thread(target=watch, daemon=True).start()
     logging.getLogger("digitry").addHandler(logging.NullHandler())
 
-    from digitry.studio.training import carry_out
+    from digitry.studio.jobs.training import carry_out
 
     carry_out(folder, stop)
 

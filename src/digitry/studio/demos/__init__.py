@@ -1,0 +1,1 @@
+"""The networks at work in the Explore view, one to a file."""

@@ -1,0 +1,1 @@
+"""Who may call the studio, and how much they may send."""
