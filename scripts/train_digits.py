@@ -15,9 +15,9 @@ from rebuilding import earlier_model, rebuild
 from digitry.reading.classifier import Classifier
 from digitry.synth.fonts.vetting import DIGITS, find_fonts
 from digitry.synth.glyphs import GlyphSampler
-from digitry.teaching.lessons import JUNK, Lessons
-from digitry.teaching.method import Method
-from digitry.teaching.train import teach
+from digitry.teaching.classifier import teach
+from digitry.teaching.glyph_lessons import JUNK, Lessons
+from digitry.teaching.glyph_network import Method
 
 SAMPLES = 500_000
 MIX = {"written": 0.46, "on paper": 0.06, "sign": 0.22, "wheel": 0.13, "display": 0.13}

@@ -12,7 +12,7 @@ from PIL import Image
 from digitry.store.model_file import model_path
 from digitry.synth.fonts import vetting
 from digitry.synth.fonts.faces import matplotlib_fonts
-from digitry.teaching import lessons, reader
+from digitry.teaching import glyph_lessons, reader
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 MOST_SAMPLES, MOST_LINES = 200, 40
@@ -94,16 +94,16 @@ def shortened(request, monkeypatch):
     """Whether trainings from fonts are cut to one epoch of a few samples, as they are without `--in-full`."""
     if request.config.getoption("--in-full"):
         return False
-    begin = lessons.Lessons.__init__
+    begin = glyph_lessons.Lessons.__init__
 
-    def few_samples(self, *arguments, samples=lessons.SAMPLES, **options):
+    def few_samples(self, *arguments, samples=glyph_lessons.SAMPLES, **options):
         begin(self, *arguments, samples=min(samples, MOST_SAMPLES), **options)
 
     def few_lines(train):
         return functools.wraps(train)(lambda **options: train(**options | {"samples": MOST_LINES}))
 
-    monkeypatch.setattr(lessons.Lessons, "__init__", few_samples)
-    monkeypatch.setattr(lessons.Lessons, "epochs", 1)
+    monkeypatch.setattr(glyph_lessons.Lessons, "__init__", few_samples)
+    monkeypatch.setattr(glyph_lessons.Lessons, "epochs", 1)
     for name in "train_numbers", "train_words":
         monkeypatch.setattr(reader, name, few_lines(getattr(reader, name)))
     return True

@@ -6,7 +6,7 @@ from digitry.synth.ink import strokes
 from digitry.synth.ink.copying import curl, length, loosen
 from digitry.synth.ink.pen import LIFT, Pen, bounds, trace
 from digitry.synth.ink.warps import Warp
-from digitry.teaching.lessons import jostle
+from digitry.teaching.glyph_lessons import jostle
 
 STILL = Warp(turn=0, slant=(0, 0), width=(1, 1), bend=0)
 

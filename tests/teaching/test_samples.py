@@ -4,7 +4,7 @@ import pytest
 from digitry.errors import DigitryError
 from digitry.store.datasets import load_dataset
 from digitry.synth.fonts.faces import matplotlib_fonts
-from digitry.teaching.samples import write_samples
+from digitry.teaching.data import write_samples
 
 TWO_FONTS = [matplotlib_fonts() / name for name in ("DejaVuSans.ttf", "DejaVuSerif.ttf")]
 

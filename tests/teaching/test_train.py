@@ -10,9 +10,10 @@ from digitry.errors import DigitryError, DivergenceError
 from digitry.store.dataset import Dataset
 from digitry.synth.fonts.faces import matplotlib_fonts
 from digitry.synth.glyphs import GlyphSampler
-from digitry.teaching.lessons import Lessons
-from digitry.teaching.method import Method
-from digitry.teaching.train import fit_temperature, teach, train
+from digitry.teaching.classifier import fit_temperature, teach
+from digitry.teaching.glyph_lessons import Lessons
+from digitry.teaching.glyph_network import Method
+from digitry.teaching.train import train
 
 FONTS = matplotlib_fonts()
 QUICK = {"fonts": FONTS, "plain": True, "net": "mlp", "hidden": (16,), "samples": 2000, "threads": 1}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from digitry.batch.csv_output import csv_line
+from digitry.batch.csv import csv_line
 
 if TYPE_CHECKING:
     from digitry.batch.stream import Outcome

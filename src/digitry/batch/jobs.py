@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from digitry.batch import forms
 from digitry.batch.annotations import Annotator
-from digitry.batch.csv_output import csv_line, write_csv
+from digitry.batch.csv import csv_line, write_csv
 from digitry.batch.run import PathName, Run, Summary, print_text
 from digitry.batch.stream import Job
 from digitry.errors import DigitryError

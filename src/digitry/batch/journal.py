@@ -16,7 +16,7 @@ from typing import IO, NamedTuple
 
 import filelock
 
-from digitry.batch.csv_output import encoded
+from digitry.batch.csv import encoded
 from digitry.batch.inputs import Input, label
 from digitry.batch.spool import Spool
 from digitry.batch.work import Entry

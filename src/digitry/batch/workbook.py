@@ -9,7 +9,7 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from digitry.batch.csv_output import encoded
+from digitry.batch.csv import encoded
 from digitry.batch.tables import Ledger, Line, Record
 from digitry.errors import DigitryError
 from digitry.reading.notation import Value

@@ -105,7 +105,7 @@ def _print(result: "Comparison") -> None:
 
 def _save(result: "Comparison", output: Path | None, plot: Path | None) -> None:
     if output:
-        from digitry.batch.csv_output import write_csv
+        from digitry.batch.csv import write_csv
 
         records = result.records()
         write_csv(output, [list(records[0]), *(record.values() for record in records)])

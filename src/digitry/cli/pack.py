@@ -26,7 +26,7 @@ def pack(
 ) -> None:
     """Turn any data set into one .npz file of 32×32 grey images and labels."""
     from digitry.store.datasets import load_dataset, write_pack
-    from digitry.teaching.packing import packed
+    from digitry.teaching.data import packed
 
     check_output(output, force)
     data = load_dataset(dataset, part.value if part else None)

@@ -26,7 +26,7 @@ def samples(
     force: Force = False,
 ) -> None:
     """Write the samples that training sees, as 32×32 pictures in class folders."""
-    from digitry.teaching.samples import write_samples
+    from digitry.teaching.data import write_samples
 
     written = write_samples(
         folder, count, **given(alphabet=alphabet, fonts=fonts, plain=plain, seed=seed, force=force)

@@ -128,7 +128,7 @@ def _progress() -> Iterator["Callback"]:
 
 def _save_curves(history: "History", path: Path) -> None:
     if path.suffix.lower() == ".csv":
-        from digitry.batch.csv_output import write_csv
+        from digitry.batch.csv import write_csv
 
         names = list(dict.fromkeys(name for record in history.records for name in record))
         write_csv(path, [names, *([record.get(name) for name in names] for record in history.records)])

@@ -21,9 +21,9 @@ from sklearn.utils.validation import check_is_fitted
 from digitry.engine import MSE, AdamW, Batch, Callback, Constant, Dense, Loss, Network, Tanh, Trainer
 from digitry.engine.loop import Measures
 from digitry.errors import DigitryError
-from digitry.nets import checks
-from digitry.nets.base import Estimator, Floats, require
-from digitry.nets.environments import Moments, Spaces, opened
+from digitry.nets._shared import checks
+from digitry.nets._shared.base import Estimator, Floats, require
+from digitry.nets._shared.environments import Moments, Spaces, opened
 
 _LAMBDA = 0.95
 _PASSES = 8

@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 
 from digitry import engine
 from digitry.engine import BatchNorm, Callback, Conv, Dense, Dropout, Flatten, Layer, MaxPool, ReLU, Softmax
-from digitry.nets import checks, gradient
-from digitry.nets.base import require
-from digitry.nets.distortions import Distortions
-from digitry.nets.pictures import TakesPictures
-from digitry.nets.samples import Samples
-from digitry.nets.targets import GradientClassifier
+from digitry.nets._shared import checks, gradient
+from digitry.nets._shared.base import require
+from digitry.nets._shared.distortions import Distortions
+from digitry.nets._shared.pictures import TakesPictures
+from digitry.nets._shared.samples import Samples
+from digitry.nets._shared.targets import GradientClassifier
 
 
 class ConvClassifier(TakesPictures, GradientClassifier):

@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from digitry.engine import MSE, AdamW, Batch, Callback, Dense, Layer, Loss, Network, Optimizer, Recurrent
 from digitry.errors import DigitryError
-from digitry.nets import checks, gradient, series
-from digitry.nets.base import Floats, require, stacked_if_nested
-from digitry.nets.samples import Samples
-from digitry.nets.targets import GradientRegressor
+from digitry.nets._shared import checks, gradient, series
+from digitry.nets._shared.base import Floats, require, stacked_if_nested
+from digitry.nets._shared.samples import Samples
+from digitry.nets._shared.targets import GradientRegressor
 
 _FEEDBACK_GAIN = 0.9  # below 1, so that the untrained loop fades instead of ringing
 

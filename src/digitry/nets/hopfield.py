@@ -22,9 +22,9 @@ from sklearn.utils.validation import check_is_fitted
 from digitry.engine.jit import jit
 from digitry.engine.loop import Callback, Measures
 from digitry.errors import DigitryError
-from digitry.nets import checks
-from digitry.nets.base import Estimator, Floats, require
-from digitry.nets.pictures import TakesPictures
+from digitry.nets._shared import checks
+from digitry.nets._shared.base import Estimator, Floats, require
+from digitry.nets._shared.pictures import TakesPictures
 
 MOST_UNITS = 8192
 """The rules with links keep units² numbers, half a gigabyte at this size. The modern rule has no limit."""

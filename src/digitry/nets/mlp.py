@@ -21,13 +21,13 @@ from sklearn.utils.validation import column_or_1d
 
 from digitry.engine import BinaryCrossEntropy, Callback, CrossEntropy, Loss
 from digitry.errors import DigitryError
-from digitry.nets import checks
-from digitry.nets.base import Floats, as_digitry_error
-from digitry.nets.distortions import Distortions
-from digitry.nets.mlp_base import ACTIVATIONS, LOSSES, RULES, BaseMLP
-from digitry.nets.pictures import TakesPictures
-from digitry.nets.samples import Samples
-from digitry.nets.targets import GradientClassifier, GradientRegressor
+from digitry.nets._shared import checks
+from digitry.nets._shared.base import Floats, as_digitry_error
+from digitry.nets._shared.distortions import Distortions
+from digitry.nets._shared.mlp_base import ACTIVATIONS, LOSSES, RULES, BaseMLP
+from digitry.nets._shared.pictures import TakesPictures
+from digitry.nets._shared.samples import Samples
+from digitry.nets._shared.targets import GradientClassifier, GradientRegressor
 
 TEXTBOOK: dict[str, Any] = {
     "activation": "logistic",

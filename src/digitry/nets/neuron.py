@@ -21,10 +21,10 @@ from sklearn.base import ClassifierMixin
 from digitry.engine import Callback, Dense, Layer, Network
 from digitry.engine.jit import jit
 from digitry.errors import DigitryError, DivergenceError
-from digitry.nets import checks, gradient
-from digitry.nets.base import Floats, class_count, class_numbers, find_classes, require
-from digitry.nets.mlp_base import activation_layers
-from digitry.nets.samples import Samples
+from digitry.nets._shared import checks, gradient
+from digitry.nets._shared.base import Floats, class_count, class_numbers, find_classes, require
+from digitry.nets._shared.mlp_base import activation_layers
+from digitry.nets._shared.samples import Samples
 
 ACTIVATIONS = ("step", "logistic", "tanh")
 STEP, LOGISTIC, TANH = range(3)

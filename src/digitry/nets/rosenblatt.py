@@ -19,11 +19,11 @@ from sklearn.base import ClassifierMixin
 from digitry.engine.jit import jit
 from digitry.engine.loop import Callback, Measures
 from digitry.errors import DigitryError
-from digitry.nets import association, checks
-from digitry.nets.base import Estimator, Floats, class_count, class_numbers, find_classes, require
+from digitry.nets._shared import association, checks
+from digitry.nets._shared.base import Estimator, Floats, class_count, class_numbers, find_classes, require
+from digitry.nets._shared.distortions import Distortions
+from digitry.nets._shared.pictures import TakesPictures, made_ahead
 from digitry.nets.bit_planes import BLOCK, LANES, Indices, add_rows, aligned_zeros, pack
-from digitry.nets.distortions import Distortions
-from digitry.nets.pictures import TakesPictures, made_ahead
 
 Weights = NDArray[np.int16]
 

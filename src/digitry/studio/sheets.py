@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from fastapi import Response
 
-from digitry.batch.csv_output import csv_line, encoded
+from digitry.batch.csv import csv_line, encoded
 from digitry.batch.tables import Ledger, records
 from digitry.batch.workbook import workbook_bytes
 from digitry.reading.tables.results import Cell, Table

@@ -21,9 +21,10 @@ from digitry.store.dataset import Dataset
 from digitry.store.datasets import load_dataset
 from digitry.synth.fonts.faces import FontSources
 from digitry.synth.glyphs import check_whole
-from digitry.teaching.lessons import DataSource, Lessons, Samples
-from digitry.teaching.method import NETS, Method, check_choice
-from digitry.teaching.train import teach, teach_rosenblatt
+from digitry.teaching.classifier import teach
+from digitry.teaching.glyph_lessons import DataSource, Lessons, Samples
+from digitry.teaching.glyph_network import NETS, Method, check_choice
+from digitry.teaching.rosenblatt import teach_rosenblatt
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,8 +13,8 @@ from digitry.reading.classifier import BATCH, Classifier
 from digitry.reading.line_model import LineModel
 from digitry.reading.models import load
 from digitry.store.datasets import Dataset, Part, load_dataset
+from digitry.teaching.data import results_of
 from digitry.teaching.evaluation import Evaluation
-from digitry.teaching.packing import results_of
 
 logger = logging.getLogger("digitry")
 

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from digitry.errors import DigitryError
 from digitry.imaging.lines import HEIGHT, Window, cut
-from digitry.nets.distortions import Distortions
+from digitry.nets._shared.distortions import Distortions
 from digitry.reading.line_model import LineModel
 from digitry.reading.recognise import recognise
 from digitry.reading.rectify import Patch

@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 from filelock import FileLock, Timeout
 
-from digitry.batch.csv_output import csv_line, encoded
+from digitry.batch.csv import csv_line, encoded
 from digitry.batch.forms import json_line
 from digitry.errors import DigitryError
 from digitry.files import check_output, naming_failures, write_file

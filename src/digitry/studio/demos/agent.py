@@ -5,7 +5,7 @@ from typing import Any
 
 from digitry.engine import History
 from digitry.nets import Agent
-from digitry.nets.environments import opened
+from digitry.nets._shared.environments import opened
 from digitry.studio.demos.settings import AgentSettings
 
 ENVIRONMENT = "CartPole-v1"

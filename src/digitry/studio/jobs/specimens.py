@@ -18,7 +18,7 @@ from digitry.synth.fonts.vetting import check_alphabet, find_fonts
 from digitry.synth.glyphs import GlyphSampler
 from digitry.synth.ink import strokes
 from digitry.synth.ink.pen import bounds
-from digitry.teaching.method import Method
+from digitry.teaching.glyph_network import Method
 
 SAMPLES_SHOWN = 60
 SPECIMEN = (20, 120)

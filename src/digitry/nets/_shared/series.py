@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from digitry.errors import DigitryError
-from digitry.nets import checks
-from digitry.nets.base import Floats
+from digitry.nets._shared import checks
+from digitry.nets._shared.base import Floats
 
 
 def windows(series: ArrayLike, length: int) -> tuple[Floats, Floats]:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from digitry.engine import thread_count
 from digitry.errors import DigitryError
-from digitry.nets.base import stacked_if_nested
-from digitry.nets.distortions import Distortions
+from digitry.nets._shared.base import stacked_if_nested
+from digitry.nets._shared.distortions import Distortions
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -12,13 +12,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from digitry.errors import DigitryError
-from digitry.nets.distortions import Distortions
+from digitry.nets._shared.distortions import Distortions
 from digitry.store.dataset import Dataset
 from digitry.store.datasets import load_dataset
 from digitry.synth.fonts.faces import FontSources
 from digitry.synth.fonts.vetting import DIGITS, check_alphabet
 from digitry.synth.glyphs import MOST_SAMPLES, GlyphSampler, check_whole
-from digitry.teaching.packing import packed
+from digitry.teaching.data import packed
 from digitry.teaching.prefetch import drawn_ahead
 
 Samples: TypeAlias = tuple[np.ndarray, np.ndarray]

@@ -10,16 +10,23 @@ from numpy.typing import NDArray
 from digitry.engine.loop import Callback, History
 from digitry.errors import DigitryError
 from digitry.nets import Distortions, RosenblattClassifier
-from digitry.nets.scorer import PerceptronScorer
+from digitry.nets._shared.scorer import PerceptronScorer
 from digitry.reading.classifier import Classifier
 from digitry.synth.glyphs import GlyphSampler
-from digitry.teaching.lessons import JUNK, set_aside
-from digitry.teaching.train import fit_temperature
+from digitry.teaching.classifier import fit_temperature
+from digitry.teaching.glyph_lessons import JUNK, Lessons, set_aside
 
 A_UNITS = 128_000
 EPOCHS = 12
 # Normalised glyphs are centred and sized already, so they are moved less than raw pictures would be.
 DISTORTIONS = Distortions(shift=0.03, turn=0.1, slant=0.15, stretch=0.08, elastic=0.02)
+
+
+def teach_rosenblatt(lessons: Lessons, **options: Any) -> Classifier:
+    """Train Rosenblatt's perceptron on the same lessons; `options` are those of `train_rosenblatt`."""
+    options = {"seed": lessons.seed, "recipe": lessons.recipe(), **options}
+    x, y = lessons.arrays()
+    return train_rosenblatt(x, y, lessons.classes, **options)
 
 
 def train_rosenblatt(

@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_sample_weight
 
 from digitry.errors import DigitryError
-from digitry.nets.base import Floats, as_digitry_error, class_numbers
+from digitry.nets._shared.base import Floats, as_digitry_error, class_numbers
 
 
 class Samples(NamedTuple):

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from digitry.nets.base import require
+from digitry.nets._shared.base import require
+from digitry.nets._shared.saving import Tensors, put_together, take_apart
 from digitry.nets.rosenblatt import RosenblattClassifier
-from digitry.nets.saving import Tensors, put_together, take_apart
 
 
 @dataclass(frozen=True)

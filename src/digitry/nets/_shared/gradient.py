@@ -25,9 +25,9 @@ from digitry.engine import (
 )
 from digitry.engine.loop import Measures
 from digitry.errors import DigitryError
-from digitry.nets import checks
-from digitry.nets.base import Estimator, Floats, find_classes, require
-from digitry.nets.samples import Samples, dense, split, weigh
+from digitry.nets._shared import checks
+from digitry.nets._shared.base import Estimator, Floats, find_classes, require
+from digitry.nets._shared.samples import Samples, dense, split, weigh
 
 RULES = {
     "batch_size": checks.COUNT | checks.one_of("auto"),

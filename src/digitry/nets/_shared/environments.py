@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from digitry.errors import DigitryError, missing_extra
-from digitry.nets.base import Floats
+from digitry.nets._shared.base import Floats
 
 
 def _gymnasium() -> Any:

@@ -7,8 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from digitry.nets.base import Floats, as_digitry_error, class_count, class_numbers, find_classes, require
-from digitry.nets.gradient import GradientEstimator
+from digitry.nets._shared.base import (
+    Floats,
+    as_digitry_error,
+    class_count,
+    class_numbers,
+    find_classes,
+    require,
+)
+from digitry.nets._shared.gradient import GradientEstimator
 
 
 class GradientClassifier(ClassifierMixin, GradientEstimator):

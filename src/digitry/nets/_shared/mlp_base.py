@@ -14,11 +14,11 @@ from sklearn.exceptions import ConvergenceWarning
 from digitry import engine
 from digitry.engine import Constant, Cosine, Dense, Dropout, History, Layer, Loss, Optimizer, Schedule
 from digitry.errors import DigitryError, DivergenceError
-from digitry.nets import checks, gradient
-from digitry.nets.base import Floats
-from digitry.nets.gradient import Patience
-from digitry.nets.samples import Samples
-from digitry.nets.trace import LayerTrace, trace_step
+from digitry.nets._shared import checks, gradient
+from digitry.nets._shared.base import Floats
+from digitry.nets._shared.gradient import Patience
+from digitry.nets._shared.samples import Samples
+from digitry.nets._shared.trace import LayerTrace, trace_step
 
 ACTIVATIONS = ("identity", "logistic", "tanh", "relu", "step", "softmax")
 LOSSES: dict[str, Loss] = {

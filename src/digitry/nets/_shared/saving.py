@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from digitry.engine import History, Network
 from digitry.errors import DigitryError
+from digitry.nets._shared.association import ALayer
+from digitry.nets._shared.base import Estimator, require
+from digitry.nets._shared.distortions import Distortions
+from digitry.nets._shared.environments import Moments, Spaces
 from digitry.nets.agent import Agent
-from digitry.nets.association import ALayer
-from digitry.nets.base import Estimator, require
 from digitry.nets.convolutional import ConvClassifier
-from digitry.nets.distortions import Distortions
 from digitry.nets.elman import ElmanRegressor
-from digitry.nets.environments import Moments, Spaces
 from digitry.nets.hopfield import HopfieldMemory
 from digitry.nets.kohonen import KohonenMap
 from digitry.nets.mlp import MLPClassifier, MLPRegressor

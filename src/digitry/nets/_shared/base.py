@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from digitry.engine.loop import Callback, History, Measures, run_epochs
 from digitry.errors import DigitryError, DivergenceError
-from digitry.nets.checks import Rule, check_parameters
-from digitry.nets.progress import progress_bar
+from digitry.nets._shared.checks import Rule, check_parameters
+from digitry.nets._shared.progress import progress_bar
 
 Floats = NDArray[np.floating[Any]]
 
@@ -31,7 +31,7 @@ class Estimator(BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file for `digitry.load`. It holds data only, so callbacks are left out."""
-        from digitry.nets.saving import save_estimator
+        from digitry.nets._shared.saving import save_estimator
 
         check_is_fitted(self)
         save_estimator(self, path)

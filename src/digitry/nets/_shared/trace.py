@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from digitry.engine import Batch, Dense, Dropout, Network, Trainer, backpropagate
-from digitry.nets.base import Floats
+from digitry.nets._shared.base import Floats
 
 
 @dataclass(frozen=True)

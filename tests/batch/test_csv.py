@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from digitry.batch.csv_output import csv_line, safe_cell
+from digitry.batch.csv import csv_line, safe_cell
 
 
 @pytest.mark.parametrize(
