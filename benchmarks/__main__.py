@@ -1,4 +1,4 @@
-"""Run every benchmark, each in a process of its own. `speed` writes its table and plot into the docs."""
+"""Run every benchmark, each in a process of its own."""
 
 import argparse
 import subprocess
@@ -22,11 +22,14 @@ WITH_SETS = (
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--write", action="store_true", help="put the results into docs/results.md")
+    write = ["--write"] * parser.parse_args().write
     failed = []
     for name in SELF_CONTAINED + WITH_SETS * DATA.exists():
         print(f"## {name}\n", flush=True)
-        if subprocess.run([sys.executable, "-m", *f"benchmarks.{name}".split()], check=False).returncode:
+        command = [sys.executable, "-m", *f"benchmarks.{name}".split(), *write]
+        if subprocess.run(command, check=False).returncode:
             failed.append(name)
     if not DATA.exists():
         print(f"The measuring sets are not in {DATA}, so these did not run: {', '.join(WITH_SETS)}.")

@@ -1,18 +1,16 @@
-"""How fast `digitry classify` is on a folder of real pictures, against PP-OCRv6.
-
-The folder holds equal shares of the four digit sets, as the PNG and JPEG files that they come in.
-"""
+"""How fast `digitry classify` is on a folder of real pictures, against PP-OCRv6."""
 
 import argparse
 import itertools
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.common import CORES, PaddleOCR, load_set, print_table, run_digitry
+from benchmarks.common import CORES, PaddleOCR, load_set, run_digitry, table_text
+from benchmarks.results import parts_parser, run_parts, section
 
 SETS = ("digit-mnist", "digit-swiss", "digit-meters", "digit-street")
 
@@ -59,24 +57,31 @@ def peer_rates(files: list[str]) -> dict[str, float]:
         return {way: len(files) / seconds(action) for way, action in ways.items()}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", nargs="+", default=SETS)
-    parser.add_argument("--files", type=int, default=20_000)
-    parser.add_argument("--peer-files", type=int, default=120)
-    options = parser.parse_args()
+@section("Classifying a folder", peers=["rapidocr"])
+def throughput(options: argparse.Namespace) -> Iterator[str]:
+    """The folder has equal shares of the four digit sets, as PNG and JPEG files of about 5,000 pixels.
+    digitry is timed as a whole process, with its start and its JSON output. PP-OCRv6 is timed once it has
+    loaded, on a sample of the files."""
     with tempfile.TemporaryDirectory() as scratch:
         files = fill(Path(scratch), options.sets, options.files)
         run_digitry("classify", files[0])
         ours = folder_rate("classify", Path(scratch))
         peers = peer_rates(files[: options.peer_files])
-    rates = {f"`digitry classify`, {len(files):,} files, whole process": ours}
-    rates |= {f"PP-OCRv6, loaded, {way}": rate for way, rate in peers.items()}
+    rates = {f"`digitry classify`, {len(files):,} files": ours}
+    rates |= {f"PP-OCRv6, {way}": rate for way, rate in peers.items()}
     best = max(peers.values())
-    print_table(
-        ["A folder of small files", "Files a second", "Against the peer's best"],
+    yield table_text(
+        ["Program", "Files a second", "Against PP-OCRv6's best"],
         [(name, round(rate), f"{rate / best:.1f}×") for name, rate in rates.items()],
     )
+
+
+def main() -> None:
+    parser = parts_parser(__doc__, [throughput])
+    parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--files", type=int, default=20_000)
+    parser.add_argument("--peer-files", type=int, default=120)
+    run_parts(parser.parse_args(), [throughput])
 
 
 if __name__ == "__main__":

@@ -1,34 +1,26 @@
 """Accuracy on single glyphs: the shipped model beside PP-OCRv6, the default training, and other scripts.
 
-    python -m benchmarks.glyphs [shipped] [default] [scripts] [--fonts FOLDER]
-
-`scripts` uses FOLDER/scripts as scripts/install_fonts.py fills it, or else this machine's fonts.
+`scripts` uses `--fonts FOLDER` as scripts/install_fonts.py fills it, or else this machine's fonts.
 """
 
 import argparse
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 import digitry
-from benchmarks.common import (
-    PaddleOCR,
-    chosen_parts,
-    load_set,
-    parts_parser,
-    peak_megabytes,
-    percent,
-    print_table,
-)
+from benchmarks.classify_speed import SETS as DIGIT_SETS
+from benchmarks.common import PaddleOCR, load_set, peak_megabytes, percent, table_text
+from benchmarks.results import add_peer_options, kept, parts_parser, run_parts, section
 from digitry.reading.classifier import Classifier
 from digitry.store.datasets import Dataset
 from digitry.synth.fonts.faces import matplotlib_fonts
 from digitry.synth.glyphs import GlyphSampler
 
-DIGIT_SETS = {"digit-mnist": 98.8, "digit-swiss": 98.5, "digit-meters": 98.0, "digit-street": 98.4}
-SCRIPT_SETS = {"script-devanagari": 80.0, "script-kannada": 92.0, "script-tamil": 90.0}
+SCRIPT_SETS = ("script-devanagari", "script-kannada", "script-tamil")
 REAL_SAMPLES = 20
 
 
@@ -41,33 +33,35 @@ def scores(model: Classifier, dataset: Dataset) -> list[float]:
     return [percent(right), percent(sure), percent(right[sure]), confidence]
 
 
-def shipped(options: argparse.Namespace) -> None:
-    model, peer, rows = digitry.load("digits"), PaddleOCR(), []
-    for name, target in DIGIT_SETS.items():
+def peer_score(name: str, options: argparse.Namespace) -> float | str | None:
+    if options.no_peers or options.keep_peers:
+        return None if options.no_peers else kept(shipped.title, name, "PP-OCRv6")
+    dataset, peer = load_set(name), PaddleOCR()
+    pairs = zip(map(peer.read, dataset.sources), dataset.labels, strict=True)
+    return percent(label in peer.readings(text) for text, label in pairs)
+
+
+@section("Single digits", peers=["rapidocr"])
+def shipped(options: argparse.Namespace) -> Iterator[str]:
+    """`classify` reads each picture with the shipped model. PP-OCRv6 counts as right if its text is, either
+    as it stands or with look-alike letters turned into digits. The figures are percentages."""
+    model, rows = digitry.load("digits"), []
+    for name in DIGIT_SETS:
         dataset = load_set(name)
-        texts = map(peer.read, dataset.sources)
-        theirs = percent(
-            label in peer.readings(text) for text, label in zip(texts, dataset.labels, strict=True)
-        )
-        rows.append([name, len(dataset), target, theirs, *scores(model, dataset)])
-    headings = [
-        "Set",
-        "Pictures",
-        "Target",
-        "PP-OCRv6",
-        "digitry",
-        "Sure",
-        "Right among sure",
-        "Mean confidence",
-    ]
-    print_table(headings, rows)
+        right, *trust = scores(model, dataset)
+        rows.append([name, len(dataset), right, peer_score(name, options), *trust])
+    yield table_text(
+        ["Set", "Pictures", "digitry", "PP-OCRv6", "Sure", "Right among the sure", "Mean confidence"], rows
+    )
     junk, _ = GlyphSampler("", []).draw(2000, np.random.default_rng(99), junk=1)
-    sure = percent(result.sure for result in model.classify_glyphs(junk))
-    print(f"Sure of generated blanks, noise and scribbles: {sure:.1f}%\n")
+    sure = sum(result.sure for result in model.classify_glyphs(junk))
+    yield f"Of {len(junk):,} generated blanks, noise pictures and scribbles, {sure} come back sure."
 
 
-def default(options: argparse.Namespace) -> None:
-    """`digitry train` as a user runs it, in a process of its own."""
+@section("The default training")
+def default(options: argparse.Namespace) -> Iterator[str]:
+    """`digitry train` runs as a whole process, with only the fonts that Matplotlib brings. The last four
+    columns give the percentage of real digits that its model gets right."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "mine.safetensors"
         start = time.perf_counter()
@@ -75,12 +69,16 @@ def default(options: argparse.Namespace) -> None:
         seconds = time.perf_counter() - start
         model = digitry.load(file)
     accuracies = [scores(model, load_set(name))[0] for name in DIGIT_SETS]
-    print_table(["Seconds", "Peak MB", *DIGIT_SETS], [[seconds, peak, *accuracies]])
+    yield table_text(["Seconds", "Peak MB", *DIGIT_SETS], [[round(seconds), peak, *accuracies]])
 
 
-def scripts(options: argparse.Namespace) -> None:
+@section("Other scripts")
+def scripts(options: argparse.Namespace) -> Iterator[str]:
+    """The default training learns a script's numerals from fonts. Its model is then tuned on 20 real samples
+    of each class, and scored on the rest, in percent. From fonts alone, most mistakes are forms that no
+    font has, and the model is overconfident on real writing."""
     fonts, rows = options.fonts and options.fonts / "scripts", []
-    for name, target in SCRIPT_SETS.items():
+    for name in SCRIPT_SETS:
         dataset = load_set(name)
         alphabet, labels = "".join(dataset.classes), np.array(dataset.labels)
         order = np.random.default_rng(0).permutation(len(dataset))
@@ -88,21 +86,16 @@ def scripts(options: argparse.Namespace) -> None:
         alone = digitry.train(alphabet=alphabet, fonts=fonts, threads=1)
         tuned = digitry.train(from_model=alone, data=dataset.subset(chosen), threads=1)
         rest = dataset.subset(np.setdiff1d(order, chosen))
-        rows.append(
-            [name, len(alone.recipe["fonts"]), target, scores(alone, dataset)[0], scores(tuned, rest)[0]]
-        )
-    print_table(
-        ["Set", "Fonts", "Target", "Fonts alone", f"With {REAL_SAMPLES} real a class (target 96)"], rows
-    )
+        rows.append([name, len(alone.recipe["fonts"]), scores(alone, dataset)[0], scores(tuned, rest)[0]])
+    yield table_text(["Set", "Fonts", "From fonts alone", "Tuned"], rows)
 
 
 def main() -> None:
     parts = shipped, default, scripts
     parser = parts_parser(__doc__, parts)
     parser.add_argument("--fonts", type=Path)
-    options = parser.parse_args()
-    for part in chosen_parts(options, parts):
-        part(options)
+    add_peer_options(parser)
+    run_parts(parser.parse_args(), parts)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
-"""How many random patterns a Hopfield memory holds: `python -m benchmarks.hopfield`.
+"""How many random patterns a Hopfield memory holds."""
 
-A pattern is held if a recall that starts from it, or from a damaged copy, ends with at least 97% of the
-units right. The capacity is the greatest load at which half of the patterns are held.
-"""
+import argparse
+from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.common import print_table
+from benchmarks.common import table_text
+from benchmarks.results import parts_parser, run_parts, section
 from digitry.nets import HopfieldMemory
 
 UNITS = 1000
@@ -31,11 +31,20 @@ def capacity(rule: str, damage: float) -> float:
     return fits / UNITS
 
 
-def main() -> None:
+@section("Hopfield capacity")
+def capacities(options: argparse.Namespace) -> Iterator[str]:
+    """A random pattern is held if a recall ends with at least 97% of its units right. The capacity is the
+    most patterns of which half are held, as a share of the N = 1,000 units. Hebb's limit of 0.138 N is for
+    an infinite memory, and a finite one holds a little more."""
     rules = ("hebb", "storkey", "projection")
     rows = [[rule, *(f"{capacity(rule, damage):.3f}" for damage in (0, 0.1))] for rule in rules]
-    print_table(["Rule", f"Capacity / N, for N = {UNITS}", "From cues with 10% of the units flipped"], rows)
-    print(f"modern, with 10 N patterns and 10% flipped: {held('modern', 10 * UNITS, 0.1):.0%} held")
+    yield table_text(["Rule", "From the pattern itself", "From a cue with 10% flipped"], rows)
+    share = held("modern", 10 * UNITS, 0.1)
+    yield f"Among 10 N patterns, the modern rule recalls {share:.0%} of {CUES} such cues."
+
+
+def main() -> None:
+    run_parts(parts_parser(__doc__, [capacities]).parse_args(), [capacities])
 
 
 if __name__ == "__main__":

@@ -1,18 +1,16 @@
-"""KohonenMap against MiniSom at equal quantisation error: `python -m benchmarks.kohonen`.
+"""KohonenMap against MiniSom at equal quantisation error."""
 
-Every map ends at the same radius, since a smaller one buys a lower error with a rougher map. The goal is
-the error of MiniSom's online rule after five epochs, plus 1%. Each mode then gets the fewest epochs that
-reach the goal, and MiniSom the better of its two starts. Times are CPU seconds on one thread.
-"""
-
+import argparse
 import time
+from collections.abc import Iterator
 from functools import partial
 
 from minisom import MiniSom
 from sklearn.datasets import load_digits, load_sample_image
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import load_mnist, print_table
+from benchmarks.common import load_mnist, table_text
+from benchmarks.results import parts_parser, run_parts, section
 from digitry.nets import KohonenMap
 
 RADIUS = 2.0
@@ -38,17 +36,22 @@ def ours(X, side, epochs, algorithm):
 
 
 def to_reach(goal, fit, X, side):
-    """The seconds, epochs and errors of the shortest run that reaches `goal`, or else of the longest."""
+    """Whether `goal` is missed, and the seconds and topographic error of the shortest run to reach it."""
     for epochs in EPOCHS:
         start = time.process_time()
         som = fit(X, side, epochs)
         seconds, error = time.process_time() - start, som.quantization_error(X)
         if error <= goal:
             break
-    return error > goal, seconds, epochs, error, som.topographic_error(X)
+    return error > goal, seconds, som.topographic_error(X)
 
 
-def main() -> None:
+@section("Kohonen's map", peers=["minisom"])
+def race(options: argparse.Namespace) -> Iterator[str]:
+    """The table gives the CPU milliseconds, on one thread, to come within 1% of the quantisation error that
+    MiniSom's online rule has after five epochs. The topographic error is in brackets. Each mode gets the
+    fewest epochs that reach the goal, and MiniSom the better of its two starts. Every map ends at the same
+    radius, since a smaller one buys a lower error with a rougher map."""
     colours = load_sample_image("china.jpg").reshape(-1, 3)[::50] / 255
     sets = {
         "colours": (colours, 20),
@@ -58,8 +61,8 @@ def main() -> None:
     modes = {
         "MiniSom online": [partial(minisom, batch=False, pca=pca) for pca in (False, True)],
         "MiniSom batch": [partial(minisom, batch=True, pca=pca) for pca in (False, True)],
-        "ours online": [partial(ours, algorithm="online")],
-        "ours batch": [partial(ours, algorithm="batch")],
+        "digitry online": [partial(ours, algorithm="online")],
+        "digitry batch": [partial(ours, algorithm="batch")],
     }
     rows = []
     with threadpool_limits(1):
@@ -67,16 +70,15 @@ def main() -> None:
             ours(colours, 2, 1, algorithm)  # compiles the kernels
         for name, (X, side) in sets.items():
             goal = 1.01 * min(fit(X, side, 5).quantization_error(X) for fit in modes["MiniSom online"])
-            for mode, fits in modes.items():
-                missed, seconds, epochs, error, twisted = min(to_reach(goal, fit, X, side) for fit in fits)
-                what = f"{name}, {len(X):,}×{X.shape[1]}, map {side}×{side}"
-                figures = [
-                    f"{error:.4g}{' (short of the goal)' * bool(missed)}",
-                    f"{twisted:.3f}",
-                    1000 * seconds,
-                ]
-                rows.append([what, mode, epochs, *figures])
-    print_table(["Data", "Mode", "Epochs", "Quantisation error", "Topographic error", "ms"], rows)
+            rows.append([f"{name}, {len(X):,}×{X.shape[1]}", f"{side}×{side}"])
+            for fits in modes.values():
+                missed, seconds, twisted = min(to_reach(goal, fit, X, side) for fit in fits)
+                rows[-1].append(f"{'over ' * bool(missed)}{1000 * seconds:,.0f} ({twisted:.2f})")
+    yield table_text(["Data", "Map", *modes], rows)
+
+
+def main() -> None:
+    run_parts(parts_parser(__doc__, [race]).parse_args(), [race])
 
 
 if __name__ == "__main__":

@@ -1,8 +1,4 @@
-"""`digitry read` on real pictures of numbers, beside PP-OCRv6, Tesseract and ssocr.
-
-Parts: `lines` (accuracy on the line sets), `texts` (printed words), `digits`
-(`read` against `classify`), `speed`, and `tuning` (tuned on half of a set and scored on the other half).
-"""
+"""`digitry read` on real pictures of numbers and words, beside PP-OCRv6, Tesseract and ssocr."""
 
 import argparse
 import json
@@ -12,7 +8,7 @@ import shutil
 import subprocess
 import tempfile
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -25,19 +21,20 @@ from benchmarks.classify_speed import folder_rate, peer_rates, seconds
 from benchmarks.common import (
     CORES,
     PaddleOCR,
-    chosen_parts,
     digits_right,
     load_set,
-    parts_parser,
     percent,
-    print_table,
     run_digitry,
+    table_text,
     text_right,
 )
+from benchmarks.results import add_peer_options, kept, parts_parser, run_parts, section
 from digitry.store.datasets import Dataset
 from digitry.teaching.real_lines import split
 
 SETS = ("line-logbook", "line-lcd", "line-water", "line-receipts", "line-cheques")
+DIGITS_ALONE = "line-cheques"
+TRUST = ("Right among the sure", "Sure among the right")
 TEXT_SETS = ("text-reports", "text-receipts")
 SHAPES = str.maketrans("−–—‐‘’“”·", "----''\"\".")
 TIMED = ("line-logbook", "line-water", "line-receipts")
@@ -100,33 +97,40 @@ def scores(answers: Sequence[Sequence[str]], labels: Sequence[str]) -> tuple[flo
     return digits, whole
 
 
-def both(digits: float, whole: float) -> str:
-    return f"{digits:.1f} ({whole:.1f})"
+def shown(name: str, digits: float, whole: float) -> str:
+    return f"({digits:.1f})" if name == DIGITS_ALONE else f"{whole:.1f} ({digits:.1f})"
 
 
-def lines(options: argparse.Namespace, scratch: Path) -> None:
-    rows, trust = [], []
-    peer = None if options.no_peers else PaddleOCR(1)
+def peer_scores(name: str, data: Dataset, options: argparse.Namespace, scratch: Path) -> dict[str, str]:
+    if options.no_peers:
+        return {}
+    if options.keep_peers:
+        return {peer: kept(lines.title, name, peer) for peer in ("PP-OCRv6", *PROGRAMS)}
+    files, peer = write_files(data, scratch / name), PaddleOCR(1)
+    peer.read(files[0])
+    with ThreadPoolExecutor(CORES) as pool:
+        found = {"PP-OCRv6": scores(list(map(peer.readings, pool.map(peer.read, files))), data.labels)}
+    for title, (program, settings) in installed().items():
+        found[title] = max(scores([[text] for text in program(files, one)], data.labels) for one in settings)
+    return {title: shown(name, *own) for title, own in found.items()}
+
+
+@section("Numbers", peers=["rapidocr"])
+def lines(options: argparse.Namespace, scratch: Path) -> Iterator[str]:
+    """`read` is given a crop of one number, and no options. The first figure is the percentage whose whole
+    text is right, with its points and signs; a comma and a point count as the same. In brackets is the
+    percentage whose digits are right. The labels of cheques have only the digits, so only those count there.
+    PP-OCRv6 counts as right with or without its look-alike letters turned into digits. Tesseract and ssocr
+    get the best of two and of three settings for each set."""
+    rows, peers = [], {}
     for name in SETS:
         data = load_set(name, options.limit)
-        result = digitry.evaluate(options.model, data)
-        row = [name, len(data), both(*scores([[text] for text in result.texts], data.labels))]
-        if peer:
-            files = write_files(data, scratch / name)
-            peer.read(files[0])
-            with ThreadPoolExecutor(CORES) as pool:
-                row.append(both(*scores(list(map(peer.readings, pool.map(peer.read, files))), data.labels)))
-            for program, settings in installed().values():
-                tries = [scores([[text] for text in program(files, one)], data.labels) for one in settings]
-                row.append(both(*max(tries)))
-        rows.append(row)
-        # The labels of cheques have the digits alone.
-        rule = digits_right if name == "line-cheques" else text_right
+        result, peers = digitry.evaluate(options.model, data), peer_scores(name, data, options, scratch)
+        ours = shown(name, *scores([[text] for text in result.texts], data.labels))
+        rule = digits_right if name == DIGITS_ALONE else text_right
         right, sure = np.array(list(map(rule, result.texts, data.labels))), result.sure
-        trust.append([name, percent(right[sure]), percent(sure[right])])
-    peers = ["PP-OCRv6", *installed()] if peer else []
-    print_table(["Digits right (whole text right), %", "Pictures", "digitry", *peers], rows)
-    print_table(["Set", "Right among the sure, %", "Sure among the right, %"], trust)
+        rows.append([name, len(data), ours, *peers.values(), percent(right[sure]), percent(sure[right])])
+    yield table_text(["Set", "Pictures", "digitry", *peers, *TRUST], rows)
 
 
 def words_right(name: str, text: str, label: str) -> bool:
@@ -138,7 +142,11 @@ def words_right(name: str, text: str, label: str) -> bool:
     return plain[0].upper() == plain[1].upper() if name == "text-receipts" else plain[0] == plain[1]
 
 
-def texts(options: argparse.Namespace, scratch: Path) -> None:
+@section("Printed words", peers=["rapidocr"])
+def texts(options: argparse.Namespace, scratch: Path) -> Iterator[str]:
+    """`read --words` is given a crop of one line, which is right if all its characters are. Spaces, dot
+    leaders and the shapes of dashes and quotes do not count, nor does case on receipts. Accuracy is in
+    percent. digitry is timed as a whole process, and PP-OCRv6 once it has loaded."""
     rows = []
     for name in TEXT_SETS:
         data, folder = load_set(name, options.limit), scratch / name
@@ -149,33 +157,41 @@ def texts(options: argparse.Namespace, scratch: Path) -> None:
             for own, label in zip(records, data.labels, strict=True)
         ]
         right, sure = np.array(pairs).T
-        row = [name, len(data), percent(right), percent(right[sure]), percent(sure[right])]
         for copy in range(1, options.copies):
             write_files(data, folder, f"{copy}-")
-        rate = folder_rate("read", folder, "--words")
-        if not options.no_peers:
+        rate, theirs, ratio = folder_rate("read", folder, "--words"), None, None
+        if options.keep_peers:
+            theirs = kept(texts.title, name, "PP-OCRv6")
+        elif not options.no_peers:
             with ThreadPoolExecutor(CORES) as pool:
-                theirs = pool.map(PaddleOCR(1).read, files)
-                row.append(percent(map(partial(words_right, name), theirs, data.labels)))
-            row.append(f"{rate / max(peer_rates(files[::5]).values()):.1f}×")
-        rows.append([*row, round(rate)])
-    peers = [] if options.no_peers else ["PP-OCRv6", "Speed against it"]
-    print_table(
-        ["Set", "Pictures", "Right", "Right among the sure", "Sure among the right", *peers, "A second"], rows
+                answers = pool.map(PaddleOCR(1).read, files)
+                theirs = percent(map(partial(words_right, name), answers, data.labels))
+        if theirs is not None:
+            ratio = f"{rate / max(peer_rates(files[::5]).values()):.1f}×"
+        trust = percent(right[sure]), percent(sure[right])
+        rows.append([name, len(data), percent(right), theirs, *trust, round(rate), ratio])
+    yield table_text(
+        ["Set", "Lines", "digitry", "PP-OCRv6", *TRUST, "Lines a second", "Against PP-OCRv6"], rows
     )
 
 
-def digits(options: argparse.Namespace, scratch: Path) -> None:
+@section("Single digits through read")
+def digits(options: argparse.Namespace, scratch: Path) -> Iterator[str]:
+    """`read` is given the pictures that [`classify` is measured on](#single-digits), without being told that
+    each holds one digit. The figures are percentages."""
     rows = []
     for name in DIGIT_SETS:
         data = load_set(name, options.limit)
-        read, classify = (digitry.evaluate(model, data) for model in (options.model, "digits"))
+        read = digitry.evaluate(options.model, data)
         sure = [percent(read.right[read.sure]), percent(read.sure[read.right])]
-        rows.append([name, 100 * read.accuracy, 100 * classify.accuracy, *sure])
-    print_table(["Right, %", "`read`", "`classify`", "Right among the sure", "Sure among the right"], rows)
+        rows.append([name, 100 * read.accuracy, *sure])
+    yield table_text(["Set", "Right", *TRUST], rows)
 
 
-def speed(options: argparse.Namespace, scratch: Path) -> None:
+@section("Reading a folder of crops", peers=["rapidocr"])
+def speed(options: argparse.Namespace, scratch: Path) -> Iterator[str]:
+    """The folder has the crops of line-logbook, line-water and line-receipts, several times over. digitry is
+    timed as a whole process. The peers read about 200 of the files, PP-OCRv6 once it has loaded."""
     folder, sets = scratch / "timed", [load_set(name, options.limit) for name in TIMED]
     files = [
         file
@@ -185,27 +201,26 @@ def speed(options: argparse.Namespace, scratch: Path) -> None:
     ]
 
     run_digitry("read", "--model", options.model, files[0])
-    rates = {
-        f"`digitry read`, {len(files):,} files, whole process": folder_rate(
-            "read", folder, "--model", options.model
-        )
-    }
+    rates = {f"`digitry read`, {len(files):,} files": folder_rate("read", folder, "--model", options.model)}
     if options.no_peers:
-        print_table(["Crops from files", "A second"], rates.items())
+        yield table_text(["Program", "Crops a second"], rates.items())
         return
     sample = files[: len(files) // options.copies][:: max(1, len(files) // options.copies // 200)]
-    peers = {f"PP-OCRv6, loaded, {way}": rate for way, rate in peer_rates(sample).items()}
+    peers = {f"PP-OCRv6, {way}": rate for way, rate in peer_rates(sample).items()}
     others = {
         name: len(sample) / seconds(partial(program, sample)) for name, (program, _) in installed().items()
     }
     best = max(peers.values())
-    print_table(
-        ["Crops from files", "A second", "Against PP-OCRv6's best"],
+    yield table_text(
+        ["Program", "Crops a second", "Against PP-OCRv6's best"],
         [(name, round(rate), f"{rate / best:.1f}×") for name, rate in (rates | peers | others).items()],
     )
 
 
-def tuning(options: argparse.Namespace, scratch: Path) -> None:
+@section("Tuning the reader")
+def tuning(options: argparse.Namespace, scratch: Path) -> Iterator[str]:
+    """`train --from numbers --data` is given half of a set, and the reader is scored on the other half, as
+    under [Numbers](#numbers). Pictures with the same digits are kept in the same half."""
     rows = []
     for name in options.tune:
         learned, scored = split(load_set(name, options.limit), 0.5, np.random.default_rng(0))
@@ -214,18 +229,9 @@ def tuning(options: argparse.Namespace, scratch: Path) -> None:
             digitry.evaluate(model, scored, threads=options.threads) for model in (options.model, tuned)
         ]
         before, after = (scores([[text] for text in result.texts], scored.labels) for result in results)
-        fewer = 100 * (after[0] - before[0]) / max(100 - before[0], 1e-9)
-        rows.append(
-            [
-                name,
-                len(learned),
-                round(tuned.history["seconds"][-1]),
-                both(*before),
-                both(*after),
-                round(fewer),
-            ]
-        )
-    print_table(["Set", "Pictures given", "Seconds", "Before", "After", "Fewer errors, %"], rows)
+        taken = round(tuned.history["seconds"][-1])
+        rows.append([name, len(learned), taken, shown(name, *before), shown(name, *after)])
+    yield table_text(["Set", "Pictures given", "Seconds", "Before", "After"], rows)
 
 
 def main() -> None:
@@ -236,11 +242,10 @@ def main() -> None:
     parser.add_argument("--copies", type=int, default=4, help="of the timed files")
     parser.add_argument("--tune", nargs="+", default=SETS[:3], choices=SETS)
     parser.add_argument("--threads", type=int, help="for tuning")
-    parser.add_argument("--no-peers", action="store_true")
+    add_peer_options(parser)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for part in chosen_parts(options, parts):
-            part(options, Path(scratch))
+        run_parts(options, parts, Path(scratch))
 
 
 if __name__ == "__main__":

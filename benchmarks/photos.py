@@ -18,15 +18,14 @@ import digitry
 from benchmarks.common import (
     CORES,
     PaddleOCR,
-    chosen_parts,
     digits_of,
     load_set,
     numbers_found,
-    parts_parser,
     peak_megabytes,
     percent,
-    print_table,
+    table_text,
 )
+from benchmarks.results import add_peer_options, kept, parts_parser, run_parts, section
 from digitry.batch.inputs import Input
 from digitry.batch.stream import stream
 from digitry.reading.notation import value_of
@@ -38,6 +37,8 @@ FACES = (
     "DejaVuSans", "DejaVuSerif", "DejaVuSansMono", "STIXGeneral", "cmr10",
     "DejaVuSans-Bold", "STIXGeneralItalic", "cmss10", "cmtt10", "DejaVuSerif-Bold",
 )  # fmt: skip
+TIMED = 7
+"""How many photos of a set the peer reads when it is only timed."""
 EXAMPLE = Path(__file__).parents[1] / "examples" / "meter.jpg"
 
 
@@ -75,9 +76,13 @@ def peer_turn(sources: list) -> tuple[list[tuple[str, ...]], float]:
     return results, seconds
 
 
-def photos(options: argparse.Namespace) -> None:
-    """Both sides start from the files, after a photo to warm up. Ours goes before and after the peer."""
-    reader, rows = digitry.load(options.model), []
+@section("Whole photos", peers=["rapidocr"])
+def photos(options: argparse.Namespace) -> Iterator[str]:
+    """A labelled number is found if a number with the same digits is read; points and signs do not count
+    here. A pump's label is in whole litres, so a number within 1 of it counts. Both sides start from the
+    files with their models loaded. PP-OCRv6 runs with its detector, at the better of a photo on each core
+    and all cores on each photo, and is timed between two turns of digitry."""
+    reader, rows, remarks = digitry.load(options.model), [], []
 
     def ours(sources: list, **wishes: str) -> tuple[list[digitry.Reading], float]:
         job, start = partial(reader.read_many, threads=1, **wishes), time.perf_counter()
@@ -93,23 +98,27 @@ def photos(options: argparse.Namespace) -> None:
         if not options.no_peers:
             # In a process of its own, since the threads that it leaves would keep ours from forking.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
-                results, seconds = apart.submit(peer_turn, sources[: options.peer_limit]).result()
+                results, seconds = apart.submit(
+                    peer_turn, sources[: TIMED if options.keep_peers else None]
+                ).result()
             texts = list(map(peer_numbers, results, labels))
             peer_right, peer_speed = share_found(name, texts, labels[: len(texts)]), len(texts) / seconds
+        if options.keep_peers:
+            peer_right = kept(photos.title, name, "PP-OCRv6")
         speed = 2 * len(data) / (before + ours(sources)[1])
         right = share_found(name, [reading.text.split() for reading in readings], labels)
-        race = [f"{peer_speed:.2f}", speed / peer_speed] if peer_speed else [None, None]
-        rows.append([name, right, peer_right, speed, *race])
-        if name == "photo-instruments":
-            for reading, label in zip(readings, labels, strict=True):
-                print(f"{label}: the sure numbers are", *(own.text for own in reading.numbers if own.sure))
+        ratio = peer_speed and f"{speed / peer_speed:.1f}×"
+        rows.append([name, len(data), right, peer_right, speed, ratio])
         if name == "photo-water":
             chosen, _ = ours(sources, pattern="#####")
             alone = [reading.text == label for reading, label in zip(chosen, labels, strict=True)]
             sure = [own for own, reading in zip(alone, chosen, strict=True) if reading.sure]
-            print(f"With --pattern: {len(sure)} of {len(data)} are sure, and {sum(sure)} of those right.")
-            rows.append([f"{name}, --pattern, the reading alone", percent(alone), None, None, None, None])
-    print_table(["Set", "Right", "PP-OCRv6", "Photos a second", "PP-OCRv6", "Ratio"], rows)
+            remarks.append(
+                f"With `--pattern '#####'`, {sum(alone)} of the {len(data)} meters give the right reading and"
+                f" nothing else. {len(sure)} are sure, and {sum(sure)} of those are right."
+            )
+    yield table_text(["Set", "Photos", "Found, %", "PP-OCRv6", "Photos a second", "Against PP-OCRv6"], rows)
+    yield from remarks
 
 
 def word_pages(count: int) -> Iterator[tuple[np.ndarray, int]]:
@@ -132,18 +141,21 @@ def word_pages(count: int) -> Iterator[tuple[np.ndarray, int]]:
         yield snapshot(np.asarray(page), rng) if number % 4 < 2 else np.asarray(page), written
 
 
-def words(options: argparse.Namespace) -> None:
+@section("Pages with no numbers")
+def words(options: argparse.Namespace) -> Iterator[str]:
+    """`read` is given pages of English prose with no digits, in ten typefaces, half of them photographed.
+    Every number that it finds there is false."""
     reader, total, numbers = digitry.load(options.model), 0, []
     for page, count in word_pages(options.limit or 30):
         total, numbers = total + count, [*numbers, *reader.read(page).numbers]
     sure = sum(number.sure for number in numbers)
-    print_table(
-        ["Words", "Sure numbers", "In 500 words", "Unsure numbers"],
-        [[total, sure, f"{500 * sure / total:.2f}", len(numbers) - sure]],
-    )
+    yield table_text(["Words", "Sure numbers", "Unsure numbers"], [[total, sure, len(numbers) - sure]])
 
 
-def memory(options: argparse.Namespace) -> None:
+@section("Memory for large inputs")
+def memory(options: argparse.Namespace) -> Iterator[str]:
+    """The example meter is enlarged, or repeated as the pages of a PDF. The figure is the most memory that
+    the command's process held. In a batch, each core holds a picture of its own."""
     with tempfile.TemporaryDirectory() as scratch, Image.open(EXAMPLE) as example:
         folder = Path(scratch)
         example.resize((8660, 5774)).save(folder / "50-megapixels.jpg")
@@ -158,10 +170,8 @@ def memory(options: argparse.Namespace) -> None:
         ]
         rows = []
         for command in commands:
-            start = time.perf_counter()
-            peak = peak_megabytes(*command.split(), folder=folder)
-            rows.append([f"`digitry {command}`", peak, time.perf_counter() - start])
-    print_table(["Command", "Peak memory, MB", "Seconds"], rows)
+            rows.append([f"`digitry {command}`", peak_megabytes(*command.split(), folder=folder)])
+    yield table_text(["Command", "Peak MB"], rows)
 
 
 def main() -> None:
@@ -169,11 +179,8 @@ def main() -> None:
     parser = parts_parser(__doc__, parts)
     parser.add_argument("--model", default="numbers")
     parser.add_argument("--limit", type=int, help="the most pictures to take from a set")
-    parser.add_argument("--peer-limit", type=int, help="the same for the peer alone, which is slow")
-    parser.add_argument("--no-peers", action="store_true")
-    options = parser.parse_args()
-    for part in chosen_parts(options, parts):
-        part(options)
+    add_peer_options(parser)
+    run_parts(parser.parse_args(), parts)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,8 @@ import psutil
 from PIL import Image, ImageDraw, ImageFont
 
 import digitry
-from benchmarks.common import ENVIRONMENT, chosen_parts, load_set, parts_parser, percent, print_table
+from benchmarks.common import ENVIRONMENT, load_set, percent, table_text
+from benchmarks.results import parts_parser, run_parts, section
 from digitry.imaging.load import load_colours
 from digitry.synth.dials import meter
 from digitry.teaching.dial import apart
@@ -32,7 +33,10 @@ DRAWN = {"crop": meter.CROP, "dial": meter.DIALS, "pattern": "#####"}
 DAY = 24 * 60
 
 
-def dials(_) -> None:
+@section("Dials")
+def dials(_) -> Iterator[str]:
+    """`read_dial` is given the photos of dial-water, whose labels are in tenths on a scale from 0 to 10. The
+    figures are percentages."""
     dataset = load_set("dial-water")
     readings = [digitry.read_dial(source) for source in dataset.sources]
     values, sure = np.array([each.value for each in readings]), np.array([each.sure for each in readings])
@@ -41,7 +45,7 @@ def dials(_) -> None:
         (name, len(own), *(percent(own <= limit) for limit in (0.1, 0.2, 0.5)))
         for name, own in (("All", errors), ("Sure", errors[sure]))
     ]
-    print_table(("dial-water", "Dials", "Within 0.1", "Within 0.2", "Within 0.5"), rows)
+    yield table_text(("Readings", "Dials", "Within 0.1", "Within 0.2", "Within 0.5"), rows)
 
 
 def moved(picture: np.ndarray, shift: np.ndarray, degrees: float) -> np.ndarray:
@@ -51,8 +55,10 @@ def moved(picture: np.ndarray, shift: np.ndarray, degrees: float) -> np.ndarray:
     return cv2.warpAffine(picture, matrix, (width, height))
 
 
-def camera(_) -> None:
-    """The real frames as they are, and ten times over with each but the first knocked."""
+@section("A real camera")
+def camera(_) -> Iterator[str]:
+    """`watch` reads the frames of camera-water with one crop, a rotation and four dials. It then reads each
+    of them ten times, shifted by up to 30 pixels and turned by up to 3°. Errors are in m³."""
     dataset, rng = load_set("camera-water"), np.random.default_rng(0)
     frames, truths = (
         [np.asarray(load_colours(each)) for each in dataset.sources],
@@ -73,7 +79,7 @@ def camera(_) -> None:
                 f"{errors.max():.5f}",
             )
         )
-    print_table(("camera-water", "Frames", "Within 0.005", "Sure", "Sure and further off", "Worst"), rows)
+    yield table_text(("Frames", "Count", "Within 0.005", "Sure", "Sure and further off", "Worst"), rows)
 
 
 class Month:
@@ -132,7 +138,10 @@ class Month:
             self.kind = "glare"
 
 
-def month(options) -> None:
+@section("A generated month")
+def month(options) -> Iterator[str]:
+    """`watch --counter` follows a drawn meter at a frame a minute, through carries, glare, night, drift,
+    knocks and outages. The meter's last place is 0.001."""
     held = []
     scene, frames, sure, wrong, events = (
         Month(options.days, options.resting),
@@ -159,14 +168,17 @@ def month(options) -> None:
             )
         events[seen.event or (seen.reason if scene.kind == "legible" else None)] += 1
     rows = [(kind, count, 100 * sure[kind] / count, wrong[kind]) for kind, count in frames.most_common()]
-    print_table((f"{options.days} days", "Frames", "Sure, %", "Sure and off by over 0.001"), rows)
+    yield table_text((f"{options.days} days", "Frames", "Sure, %", "Sure and off by over 0.001"), rows)
     del events[None]
-    print(f"Memory after the first day and the last: {held[0]} and {held[-1]} MB.")
-    print(f"The meter went to {scene.value:.3f}. Events, and doubts of legible frames: {dict(events)}\n")
+    yield f"The process, which also draws, held {held[0]} MB after a day and {held[-1]} MB at the end."
+    if options.verbose:
+        print(f"The meter went to {scene.value:.3f}. Events, and doubts of legible frames: {dict(events)}")
 
 
-def video(_) -> None:
-    """A 720p video of an instrument whose value changes three times a second, through the command line."""
+@section("A video")
+def video(_) -> Iterator[str]:
+    """`watch` reads one crop of a drawn 720p video, whose value changes three times a second. The time
+    includes decoding."""
     texts = [f"{20 + 0.37 * (frame // 10):.2f}" for frame in range(1200)]
     bench = cv2.resize(meter.water_meter(0), (1280, 720))
     with tempfile.TemporaryDirectory() as folder:
@@ -183,11 +195,13 @@ def video(_) -> None:
         wall, busy = time.perf_counter() - start, time.process_time() - busy
     right = percent(each.sure and each.text == text for each, text in zip(seen, texts, strict=True))
     row = "720p", len(seen), len(seen) / wall, len(seen) / busy, right
-    print_table(("Video", "Frames", "A second", "A second of CPU time", "Sure and right, %"), [row])
+    yield table_text(("Video", "Frames", "A second", "A second of CPU time", "Sure and right, %"), [row])
 
 
-def idle(_) -> None:
-    """Six frames, ten seconds apart, from a camera on loopback. The start is left out of the CPU time."""
+@section("The cost of watching")
+def idle(_) -> Iterator[str]:
+    """`watch` reads wheels and three dials from a 640×480 snapshot every 10 seconds, for a minute. Its start
+    is left out of the CPU time."""
     content = cv2.imencode(".jpg", cv2.resize(meter.water_meter(530.123), (640, 480))[..., ::-1])[1].tobytes()
 
     class Camera(BaseHTTPRequestHandler):
@@ -220,7 +234,7 @@ def idle(_) -> None:
         f"{100 * busy / wall:.2f}",
         str(last["value"]),
     )
-    print_table(("Watching", "MB", "% of a core", "Value"), [row])
+    yield table_text(("Watching", "MB", "% of a core", "Value"), [row])
 
 
 PARTS = (dials, camera, month, video, idle)
@@ -232,5 +246,4 @@ if __name__ == "__main__":
     parser.add_argument("--verbose", action="store_true", help="list the month's wrong and lost frames")
     arguments = parser.parse_args()
     logging.getLogger("digitry").setLevel(logging.ERROR)
-    for part in chosen_parts(arguments, PARTS):
-        part(arguments)
+    run_parts(arguments, PARTS)

@@ -15,6 +15,7 @@ import digitry
 from benchmarks.common import CORES, PaddleOCR
 from benchmarks.speed.inputs import Inputs
 from benchmarks.speed.jobs import Job, timed
+from benchmarks.speed.report import timings
 from benchmarks.studio import HOST, started
 from digitry.imaging.load import load_image
 from digitry.reading.export import export
@@ -22,7 +23,10 @@ from digitry.reading.export import export
 MEGAPIXELS = (0.12, 1.2, 12)
 
 
+@timings("Decoding")
 def decoding(inputs: Inputs) -> Iterator[Job]:
+    """`load_image` decodes the colours and then makes the greys, to keep ink that differs from its paper
+    only in hue."""
     for form in "JPEG", "PNG":
         content = cache(partial(inputs.sized, "bill", form=form))
 
@@ -35,11 +39,14 @@ def decoding(inputs: Inputs) -> Iterator[Job]:
         def pillow(size: float, content=content) -> float:
             return timed(lambda: Image.open(io.BytesIO(content(size))).load())
 
-        peers = {"OpenCV, to grey": opencv, "Pillow, to colours": pillow}
+        peers = {"OpenCV to grey": opencv, "Pillow to colours": pillow}
         yield Job(f"Decoding a {form}", "MP", MEGAPIXELS, ours, peers)
 
 
+@timings("The shipped networks", peers=["onnxruntime"])
 def forward(inputs: Inputs) -> Iterator[Job]:
+    """ONNX Runtime runs the exported network, at its best count of threads and size of batch. Each side keeps
+    the best of three turns."""
     import onnxruntime
 
     for name, width, sizes in (("digits", 32, (1, 200, 2000)), ("numbers", 112, (1, 50, 500))):
@@ -67,8 +74,10 @@ def forward(inputs: Inputs) -> Iterator[Job]:
         yield Job(f"Forward pass of `{name}`", "views", sizes, ours, {"ONNX Runtime": peer}, True, rounds=3)
 
 
+@timings("Calls and routes", peers=["rapidocr"])
 def pictures(inputs: Inputs) -> Iterator[Job]:
-    """One picture at a time, through each function and its route."""
+    """Each is given one picture, with its model loaded. PP-OCRv6 is called from Python, also where it is
+    compared with a route."""
     engine = PaddleOCR().engine
     with started() as studio, closing(http.client.HTTPConnection(HOST, studio.port)) as connection:
 

@@ -13,6 +13,7 @@ from benchmarks.common import CORES, ENVIRONMENT, PaddleOCR, run_digitry
 from benchmarks.lines import tesseract
 from benchmarks.speed.inputs import Inputs
 from benchmarks.speed.jobs import Job, timed
+from benchmarks.speed.report import timings
 from benchmarks.studio import started
 from digitry.synth.fonts.faces import matplotlib_fonts
 
@@ -46,7 +47,11 @@ def paddle(files: list[str], whole: bool) -> Callable[[int], float]:
     return projected(one, many, len(files))
 
 
+@timings("Commands that read", peers=["rapidocr"])
 def reading(inputs: Inputs) -> Iterator[Job]:
+    """A command is timed as a whole process. For many files, a peer's time is that of a process for one file,
+    and the rest at its rate on a sample, with a file on each core. PP-OCRv6 and Tesseract read a table's text
+    but do not find its cells."""
     for name, kind, sizes in (
         ("classify", "digit", FILES),
         ("read", "number", FILES),
@@ -67,7 +72,10 @@ def reading(inputs: Inputs) -> Iterator[Job]:
         yield Job(f"`{name}`, {kind}s", "files", sizes, ours, peers, threaded=True)
 
 
+@timings("Starting")
 def starting(inputs: Inputs) -> Iterator[Job]:
+    """A first run has an empty cache, so it compiles the kernels that it needs."""
+
     def first_run(name: str) -> float:
         with tempfile.TemporaryDirectory() as empty:
             kind = {"classify": "digit", "read": "number", "table": "table"}[name]
@@ -83,7 +91,9 @@ def starting(inputs: Inputs) -> Iterator[Job]:
     yield Job("`studio`, until it listens", "", [""], studio)
 
 
+@timings("Commands that teach")
 def teaching(inputs: Inputs) -> Iterator[Job]:
+    """A command is timed as a whole process, with the fonts that Matplotlib brings."""
     fonts, scratch = f"--fonts={matplotlib_fonts()}", inputs.scratch
     model, pack, onnx = (f"--output={scratch / name}" for name in ("m.safetensors", "p.npz", "m.onnx"))
 

@@ -13,6 +13,7 @@ from benchmarks import mlp_speed
 from benchmarks.common import CORES
 from benchmarks.speed.inputs import Inputs
 from benchmarks.speed.jobs import Job, timed
+from benchmarks.speed.report import timings
 from digitry import nets
 
 ROWS = (200, 4000, 40_000)
@@ -74,7 +75,10 @@ def _elman(nn) -> tuple:
     return lambda rows: last(memory(rows[..., None])[1][0])[:, 0], [*memory.parameters(), *last.parameters()]
 
 
+@timings("Fitting each estimator", peers=["scikit-learn", "torch", "jax", "minisom"])
 def estimators(inputs: Inputs) -> Iterator[Job]:
+    """Each estimator learns made-up data, for one epoch unless more are named. digitry's and scikit-learn's
+    times are the whole of `fit`. For the MLP, PyTorch's and JAX's are their steps alone."""
     from minisom import MiniSom
 
     warnings.filterwarnings("ignore", "(?i).*max.*iter.*reached")

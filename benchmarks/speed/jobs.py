@@ -3,7 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 LONG_ENOUGH, MOST_TURNS = 0.4, 300
@@ -23,6 +23,15 @@ def timed(action: Callable[[], object], warm: bool = True) -> float:
 
 
 @dataclass(frozen=True)
+class Times:
+    """Seconds at each size. `alone` is ours on one thread, at the largest."""
+
+    ours: list[float]
+    peers: dict[str, list[float]]
+    alone: float | None
+
+
+@dataclass(frozen=True)
 class Job:
     """`ours` and each of `peers` take a size and give seconds. If `threaded`, ours also takes `threads`."""
 
@@ -35,7 +44,10 @@ class Job:
     rounds: int = 1
     """How often the sides take turns. Each keeps its best."""
 
-    def measure(self) -> dict[str, Any]:
+    def smallest(self) -> "Job":
+        return replace(self, sizes=self.sizes[:1], rounds=1)
+
+    def measure(self) -> Times:
         """The sides take turns at each size, so that a slow spell of the machine falls on all."""
         ours, peers = [], {name: [] for name in self.peers}
         for size in self.sizes:
@@ -45,6 +57,4 @@ class Job:
         alone = (
             min(self.ours(self.sizes[-1], threads=1) for _ in range(self.rounds)) if self.threaded else None
         )
-        sizes = ", ".join(f"{size:,}" if isinstance(size, int) else str(size) for size in self.sizes)
-        inputs = f"{sizes} {self.unit}".strip()
-        return {"name": self.name, "inputs": inputs, "ours": ours, "alone": alone, "peers": peers}
+        return Times(ours, peers, alone)

@@ -1,79 +1,85 @@
-"""The table and the plot of docs/benchmarks.md."""
+"""Jobs as a section of the page of results, and the plot of all those sections."""
 
-import platform
-from importlib.metadata import version
-from pathlib import Path
+import argparse
+import functools
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
-from numba.core.codegen import ll
 
-from benchmarks.common import CORES, table_text
-from digitry.engine import LANES
-from digitry.files import write_file
+from benchmarks.common import table_text
+from benchmarks.results import PAGE, Part, section, written_rows
+from benchmarks.speed.inputs import Inputs
+from benchmarks.speed.jobs import Job, Times
 from digitry.plots.figures import figure_and_axes, save_figure
 
-DOCS = Path(__file__).parents[2] / "docs"
-START, END = "<!-- python -m benchmarks writes from here -->", "<!-- to here -->"
-PACKAGES = ("numba", "rapidocr", "onnxruntime", "torch", "jax", "scikit-learn", "minisom")
-SIZES = ("Tiny", "Usual", "Ten times")
+SIZES = ("Small", "Usual", "Large")
+RATIOS = "Peer's times over ours"
 
 
 def _figure(number: float) -> str:
-    return f"{number:.2g}" if number < 10 else f"{number:,.0f}"
+    return f"{number:.2g}" if number < 9.95 else f"{number:.0f}"
 
 
 def _time(seconds: float) -> str:
     return f"{_figure(seconds)} s" if seconds >= 0.995 else f"{_figure(1000 * seconds)} ms"
 
 
-def table(results: list[dict]) -> str:
-    rows = []
-    for result in results:
-        ours, alone = result["ours"], result["alone"]
-        ratios = [
-            f"{name} {', '.join(map(_figure, np.divide(times, ours)))}"
-            for name, times in result["peers"].items()
-        ]
-        times = [*map(_time, ours), "", ""][:3]
-        rows.append(
-            [
-                result["name"],
-                result["inputs"],
-                *times,
-                alone and _figure(alone / ours[-1]),
-                "<br>".join(ratios),
-            ]
-        )
-    return table_text(
-        ["Job", "Inputs", *SIZES, "Gain from threads", "Peer's times over ours"], rows, aligned=False
+def _row(job: Job, times: Times) -> list[str | None]:
+    sizes = ", ".join(f"{size:,}" if isinstance(size, int) else str(size) for size in job.sizes)
+    ratios = (
+        f"{name}: {', '.join(map(_figure, np.divide(theirs, times.ours)))}"
+        for name, theirs in times.peers.items()
     )
+    gain = times.alone and _figure(times.alone / times.ours[-1])
+    return [
+        job.name,
+        f"{sizes} {job.unit}".strip(),
+        *[*map(_time, times.ours), "", ""][:3],
+        gain,
+        "<br>".join(ratios),
+    ]
 
 
-def plot(results: list[dict], path: Path) -> None:
-    raced = [result for result in results if result["peers"]]
-    figure, axes = figure_and_axes(None, (8, 1.2 + 0.27 * len(raced)))
-    ratios = np.array([np.min(list(result["peers"].values()), axis=0) / result["ours"] for result in raced])
-    for size, own, marker, colour in zip(
-        SIZES, ratios.T, "o^s", ("#E69F00", "#009E73", "#0072B2"), strict=True
-    ):
-        axes.plot(own, range(len(raced)), marker, color=colour, label=size.lower(), markersize=6, alpha=0.85)
+def timings(title: str, peers: Sequence[str] = ()) -> Callable[[Callable[[Inputs], Iterable[Job]]], Part]:
+    """As `section`, for a function that yields jobs to time. Columns that no job fills are left out."""
+
+    def decorate(jobs: Callable[[Inputs], Iterable[Job]]) -> Part:
+        @functools.wraps(jobs)
+        def measure(options: argparse.Namespace, inputs: Inputs) -> Iterator[str]:
+            chosen = (job.smallest() if options.tiny else job for job in jobs(inputs))
+            rows = [["Job", "Inputs", *SIZES, "Gain from threads", RATIOS]]
+            rows += [_row(job, job.measure()) for job in chosen]
+            headings, *rows = zip(
+                *(column for column in zip(*rows, strict=True) if any(column[1:])), strict=True
+            )
+            yield table_text(headings, rows, aligned=False)
+            yield f"The seed was {options.seed}."
+
+        return section(title, peers)(measure)
+
+    return decorate
+
+
+def plot(parts: Sequence[Part]) -> None:
+    """Each job beside its fastest peer. It is drawn from the page, since the parts may have run apart."""
+    ratios = {
+        row["Job"].replace("`", ""): np.min(
+            [np.array(own.split(", "), float) for own in re.findall(r": ([\d., ]+)", row[RATIOS])], axis=0
+        )
+        for part in parts
+        for row in written_rows(part.title)
+        if row.get(RATIOS)
+    }
+    figure, axes = figure_and_axes(None, (8, 1.2 + 0.27 * len(ratios)))
+    colours = "#E69F00", "#009E73", "#0072B2"
+    for place, (size, marker, colour) in enumerate(zip(SIZES, "o^s", colours, strict=True)):
+        own = [each[place] if place < len(each) else np.nan for each in ratios.values()]
+        axes.plot(own, range(len(ratios)), marker, color=colour, label=size.lower(), markersize=6, alpha=0.85)
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.set_yticks(range(len(raced)), [result["name"].replace("`", "") for result in raced])
-    axes.set(xscale="log", xlabel="The fastest peer's time over ours", ylim=(len(raced) - 0.5, -0.5))
+    axes.set_yticks(range(len(ratios)), ratios)
+    axes.set(xscale="log", xlabel="The fastest peer's time over ours", ylim=(len(ratios) - 0.5, -0.5))
     axes.xaxis.set_major_formatter("{x:g}×")
     axes.grid(color="0.9")
     figure.legend(loc="outside upper right", ncols=3, frameon=False)
-    save_figure(figure, path)
-
-
-def write(results: list[dict], seed: int) -> None:
-    machine = (
-        f"{CORES} cores ({platform.machine()}, {ll.get_host_cpu_name()}, vectors of {32 * LANES} bits),"
-        f" {platform.system()}, Python {platform.python_version()}"
-    )
-    packages = ", ".join(f"{name} {version(name).partition('+')[0]}" for name in PACKAGES)
-    page = DOCS / "benchmarks.md"
-    before, _, rest = page.read_text(encoding="utf-8").partition(START)
-    measured = f"\n\nOn {machine}, with seed {seed}.\n{packages}.\n\n{table(results)}\n\n"
-    write_file(page, f"{before}{START}{measured}{END}{rest.partition(END)[2]}".encode())
-    plot(results, DOCS / "images" / "speed.png")
+    save_figure(figure, PAGE.parent / "images" / "speed.png")
