@@ -2,7 +2,7 @@
 
 import argparse
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +12,15 @@ import digitry
 from digitry.engine import History
 from digitry.synth.fonts.faces import list_fonts
 from digitry.synth.fonts.vetting import find_fonts
-from digitry.synth.lines import Faces, LineMaker
+from digitry.synth.lines import Faces
 from digitry.teaching.reader import read_words
 
 ROOT = Path(__file__).resolve().parents[1]
 WEIGHTS = "src/digitry/store/weights"
 EARLIER = "0b06ddb"
 """The commit whose weights the scripts start from."""
-Run = tuple[LineMaker, int, float]
-"""The lines, how many, and the learning rate."""
+Run = tuple[Any, int, float]
+"""What makes the samples, how many, and the learning rate."""
 
 
 def earlier_model(name: str, folder: Path) -> Any:
@@ -46,15 +46,16 @@ def word_lists(folder: Path) -> list[list[str]]:
     return [read_words(file) for file in sorted((folder / "words").iterdir())]
 
 
-def in_two_runs(teach: Callable[..., Any], start: Any, first: Run, drill: Run, checkpoint: Path) -> Any:
-    """A reader after a long run, then a short drill of the kinds of line that it learnt least well."""
-    reader = teach(first[0], start, *first[1:], checkpoint=checkpoint)
-    if reader.recipe["finished"]:
-        second = checkpoint.with_suffix(".drill.checkpoint")
-        reader = teach(drill[0], reader, *drill[1:], seed=1, checkpoint=second)
-        if reader.recipe["finished"]:
-            second.unlink()
-    return reader
+def in_runs(teach: Callable[..., Any], model: Any, runs: Sequence[Run], checkpoint: Path) -> Any:
+    """A model after a long run, then short drills of the kinds of sample that it learnt least well."""
+    files = [checkpoint, *(checkpoint.with_suffix(f".{seed}.checkpoint") for seed in range(1, len(runs)))]
+    for seed, (maker, samples, rate) in enumerate(runs):
+        model = teach(maker, model, samples, rate, seed=seed, checkpoint=files[seed])
+        if not model.recipe["finished"]:
+            return model
+    for file in files[1:]:
+        file.unlink()
+    return model
 
 
 def show(history: History) -> None:

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rebuilding import earlier_model, faces, in_two_runs, rebuild, word_lists
+from rebuilding import earlier_model, faces, in_runs, rebuild, word_lists
 
 from digitry.reading.language import Language
 from digitry.reading.reader import WordReader
@@ -31,12 +31,12 @@ def train(folder: Path, samples: int, checkpoint: Path, **options: Any) -> WordR
     prose = Prose(LATIN, lists)
     # The fonts of documents have the scripts that look most like Latin.
     alike = replace(fonts, foreign=list_fonts(folder / "office"))
-    first, drill = (
+    runs = (
         (WordLines(prose, fonts), samples, RATE),
         (WordLines(prose, alike, DRILL), round(DRILL_SHARE * samples), DRILL_RATE),
     )
     teach = partial(teach_reader, WordReader, word_layout(LATIN), language=Language.learn(lists), **options)
-    return in_two_runs(teach, earlier_model("numbers", folder), first, drill, checkpoint)
+    return in_runs(teach, earlier_model("numbers", folder), runs, checkpoint)
 
 
 if __name__ == "__main__":

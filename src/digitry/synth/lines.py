@@ -123,6 +123,7 @@ class NumberLines(LineMaker):
         "nothing": Kind(0.0125, (*PAPER, *GLASS)),
         # Drills for the end of a long training. The other kinds have a few of these among them.
         "struck": replace(_PRINT, share=0, height=(17, 27), clean=0.5),
+        "symbol": replace(_PRINT, share=0, height=(17, 27), stretch=(0.65, 1.3), clean=0.4),
         "eights": replace(_DISPLAY, share=0, faintest=0.3, inverted=0.5, clean=0.4),
     }
 
@@ -171,8 +172,8 @@ class NumberLines(LineMaker):
                 )
                 drawing.ink = overlay(drawing.ink, rng)
                 return drawing
-            case "marks":
-                text = texts.code(rng) if alone else texts.marked(rng)
+            case "marks" | "symbol":
+                text = (texts.with_symbol if kind == "symbol" else texts.code if alone else texts.marked)(rng)
                 # Few fonts have primes, fractions or ≤.
                 fonts = (pick(rng, self.faces.printed) for _ in range(12))
                 font = next((own for own in fonts if not own.missing(text.translate(_BUILT))), font)

@@ -22,6 +22,7 @@ _AFTER = """
 """.split()  # noqa: SIM905
 _BETWEEN = ["x", "X", "×", "to", "of", "@", "=", "*", "and", "kg", "h", "m", "by", "-", "/", "±"]
 _SYMBOLS = "%%##$$%#$€£&?!*@=()<>~_\"'-+.:†‡§¶•©"
+_STRANGE = "¶¶¶§§††‡•©®™¢‰*&@?!¤¬÷ΩπΔµ∞≈√←→↑↓▲▼◊■★✓{}"
 _LETTERS = "eeeeetttaaaooiiinnnsssrrhhlllddccuummffppggwybbvkxjqz"
 _FRACTIONS = list("¼½¾¼½¾⅓⅔⅛⅜⅝⅞")
 _DIGIT_LIKE = set("OoIlijJSsZzBbgqGDQ")
@@ -184,6 +185,11 @@ class Texts:
     def unit(self, rng: Generator) -> str:
         return self._without_digits(pick(rng, _AFTER))
 
+    def with_symbol(self, rng: Generator) -> str:
+        """A number with a symbol against it, which is neither a digit nor a mark."""
+        number, symbol = self.amount(rng), self._without_digits(pick(rng, _STRANGE))
+        return number + symbol if rng.random() < 0.8 else symbol + number
+
     def in_company(self, rng: Generator) -> str:
         """A number with a word, a unit, a symbol or another number, or one of those in its place."""
         luck, space = rng.random(), pick(rng, ("", " "))
@@ -203,7 +209,7 @@ class Texts:
         if luck < 0.88:
             return number + " " + self.word(rng)[:4]
         if luck < 0.9:
-            return number + self._without_digits(pick(rng, "†‡§¶•©*&@?"))
+            return self.with_symbol(rng)
         word = self._without_digits(pick(rng, _BETWEEN))
         return number + (space + word + space if word and luck < 0.96 else "   ") + self.figures(2, rng)
 
