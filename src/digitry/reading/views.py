@@ -62,6 +62,11 @@ class Look:
         """The certainty a character, by which a long text can be weighed against a short one."""
         return self.certainty ** (1 / len(self.best[0])) if self.best[0] else 0.0
 
+    @property
+    def legible(self) -> float:
+        """About how many characters it reads clearly."""
+        return sum(map(str.isalnum, self.best[0])) * self.clarity
+
     @cached_property
     def _found(self) -> tuple[str, Spelling]:
         """The likeliest text that has a digit or a letter."""
@@ -210,4 +215,6 @@ def _search(grey: np.ndarray, first: Look) -> Generator[list[Window], list[Look]
     if not first.digits and window.height > grey.shape[0] / 2:  # large enough to have been seen: a word
         return first
     (look,) = yield [window]
+    if first.height >= TINY:
+        return look if look.legible > first.legible else first
     return look if look.digits or look.certainty > first.certainty or not first.digits else first
