@@ -57,6 +57,10 @@ def _restore(stored: StoredModel) -> Any:
         from digitry.reading.dial import DialReader
 
         return DialReader.restore(stored)
+    if stored.kind == "network":
+        from digitry.engine import Network
+
+        return Network.restore(stored.metadata["network"], stored.tensors)
     from digitry.nets import restore
 
     return restore(stored)
