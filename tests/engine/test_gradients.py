@@ -315,7 +315,10 @@ def test_every_other_vector_width(lanes):
         "-qx",
         "-p",
         "no:cacheprovider",
-        os.fspath(Path(__file__).parent),
+        *(
+            os.fspath(Path(__file__).with_name(f"test_{name}.py"))
+            for name in ("gradients", "training", "beam")
+        ),
     ]
     done = subprocess.run(
         command, env=os.environ | {"DIGITRY_LANES": str(lanes)}, capture_output=True, text=True

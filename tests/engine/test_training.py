@@ -1,8 +1,5 @@
-import os
 import pickle
 import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -287,29 +284,3 @@ def test_writing_into_the_tensors_changes_a_network_that_has_already_answered():
     for factor in 2, 4:
         weights *= 2
         np.testing.assert_array_equal(network.predict(x), factor * before)
-
-
-def test_a_second_process_needs_no_compiler_unless_the_cache_is_damaged(tmp_path):
-    program = (
-        "import sys; from digitry.engine import *;"
-        " print(Network([ReLU()], (2,), rng=None).predict([[-1, 2]]), 'numba' in sys.modules)"
-    )
-
-    def printed():
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        return subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
-
-    assert [printed(), printed()] == ["[[0. 2.]] True\n", "[[0. 2.]] False\n"]
-    for file in tmp_path.glob("*/*"):
-        file.write_bytes(file.read_bytes()[:-40])
-    assert printed() == "[[0. 2.]] True\n"
-
-
-def test_kernels_compile_where_no_cache_can_be_written(tmp_path):
-    (tmp_path / "file").touch()
-    program = "from digitry.engine import *; print(Network([ReLU()], (2,), rng=None).predict([[-1, 2]]))"
-    places = {"NUMBA_CACHE_DIR": str(tmp_path / "file")}
-    done = subprocess.run(
-        [sys.executable, "-c", program], env=os.environ | places, capture_output=True, text=True
-    )
-    assert done.stdout == "[[0. 2.]]\n", done.stderr

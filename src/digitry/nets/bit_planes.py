@@ -5,16 +5,13 @@ link costs one vector instruction for all of them. Few A-units fire for any one 
 works from each sample's list of those that do.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 from numpy.typing import NDArray
 
-from digitry.engine.backend.instructions import intrinsic, lowest_bit
+from digitry.engine.backend.kernels import Deferred, compiler
+from digitry.engine.backend.simd import lowest_bit
 from digitry.engine.jit import jit
 
 Planes = NDArray[np.uint64]
@@ -37,58 +34,17 @@ def pack(on: NDArray[np.bool_]) -> Planes:
     return np.ascontiguousarray(octets.T).view(np.uint64)
 
 
-def _vector_at(builder: Any, data: Any, offset: Any, vector: Any) -> Any:
-    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
-
-
-@intrinsic
-def _all_agree(_: Any, planes: Any, links: Any, out: Any) -> tuple[Any, Callable[..., None]]:
-    """out[:] = the AND of planes[link] over `links`, kept in registers."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        planes, links, out = (
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args, arguments, strict=True)
-        )
-        index = links.nitems.type
-        vector = ir.VectorType(ir.IntType(64), WORDS)
-        total = cgutils.alloca_once_value(builder, vector([-1] * WORDS))
-        with cgutils.for_range(builder, links.nitems) as loop:
-            link = builder.sext(builder.load(builder.gep(links.data, [loop.index])), index)
-            plane = _vector_at(builder, planes.data, builder.mul(link, index(WORDS)), vector)
-            builder.store(builder.and_(builder.load(total), builder.load(plane, align=8)), total)
-        builder.store(builder.load(total), _vector_at(builder, out.data, index(0), vector), align=8)
-
-    return types.void(planes, links, out), generate
-
-
-@intrinsic
-def _add_rows(_: Any, table: Any, rows: Any, out: Any) -> tuple[Any, Callable[..., None]]:
-    """out[:] = the sum of table[row] over `rows`, LANES columns at a time, widened to 32 bits."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        table, rows, out = (
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args, arguments, strict=True)
-        )
-        index = rows.nitems.type
-        narrow, wide = (ir.VectorType(ir.IntType(bits), LANES) for bits in (16, 32))
-        with cgutils.for_range_slice(builder, index(0), out.nitems, index(LANES)) as (column, _):
-            total = cgutils.alloca_once_value(builder, wide([0] * LANES))
-            with cgutils.for_range(builder, rows.nitems) as loop:
-                row = builder.sext(builder.load(builder.gep(rows.data, [loop.index])), index)
-                offset = builder.add(builder.mul(row, out.nitems), column)
-                values = builder.load(_vector_at(builder, table.data, offset, narrow), align=2)
-                builder.store(builder.add(builder.load(total), builder.sext(values, wide)), total)
-            builder.store(builder.load(total), _vector_at(builder, out.data, column, wide), align=4)
-
-    return types.void(table, rows, out), generate
+# Each keeps its result in registers while it runs through the rows.
+_and_planes: Any = Deferred(lambda: compiler("tiles").folding_tile("and_", -1, 64, 64, WORDS))
+_add_lanes: Any = Deferred(lambda: compiler("tiles").folding_tile("add", 0, 16, 32, LANES))
 
 
 @jit
 def add_rows(table: NDArray[np.int16], rows: Indices, out: NDArray[np.int32]) -> None:
     """`out[:] = table[rows].sum(axis=0)`, for a table whose width is a multiple of LANES."""
-    _add_rows(table, rows, out)
+    weights, sums = np.int64(table.ctypes.data), np.int64(out.ctypes.data)
+    for column in range(0, len(out), LANES):
+        _add_lanes(weights + 2 * column, 2 * len(out), rows.ctypes.data, len(rows), sums + 4 * column)
 
 
 def with_complements(planes: Planes) -> Planes:
@@ -112,7 +68,9 @@ def fire(planes: Planes, links: Indices, slack: Indices, out: Planes) -> None:
     for unit in range(len(links)):
         allowed = slack[unit]
         if allowed == 0:
-            _all_agree(planes, links[unit], out[unit])
+            _and_planes(
+                planes.ctypes.data, 8 * WORDS, links[unit].ctypes.data, links.shape[1], out[unit].ctypes.data
+            )
             continue
         # missed[k] marks the samples for which more than k links have disagreed so far.
         missed[: allowed + 1] = 0

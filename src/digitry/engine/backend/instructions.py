@@ -10,11 +10,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from digitry.engine.backend.kernels import HIDDEN_PARAMETERS, LANES, MOST_PARAMETERS
+from digitry.engine.backend.kernels import LANES
 
 intrinsic: Any = extending.intrinsic  # whose own annotations count the typing context as an argument
 
@@ -44,9 +43,14 @@ def emit_store(builder: Any, pointer: Any, offset: Any, value: Any, count: Any =
 
 
 def emit_call(builder: Any, name: str, returns: Any, *arguments: Any, suffix: str = "") -> Any:
+    return _call_named(builder, f"llvm.{name}.v{LANES}f32{suffix}", returns, *arguments)
+
+
+def _call_named(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(returns, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32{suffix}")
-    return builder.call(function, arguments)
+    return builder.call(
+        builder.module.globals.get(name) or ir.Function(builder.module, kind, name), arguments
+    )
 
 
 # What kernels see: `load`, `store`, `where` and the usual operators, in which a number stands for
@@ -137,7 +141,7 @@ def bits(typing: Any, condition: Any) -> Any:
 @intrinsic
 def lowest_bit(typing: Any, word: Any) -> Any:
     """The position of the lowest bit that is set."""
-    return types.int64(types.int64), lambda _, builder, __, given: builder.cttz(*given, cgutils.true_bit)
+    return types.int64(types.int64), lambda _, builder, __, given: builder.cttz(*given, ir.IntType(1)(1))
 
 
 @intrinsic
@@ -178,13 +182,12 @@ def shifted(typing: Any, pointer: Any, count: Any) -> Any:
 
 @intrinsic
 def call(typing: Any, row: Any) -> Any:
-    """Call the function at row[0] with the rest of the row. C functions ignore spare arguments."""
+    """Call the kernel at row[0] with the rest of the row."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        words = [builder.load(builder.gep(given[0], [I64(n)])) for n in range(1 + MOST_PARAMETERS)]
-        kind = ir.FunctionType(ir.VoidType(), [I64] * (HIDDEN_PARAMETERS + MOST_PARAMETERS))
-        unread = [builder.ptrtoint(cgutils.alloca_once(builder, I64), I64) for _ in range(HIDDEN_PARAMETERS)]
-        builder.call(builder.inttoptr(words[0], kind.as_pointer()), unread + words[1:])
+        kind = ir.FunctionType(ir.VoidType(), [given[0].type])
+        function = builder.inttoptr(builder.load(given[0]), kind.as_pointer())
+        builder.call(function, [builder.gep(given[0], [I64(1)])])
 
     return types.void(row), generate
 
@@ -206,9 +209,7 @@ def nap(typing: Any, lock: Any, microseconds: Any) -> Any:
     """Wait for a lock that is never released: the one sleep that every platform has without the GIL."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        kind = ir.FunctionType(cgutils.int32_t, [I64, I64, cgutils.int32_t])
-        wait = cgutils.get_or_insert_function(builder.module, kind, "PyThread_acquire_lock_timed")
-        builder.call(wait, [*given, cgutils.int32_t(0)])
+        _call_named(builder, "PyThread_acquire_lock_timed", I32, *given, I32(0))
 
     return types.void(types.int64, types.int64), generate
 

@@ -4,22 +4,18 @@ Importing Numba takes longer than reading a photo, so only a kernel that is not 
 """
 
 import ctypes
-import hashlib
 import os
 import threading
+from array import array
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, cached_property, partial
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated, Any
 
-import llvmlite
 from llvmlite import binding
-from platformdirs import user_cache_path
 
+from digitry.engine.backend.cache import COMPILERS, Sources, host
 from digitry.errors import DigitryError
-from digitry.files import write_file
 
 # A kernel's parameters are integers and pointers. A Python float arrives as a pointer to it, and a named
 # tuple as a pointer to a structure.
@@ -27,9 +23,6 @@ Floats = Annotated[Any, "float32"]
 Doubles = Annotated[Any, "float64"]
 Ints = Annotated[Any, "int32"]
 Longs = Annotated[Any, "int64"]
-MOST_PARAMETERS = 14
-HIDDEN_PARAMETERS = 2
-"""Before its own, a function of Numba's takes a place for its result and one for an exception."""
 
 
 def _lanes() -> int:
@@ -44,95 +37,75 @@ def _lanes() -> int:
 
 LANES = _lanes()
 _loading = threading.RLock()
-_unread, _Nothing = ctypes.c_int64(), ctypes.c_char * 0
+_Nothing = ctypes.c_char * 0
 
 
-def address_of(array: Any) -> int:
+def address_of(buffer: Any) -> int:
     """Of a contiguous array that can be written to. NumPy's own answer takes five times as long."""
-    return ctypes.addressof(_Nothing.from_buffer(array))
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("digitry") / "kernels")
+    return ctypes.addressof(_Nothing.from_buffer(buffer))
 
 
 class kernel:
-    """Decorator: a function on integers and pointers, compiled for its annotated types on first use."""
+    """Decorator: a function on integers and pointers, compiled for its annotated types on first use.
 
-    def __init__(self, function: Callable[..., None], variant: str = "") -> None:
+    Kernels made from one function differ in their `variant`, and name the functions that each also `uses`.
+    """
+
+    def __init__(self, function: Callable[..., None], variant: str = "", *uses: Callable[..., Any]) -> None:
         self.function, self.name = function, f"{function.__module__}.{function.__name__}{variant}"
-        self.parameters = function.__code__.co_argcount
+        self.parameters, self._sources = function.__code__.co_argcount, Sources(function, *uses)
 
     @cached_property
     def address(self) -> int:
+        """Of a C function that takes a pointer to the arguments, each of 64 bits."""
         with _loading:
             if not _linker().get_function_address(self.name):
-                _linker().add_object_file(binding.ObjectFileRef.from_data(self._machine_code()))
+                if (code := self._sources.read(self.name)) is None:
+                    code = _target().emit_object(compiler().on_pointers(self.function, self.name))
+                    self._sources.write(self.name, code)
+                _linker().add_object_file(binding.ObjectFileRef.from_data(code))
                 _linker().finalize_object()
             return int(_linker().get_function_address(self.name))
 
     @cached_property
     def _entry(self) -> Callable[..., None]:
-        kind = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * (HIDDEN_PARAMETERS + self.parameters))
-        return partial(kind(self.address), *[ctypes.addressof(_unread)] * HIDDEN_PARAMETERS)
+        return ctypes.CFUNCTYPE(None, ctypes.c_char_p)(self.address)
 
-    def bound(self, *arguments: Any) -> Callable[..., None]:
+    def bound(self, *arguments: Any) -> Callable[[], None]:
         """A call from Python, with integers and whole arrays. The caller keeps the arrays alive."""
-        return partial(self._entry, *[one if isinstance(one, int) else address_of(one) for one in arguments])
-
-    def _machine_code(self) -> bytes:
-        """A file in the cache starts with the hash of the rest, since damaged code must never run."""
-        file = cache_folder() / _cache_key() / self.name
-        with suppress(OSError):
-            content = file.read_bytes()
-            if content[:32] == hashlib.sha256(content[32:]).digest():
-                return content[32:]
-        from digitry.engine.backend.compiler import compiled
-
-        code: bytes = _target().emit_object(compiled(self.function, self.name))
-        with suppress(OSError, DigitryError):  # A full or read-only disk costs only time.
-            file.parent.mkdir(parents=True, exist_ok=True)
-            write_file(file, hashlib.sha256(code).digest() + code)
-        return code
+        words = [one if isinstance(one, int) else address_of(one) for one in arguments]
+        return partial(self._entry, array("q", words).tobytes())
 
 
 class Deferred:
-    """Stands for something that only a kernel may call, until Numba asks what it is."""
+    """Stands for something that compiled code may call, and imports Numba only once it is needed."""
 
     def __init__(self, find: Callable[[], Any]) -> None:
         self._find = find
 
     @cached_property
-    def _numba_type_(self) -> Any:
-        from digitry.engine.backend.compiler import type_of
+    def found(self) -> Any:
+        return self._find()
 
-        return type_of(self._find())
+    @cached_property
+    def _numba_type_(self) -> Any:
+        return compiler().type_of(self.found)
+
+
+def compiler(module: str = "compiler") -> Any:
+    """One of the modules that write machine code, whose files every entry of the cache depends on."""
+    assert module in COMPILERS
+    return import_module(f"{__package__}.{module}")
 
 
 def deferred(module: str, *names: str) -> list[Any]:
-    """The intrinsics of these names in a module of the engine, which is not imported yet."""
-    return [Deferred(partial(from_module, module, name)) for name in names]
-
-
-def from_module(module: str, name: str) -> Any:
-    return getattr(import_module(f"{__package__}.{module}"), name)
+    """The intrinsics of these names in a `compiler` module, which is not imported yet."""
+    return [Deferred(partial(lambda name: getattr(compiler(module), name), name)) for name in names]
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Decorator: a function for kernels to call."""
-    return Deferred(lambda: import_module("numba.extending").register_jitable(forceinline=True)(function))
-
-
-def _host() -> tuple[str, str]:
-    return binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
-
-
-@cache
-def _cache_key() -> str:
-    """Stands for all that the machine code depends on. So kernels must live in the engine."""
-    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    machine = repr((binding.get_process_triple(), _host(), llvmlite.__version__))
-    return f"{LANES}-{hashlib.sha256(source + machine.encode()).hexdigest()[:16]}"
+    return Deferred(lambda: compiler().inlinable(function))
 
 
 def _target() -> Any:
@@ -141,7 +114,7 @@ def _target() -> Any:
     binding.initialize_native_asmprinter()
     target = binding.Target.from_triple(binding.get_process_triple())
     reloc = "static" if target.name.startswith("x86") else "default"
-    return target.create_target_machine(*_host(), opt=3, reloc=reloc, codemodel="jitdefault", jit=True)
+    return target.create_target_machine(*host(), opt=3, reloc=reloc, codemodel="jitdefault", jit=True)
 
 
 @cache

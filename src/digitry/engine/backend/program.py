@@ -14,20 +14,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from digitry.engine.backend.kernels import MOST_PARAMETERS, Longs, deferred, kernel
+from digitry.engine.backend.kernels import Longs, deferred, kernel
 from digitry.engine.backend.simd import Array, allocate, pointer_at, shifted
 
 (_call,) = deferred("instructions", "call")
 
 
 @kernel
-def _interpret(calls: Longs, count: int, clock: Longs, steps: int) -> None:
-    for step in range(steps):
-        clock[0] = step
-        for n in range(count):
-            row = shifted(calls, n * (2 + MOST_PARAMETERS))
-            if row[0] == 0 or pointer_at(row[0], calls)[0]:
-                _call(shifted(row, 1))
+def _interpret(calls: Longs, end: int, clock: Longs) -> None:
+    """A call is a row: its length, the address of its flag, that of its kernel, and the arguments."""
+    for step in range(clock[1]):
+        clock[0], at = step, 0
+        while at < end:
+            row = shifted(calls, at)
+            if row[1] == 0 or pointer_at(row[1], calls)[0]:
+                _call(shifted(row, 2))
+            at += row[0]
 
 
 class Program:
@@ -36,12 +38,12 @@ class Program:
     def __init__(self, in_turn: "Program | None" = None) -> None:
         self.in_turn = in_turn
         """A program that gets a copy of each call, and so can do the work of a whole team alone."""
-        self.clock = allocate(1, dtype=np.int64)
-        """Which of the steps of a run this is."""
+        self.clock = allocate(2, dtype=np.int64)
+        """Which of the steps of a run this is, and how many there are."""
         self.bytes = 0
         self.failures: list[Exception] = []
         """What the Python functions among its calls raised."""
-        self._calls: list[list[int]] = []
+        self._calls = array("q")
         self._kept: list[Any] = []
         self._addresses: dict[int, int] = {}  # By the `id` of kept arrays, since asking NumPy is slow.
         self._structures: dict[tuple[int, ...], array[int]] = {}
@@ -71,9 +73,8 @@ class Program:
         self._add([0, ctypes.cast(callback, ctypes.c_void_p).value or 0], shared=True)
 
     def _add(self, words: list[int], shared: bool) -> None:
-        self._calls.append(words + [0] * (2 + MOST_PARAMETERS - len(words)))
-        if shared and self.in_turn:
-            self.in_turn._calls.append(self._calls[-1])
+        for program in (self, self.in_turn) if shared and self.in_turn else (self,):
+            program._calls.extend([1 + len(words), *words])
 
     def _word(self, argument: Any) -> int:
         if isinstance(argument, int):
@@ -105,9 +106,11 @@ class Program:
             self._shaped[name, shape] = self._scratch[name][:size].reshape(shape)
         return self._shaped[name, shape]
 
+    def run(self, steps: int) -> None:
+        """Make all the calls, that many times over."""
+        self.clock[1] = steps
+        self._interpreter()
+
     @cached_property
-    def run(self) -> Callable[[int], None]:
-        """`run(steps)` makes all the calls, that many times over."""
-        calls = np.array(self._calls, np.int64)
-        self._kept.append(calls)
-        return _interpret.bound(calls, len(calls), self.clock)
+    def _interpreter(self) -> Callable[[], None]:
+        return _interpret.bound(*self._calls.buffer_info(), self.clock)

@@ -11,9 +11,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from digitry.engine.backend.instructions import (
+    I32,
     I64,
     VECTOR,
     emit_call,
@@ -39,13 +39,25 @@ class _View:
 
     def __init__(self, builder: Any, value: Any) -> None:
         self.builder = builder
-        self.data, self.rows, self.columns, self.height, self.width = cgutils.unpack_tuple(builder, value)
+        self.data, self.rows, self.columns, self.height, self.width = _fields(builder, value)
 
     def row(self, index: Any) -> Any:
         return self.builder.gep(self.data, [_offset(self.builder, self.rows, index)])
 
     def column(self, index: Any) -> Any:
         return _offset(self.builder, self.columns, index)
+
+
+def _fields(builder: Any, structure: Any) -> list[Any]:
+    return [builder.extract_value(structure, n) for n in range(len(structure.type))]
+
+
+def _variable(builder: Any, value: Any) -> Any:
+    """A place that starts as `value`. LLVM keeps it in a register."""
+    with builder.goto_entry_block():
+        place = builder.alloca(value.type)
+    builder.store(value, place)
+    return place
 
 
 def _item(builder: Any, pointer: Any, index: Any) -> Any:
@@ -100,7 +112,7 @@ def _emit_tile(
         offsets = [view.column(column) for column in columns]
         return [(start, offset) for start in map(view.row, rows) for offset in offsets]
 
-    sums = [cgutils.alloca_once_value(builder, emit_load(builder, *cell)) for cell in cells(plus)]
+    sums = [_variable(builder, emit_load(builder, *cell)) for cell in cells(plus)]
     with _rolled_loop(builder, depth) as k:
         vectors, pending = rights(k), iter(sums)
         for number in lefts(k):
@@ -151,7 +163,7 @@ def _sparse_tile(vectors: int) -> Any:
         """out[i, j:] = plus[i, j:] + the rows of b[:, j:] that list i names, each times its value."""
 
         def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-            values, offsets, counts, capacity = cgutils.unpack_tuple(builder, given[0])
+            values, offsets, counts, capacity = _fields(builder, given[0])
             b, plus, out = (_View(builder, given[n]) for n in (1, 2, 3))
             first = builder.mul(given[4], capacity)
             values, offsets = builder.gep(values, [first]), builder.gep(offsets, [first])
@@ -169,6 +181,28 @@ def _sparse_tile(vectors: int) -> Any:
             _emit_tile(builder, plus, out, [given[4]], columns, count, lefts, rights)
 
         return types.void(lists, b, plus, out, types.int64, types.int64), generate
+
+    return tile
+
+
+def folding_tile(operation: str, start: int, bits: int, wider: int, lanes: int) -> Any:
+    """A tile of `lanes` integers, of `bits` in the table and `wider` in the result."""
+    narrow, wide = (ir.VectorType(ir.IntType(size), lanes) for size in (bits, wider))
+
+    @intrinsic
+    def tile(typing: Any, table: Any, stride: Any, rows: Any, count: Any, out: Any) -> Any:
+        """Join `count` rows of a table by `operation`. The stride is in bytes, and the rest are addresses."""
+
+        def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+            table, stride, rows, count, out = given
+            rows, total = builder.inttoptr(rows, I32.as_pointer()), _variable(builder, wide([start] * lanes))
+            with _rolled_loop(builder, count) as k:
+                at = builder.add(table, builder.mul(_offset(builder, rows, k), stride))
+                row = builder.sext(builder.load(builder.inttoptr(at, narrow.as_pointer()), align=1), wide)
+                builder.store(getattr(builder, operation)(builder.load(total), row), total)
+            builder.store(builder.load(total), builder.inttoptr(out, wide.as_pointer()), align=1)
+
+        return types.void(*[types.int64] * 5), generate
 
     return tile
 

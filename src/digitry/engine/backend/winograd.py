@@ -14,7 +14,7 @@ import numpy as np
 
 from digitry.engine.backend.copies import clear, copy
 from digitry.engine.backend.gemm import Matrices, stacked_product
-from digitry.engine.backend.kernels import Deferred, from_module, kernel
+from digitry.engine.backend.kernels import Deferred, compiler, kernel
 from digitry.engine.backend.plan import Shape
 from digitry.engine.backend.program import Program
 from digitry.engine.backend.simd import LANES, Array, shifted
@@ -40,7 +40,7 @@ _A_T = np.array([[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [
 
 
 def _mixing(name: str, mixes: Array, square: bool) -> kernel:
-    mix: Any = Deferred(lambda: from_module("instructions", "mixer")(mixes, square))
+    mix: Any = Deferred(lambda: compiler("instructions").mixer(mixes, square))
 
     def _mix(source_at: Viewed, down: int, across: int, target_at: Viewed, lower: int, further: int) -> None:
         source, target = source_at[0], target_at[0]
