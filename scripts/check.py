@@ -14,7 +14,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 TOOLS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 PROGRAMS = {
-    "chromium": "chromium",  # The studio's page is tested in it.
+    "chromium": "chromium",  # The studio's page is tested in these two.
+    "firefox-esr": "firefox-esr",
     "curl": "curl",  # The docs use these two.
     "jq": "jq",
     "localc": "libreoffice-calc",  # Workbooks are opened in it.

@@ -1,5 +1,6 @@
 """A studio in this process, and pictures for it. Every server here listens on loopback alone."""
 
+import functools
 import shutil
 import socket
 import threading
@@ -23,10 +24,36 @@ CHROMIUM_OPTIONS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--force-prefers-reduced-motion",
     "--use-fake-device-for-media-stream",
     "--use-fake-ui-for-media-stream",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+FIREFOX_OPTIONS = {
+    "focusmanager.testmode": True,
+    "media.block-autoplay-until-in-foreground": False,
+    "media.navigator.streams.fake": True,
+    "media.navigator.permission.disabled": True,
+    "network.dns.disabled": True,
+    "ui.prefersReducedMotion": 1,
+}
+BROWSERS = {
+    "chromium": (["chromium", "chromium-browser"], {"args": CHROMIUM_OPTIONS}),
+    # This channel drives an ordinary Firefox, over WebDriver BiDi.
+    "firefox": (
+        ["firefox-esr", "firefox"],
+        {"channel": "moz-firefox", "firefox_user_prefs": FIREFOX_OPTIONS},
+    ),
+}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "both_browsers: runs in Firefox as well as in Chromium")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_browsers"):
+        metafunc.parametrize("browser_name", BROWSERS)
 
 
 @contextmanager
@@ -82,18 +109,18 @@ def client(shared_client, workspace):
     return shared_client
 
 
+def wait_until(probe):
+    """The first true result of a function."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := probe()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+    return result
+
+
 @pytest.fixture(scope="session")
 def until():
-    """Gives the first true result of a function."""
-
-    def wait(probe):
-        deadline = time.monotonic() + PATIENCE
-        while not (result := probe()):
-            assert time.monotonic() < deadline, "waited in vain"
-            time.sleep(0.1)
-        return result
-
-    return wait
+    return wait_until
 
 
 @pytest.fixture(scope="session")
@@ -130,23 +157,44 @@ def ruled(figures):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip(
-            "the page is tested in Chromium, and there is none on PATH; on Debian, install `chromium`"
-        )
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="session")
+def launch(downloads):
+    """Gives a browser by its name. Each is the system's own, and starts once."""
     from playwright.sync_api import expect, sync_playwright
+
+    @functools.cache
+    def started(name):
+        programs, options = BROWSERS[name]
+        if not (program := next(filter(None, map(shutil.which, programs)), None)):
+            pytest.skip(f"there is no {name} on PATH; on Debian, install `{programs[0]}`")
+        return getattr(playwright, name).launch(executable_path=program, downloads_path=downloads, **options)
 
     expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_OPTIONS)
+        yield started
+
+
+@pytest.fixture
+def browser_name():
+    """A test that is marked `both_browsers` runs with each browser's name in place of this."""
+    return "chromium"
+
+
+@pytest.fixture
+def browser(launch, browser_name):
+    return launch(browser_name)
 
 
 class View:
     """One view of the page. `view["pad"]` is its element with that `data-part`."""
 
-    def __init__(self, page, name):
+    def __init__(self, page, name, downloads):
         self.page, self.root = page, page.locator(f"#{name.rpartition('/')[2]}-view")
+        self.downloads = downloads
 
     def __getitem__(self, part):
         return self.root.locator(f"[data-part={part}]")
@@ -166,10 +214,30 @@ class View:
             [{"name": name, "mimeType": kinds.get(name[-3:], "x/y"), "buffer": data} for name, data in files]
         )
 
+    def give(self, event, *files):
+        """Drop or paste some files, each as its name, its type and its content."""
+        script = """([type, files]) => {
+            const data = new DataTransfer();
+            for (const [name, type, bytes] of files) {
+                data.items.add(new File([new Uint8Array(bytes)], name, { type }));
+            }
+            const event = new Event(type, { cancelable: true });
+            dispatchEvent(Object.assign(event, { clipboardData: data, dataTransfer: data }));
+        }"""
+        self.page.evaluate(script, [event, [(name, kind, list(data)) for name, kind, data in files]])
+
     def download(self, button):
-        with self.page.expect_download() as download:
-            self.button(button).click()
-        return download.value.path()
+        """The file that a button saves. Firefox sends no event for it, so the folder is watched."""
+        before = set(self.downloads.iterdir())
+        self.button(button).click()
+
+        def saved():
+            self.page.wait_for_timeout(1)  # Dialogs and routes are answered only during such a call.
+            new = set(self.downloads.iterdir()) - before
+            partial = any(file.suffix in (".part", ".crdownload") for file in new)
+            return not partial and next((file for file in new if file.stat().st_size), None)
+
+        return wait_until(saved)
 
     def drag(self, part, *places):
         """Move the pressed mouse through places given as shares of the element."""
@@ -186,10 +254,10 @@ class View:
 def page(browser):
     """A page that must end with no script error, and with no request to anywhere but this machine."""
     faults = []
-    with browser.new_context(reduced_motion="reduce", viewport={"width": 1280, "height": 900}) as context:
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
         page = context.new_page()
         page.set_default_timeout(1000 * PATIENCE)
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         own = ("http://127.0.0.1:", "blob:", "data:")
         page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
@@ -199,10 +267,10 @@ def page(browser):
 
 
 @pytest.fixture
-def visit(page, address, workspace):
+def visit(page, address, workspace, downloads):
     def open_view(name):
         page.goto(f"{address}/#{name}")
-        view = View(page, name)
+        view = View(page, name, downloads)
         view.root.wait_for()
         return view
 

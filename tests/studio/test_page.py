@@ -1,4 +1,4 @@
-"""The page in Chromium, used as a person would."""
+"""The page in a browser, used as a person would."""
 
 import re
 
@@ -19,6 +19,7 @@ VIEWS = [
 ]
 
 
+@pytest.mark.both_browsers
 def test_a_drawn_seven_is_read_by_both_shipped_models(visit):
     view = visit("read/draw")
     view.drag("pad", *SEVEN)
@@ -44,6 +45,7 @@ def test_the_pad_works_from_the_keyboard(visit, page):
     expect(view["reading"]).to_have_text("7")
 
 
+@pytest.mark.both_browsers
 def test_a_dragged_box_gives_the_crop_option_that_reads_the_same(visit, printed, encoded, cli):
     picture = Image.new("L", (800, 400), 255)
     picture.paste(printed("4052"), (80, 60))
@@ -71,15 +73,10 @@ def test_a_range_chooses_among_the_numbers_and_is_shown_as_each_language_writes_
 
 
 @pytest.mark.parametrize("event", ["paste", "drop"])
-def test_a_picture_that_browsers_cannot_show_is_taken_too(visit, page, printed, encoded, event):
+@pytest.mark.both_browsers
+def test_a_picture_that_browsers_cannot_show_is_taken_too(visit, printed, encoded, event):
     view = visit("read/photo")
-    script = """([type, bytes]) => {
-        const data = new DataTransfer();
-        data.items.add(new File([new Uint8Array(bytes)], "scan.tiff", { type: "image/tiff" }));
-        const options = { clipboardData: data, dataTransfer: data };
-        dispatchEvent(new (type === "paste" ? ClipboardEvent : DragEvent)(type, options));
-    }"""
-    page.evaluate(script, [event, list(encoded(printed("64"), "TIFF"))])
+    view.give(event, ("scan.tiff", "image/tiff", encoded(printed("64"), "TIFF")))
     expect(view["numbers"].locator(".found")).to_have_text(["64"])
     expect(view["picture"].locator("img")).to_be_visible()
 
