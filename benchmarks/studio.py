@@ -23,7 +23,8 @@ from typing import Any
 import numpy as np
 import psutil
 
-from benchmarks.common import load_set, print_table
+from benchmarks.common import load_set, table_text
+from benchmarks.results import parts_parser, run_parts, section
 
 HOST = "127.0.0.1"
 PICTURES = 500
@@ -97,7 +98,12 @@ def started() -> Iterator[Studio]:
                 server.terminate()
 
 
-def strokes(studio: Studio) -> None:
+@section("Drawing")
+def strokes(_: argparse.Namespace, studio: Studio) -> Iterator[str]:
+    """A mouse draws on the pad in headless Chromium, which has no GPU and shares the cores with the studio.
+
+    The milliseconds run from a pointer event until the page has changed, and until that frame is drawn.
+    """
     from playwright.sync_api import sync_playwright
 
     rows = []
@@ -124,9 +130,8 @@ def strokes(studio: Studio) -> None:
             spread = np.percentile(times, [50, 95, 100], axis=0).T.ravel().tolist()
             rows.append([model, page.locator(".reading").inner_text(), len(times), *spread])
             page.close()
-    print("Stroke to confidence, in ms: until the page has changed, and until it is drawn")
     spreads = [f"{what} {share}" for what in ("Changed", "Drawn") for share in ("median", "95%", "worst")]
-    print_table(["Model", "Read", "Movements", *spreads], rows)
+    yield table_text(["Model", "Read", "Movements", *spreads], rows)
 
 
 def load(studio: Studio, requests: Sequence[tuple[str, bytes]], clients: int, seconds: float) -> Tally:
@@ -172,18 +177,26 @@ def summary(tally: Tally, seconds: float) -> list[Any]:
     return [round(len(tally.milliseconds) / seconds), *spread, len(tally.failures)]
 
 
-def rates(studio: Studio, seconds: float) -> None:
-    rows = []
+@section("The HTTP API")
+def rates(_: argparse.Namespace, studio: Studio) -> Iterator[str]:
+    """Each client posts one small picture after another for 3 s, over loopback, and shares the cores.
+
+    One client waits for each answer, so it keeps one core busy at most.
+    """
+    rows, seconds = [], 3
     for route in SETS:
         requests = requests_for(route)
         for clients in 1, 8:
             rows.append(
                 [route, SETS[route], clients, *summary(load(studio, requests, clients, seconds), seconds)]
             )
-    print_table(["Route", "Pictures", "Clients", "A second", "Median ms", "99% ms", "Failures"], rows)
+    yield table_text(["Route", "Pictures", "Clients", "A second", "Median ms", "99% ms", "Failures"], rows)
 
 
-def crowd(studio: Studio, seconds: float, clients: int = 32) -> None:
+@section("Many clients during a training")
+def crowd(options: argparse.Namespace, studio: Studio) -> Iterator[str]:
+    """Clients call `read` and `classify` in turn while a CNN trains. The memory is what is resident."""
+    clients, seconds = 32, options.seconds
     run = f"runs/{studio.ask('POST', 'runs', {'samples': 30_000, 'epochs': 30})['id']}"
     while not (before := studio.ask("GET", run))["records"]:
         if before["state"] != "running":
@@ -192,33 +205,27 @@ def crowd(studio: Studio, seconds: float, clients: int = 32) -> None:
     tally = load(studio, requests_for(*SETS), clients, seconds)
     after = studio.ask("GET", run)
     studio.ask("DELETE", run)
-    print(f"{clients} clients for {seconds:g} s, on both routes in turn, while a CNN trains")
+    yield f"There are {clients} clients, for {seconds:g} s."
     rounds = len(after["records"]) - len(before["records"])
-    print_table(
+    yield table_text(
         ["Requests", "A second", "Median ms", "99% ms", "Failures", "The run", "Its rounds meanwhile"],
         [[len(tally.milliseconds), *summary(tally, seconds), after["state"], rounds]],
     )
     sixths = [
         (part[-1] + 1, *tally.megabytes[part[-1]]) for part in np.array_split(range(len(tally.megabytes)), 6)
     ]
-    print_table(["Second", "Serving, MB", "Training, MB"], sixths)
-    print(*set(tally.failures), sep="\n")
+    yield table_text(["Second", "Serving, MB", "Training, MB"], sixths)
+    yield from set(tally.failures)
 
 
 def main() -> None:
-    parts = ("strokes", "rates", "crowd")
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, nargs="+", default=parts)
+    parts = strokes, rates, crowd
+    parser = parts_parser(__doc__, parts)
     parser.add_argument("--seconds", type=int, default=60, help="how long the crowd stays, at least 6")
-    arguments = parser.parse_args()
+    options = parser.parse_args()
     with started() as studio:
-        load(studio, requests_for(*SETS), 2, 1)  # Its reading processes are then up.
-        if "strokes" in arguments.only:
-            strokes(studio)
-        if "rates" in arguments.only:
-            rates(studio, 2)
-        if "crowd" in arguments.only:
-            crowd(studio, arguments.seconds)
+        load(studio, requests_for(*SETS), 8, 2)  # Its reading processes are then up.
+        run_parts(options, parts, studio)
 
 
 if __name__ == "__main__":

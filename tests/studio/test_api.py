@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from typer.main import get_command
 
+import digitry
 from digitry.cli.app import app
 from digitry.studio import limits
 from digitry.studio.routes import answers, queries
@@ -22,7 +23,7 @@ from digitry.studio.routes import answers, queries
     [
         ("read", "4052", answers.Reading),
         ("classify", "7", answers.Classification),
-        ("table", "", answers.Table),
+        ("table", "", answers.Tables),
     ],
 )
 def test_a_route_answers_as_the_command_does_and_as_documented(
@@ -63,6 +64,28 @@ def test_dials_join_the_wheels_as_documented(client):
     reading = answers.Reading.model_validate(client.post("/api/read", content=picture, params=options).json())
     assert reading.sure and reading.value == pytest.approx(48172.3, abs=0.2)
     assert len(reading.dials) == 1
+
+
+def test_needles_are_read_in_colour_as_the_library_reads_them(client):
+    picture, dials = (Path(__file__).parents[2] / "examples" / "water.jpg").read_bytes(), ["296,180,85,85"]
+    answer = client.post("/api/read", content=picture, params={"dial": dials}).json()
+    assert answer["dials"] == digitry.read(picture, dial=dials).to_dict()["dials"]
+
+
+def test_words_labels_and_units_are_as_documented(client, sheet, encoded):
+    picture = encoded(sheet([("Total 64%", 80, 90, 40), ("Cash 12.50", 80, 200, 40)]))
+    reading = answers.Reading.model_validate(client.post("/api/read?words=true", content=picture).json())
+    assert [word.text for word in reading.words] == ["Total", "64%", "Cash", "12.50"]
+    assert (reading.numbers[0].label, reading.numbers[0].unit) == ("Total", "%")
+
+
+def test_only_a_small_picture_is_read_in_the_server(client, workspace, printed, encoded, monkeypatch):
+    handed = []
+    submit = workspace.reading.submit
+    monkeypatch.setattr(workspace.reading, "submit", lambda *job: handed.append(job) or submit(*job))
+    for picture, count in (printed("27"), 0), (Image.new("1", (2000, 2000)), 1):
+        assert client.post("/api/read", content=encoded(picture)).status_code == 200
+        assert len(handed) == count
 
 
 def test_a_file_of_pages_is_read_a_page_at_a_time(client, printed, encoded):
@@ -137,7 +160,7 @@ def test_a_full_server_asks_to_be_called_again_and_recovers(client, printed, enc
 
 def test_a_reading_process_that_dies_is_replaced(client, workspace, printed, encoded):
     workspace.reading.submit(os._exit, 1).exception()
-    answers = [client.post("/api/read", content=encoded(printed("7"))) for _ in range(2)]
+    answers = [client.post("/api/read", content=encoded(printed("7"), "TIFF")) for _ in range(2)]
     assert [answer.status_code for answer in answers] == [503, 200]
 
 

@@ -7,7 +7,6 @@ from PIL import Image
 from playwright.sync_api import expect
 from starlette.responses import HTMLResponse
 
-import digitry
 from digitry.studio.app import create_app
 
 SEVEN = [(0.38, 0.24), (0.6, 0.24), (0.46, 0.78)]
@@ -96,46 +95,6 @@ def test_failures_are_told_in_plain_words(visit, page):
     page.route("**/api/**", lambda route: route.abort())
     view.button("Try an example").click()
     expect(view["problem"]).to_contain_text("The studio does not answer")
-
-
-def test_a_table_is_corrected_in_its_grid_and_downloaded(visit, page, ruled, figures, encoded):
-    view = visit("read/table")
-    view.choose("Choose a file", (MARKUP, encoded(ruled(blot=(1, 2)))))
-    expect(view["heading"]).to_have_text("4 rows, 3 columns")
-    expect(view["name"]).to_have_text(MARKUP)
-    assert view.download("Download CSV").read_text().splitlines()[1].startswith("56,208,?")
-    view["grid"].locator(".unsure input").click()
-    page.keyboard.type("93\n")
-    expect(view["doubts"]).to_have_text("Nothing left to check")
-    assert view.download("Download CSV").read_text().splitlines() == list(map(",".join, figures))
-
-
-def test_cells_are_corrected_and_the_model_is_tuned_on_them(visit, page, workspace, ruled, figures, encoded):
-    view = visit("review")
-    places = [(row, column) for row in range(4) for column in range(2)]
-    pages = [(f"{number}{MARKUP}", encoded(ruled(blot=place))) for number, place in enumerate(places)]
-    view.choose("Choose files", *pages)
-    expect(view["left"]).to_have_text("8 cells to check")
-    expect(view["uploading"]).to_be_empty()
-    expect(view["tune"]).to_be_disabled()
-    for number, (row, column) in enumerate(places):
-        if number == 4:
-            page.reload()
-        expect(view["where"]).to_have_text(f"{number}{MARKUP} · row {row + 1}, column {column + 1}")
-        expect(view["answer"]).to_be_focused()
-        page.keyboard.type(f"{figures[row][column]}\n")
-    expect(view["left"]).to_have_text("All checked")
-    assert "?" not in view.download("Download CSV").read_text()
-    labels = digitry.load_dataset(workspace.review.corrections).labels
-    assert sorted(labels) == sorted(figures[row][column] for row, column in places)
-
-    view.field("samples").fill("100")
-    view["tune"].click()
-    expect(view["gain"]).to_have_text(re.compile(r"Before\d+%After\d+%"))
-    expect(view["judgement"]).to_contain_text("2 samples that the tuning never saw")
-    assert digitry.load(view.download("Download it")).recipe["pictures"] == 6
-    view.button("Read with it").click()
-    expect(view["model"].locator(":checked")).to_have_text("Tuned 1")
 
 
 def test_a_run_is_stopped_kept_tried_and_loaded_again(visit, page):

@@ -26,6 +26,10 @@ class BoundedExecutor:
         self._start, self._most, self._jobs = start, most, 0
         self._executor: Executor | None = None
 
+    @property
+    def idle(self) -> bool:
+        return not self._jobs
+
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
         with nullcontext() if self._executor else _deaf():
             self._executor = self._executor or self._start()

@@ -1,91 +1,81 @@
-"""The shapes of the API's answers, for the OpenAPI document. The library's `to_dict` makes them."""
+"""The shapes of the API's answers, for the OpenAPI document. They are taken from the library's results.
 
-from typing import Annotated, Any, Literal
+A result's `to_dict` says which keys it has, and its fields and properties give their types.
+"""
 
-from pydantic import Field
+import inspect
+from collections.abc import Iterable
+from dataclasses import is_dataclass
+from functools import cache, reduce
+from operator import or_
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from pydantic import BaseModel, Field, create_model
+
+from digitry.batch.stream import Outcome
+from digitry.reading import classifier, results
+from digitry.reading.meter import MeterReading
+from digitry.reading.tables import results as tables
 from digitry.studio.settings import Strict
 
-Box = Annotated[
-    list[tuple[float, float]],
-    Field(description="Four corners, clockwise from the text's top left, in pixels of the upright picture."),
-]
+
+def _blank(result: type) -> Any:
+    """An empty result with all its optional parts, of which to ask the keys."""
+    hints = get_type_hints(result)
+    return result(**{name: hint() if isinstance(hint, type) else () for name, hint in hints.items()})
 
 
-class Guess(Strict):
-    text: str = Field(description="The best guess, sure or not. Empty if there is nothing to read.")
-    confidence: float = Field(description="The chance that `text` is right.")
+def _described(result: type, names: Iterable[str], default: Any = ...) -> dict[str, Any]:
+    """Some fields and properties of a result, as `create_model` takes them."""
+    hints, found = get_type_hints(result), {}
+    for name in names:
+        if name in hints:
+            hint, description = hints[name], None
+        else:
+            getter = getattr(result, name).fget
+            hint, description = get_type_hints(getter)["return"], inspect.getdoc(getter)
+        found[name] = _shape(hint), Field(default, description=description)
+    return found
 
 
-class Character(Guess):
-    box: Box
+@cache
+def _shape(hint: Any) -> Any:
+    """A type in which each result is replaced by what its `to_dict` gives."""
+    if isinstance(hint, type) and is_dataclass(hint):
+        return _model(hint.__name__, hint.__doc__, _described(hint, _blank(hint).to_dict()))
+    if (origin := get_origin(hint)) is None:
+        return hint
+    parts = tuple(map(_shape, get_args(hint)))
+    return reduce(or_, parts) if origin in (Union, UnionType) else origin[parts]
 
 
-class Number(Character):
-    value: float | None
-    sure: bool
-    characters: list[Character]
-    name: str | None = Field(description="The name of its crop.")
-    unit: str | None
-    label: str | None = Field(description="The words before or above it, with `words` or `label`.")
-    position: float | None = Field(description="On a counter, the count with the last wheel's fraction.")
-    position_confidence: float | None
+def _model(name: str, description: str | None, members: dict[str, Any]) -> type[BaseModel]:
+    return create_model(name, __base__=Strict, __doc__=description, **members)
 
 
-class Word(Character):
-    sure: bool
+def _answer(name: str, description: str, members: dict[str, Any]) -> type[BaseModel]:
+    place = _described(Outcome, ["file"]) | _described(Outcome, ["page"], None)
+    return _model(name, description, place | members)
 
 
-class Cell(Character):
-    value: float | None
-    sure: bool
-    ink: bool = Field(description="False for an empty cell.")
-    unit: str | None = None
-    row_span: int = Field(1, ge=1, description="A merged cell stands at its top left place.")
-    column_span: int = Field(1, ge=1)
-
-
-class Result(Guess):
-    file: str = Field(description="Always `-`, as for standard input.")
-    page: int | None = Field(None, description="Only for a file of pages.")
-    sure: bool = Field(description="Check this before you trust `text`.")
-
-
-class Needle(Character):
-    value: float | None
-    sure: bool
-    name: str | None
-
-
-class Reading(Result):
-    numbers: list[Number]
-    words: list[Word] | None = Field(None, description="Only with `words`.")
-    value: float | None = Field(None, description="The whole meter's. Only with `dial` or `scale`.")
-    dials: list[Needle] | None = Field(None, description="Only with `dial` or `scale`.")
-
-
-class Classification(Result):
-    probabilities: dict[str, float]
-
-
-class Grid(Guess):
-    ruled: bool
-    header_rows: int
-    rows: list[list[str]]
-    cells: list[list[Cell]]
-
-
-class OneTable(Grid):
-    sure: bool
-    doubts: list[str] = Field(description="What is unsure about its structure.")
-    box: Box
-    headings: list[str] = Field(description="One name for each column.")
-
-
-class Table(Result, Grid):
-    """The largest table of a page. `sure` and `confidence` are those of all its tables."""
-
-    tables: list[OneTable] = Field(description="Every table, in reading order.")
+Reading = _answer(
+    "Reading",
+    "`words` comes only with that option, and `value` and `dials` only with `dial`.",
+    _described(MeterReading, _blank(MeterReading).to_dict(), None)
+    | _described(results.Reading, results.Reading().to_dict()),
+)
+Classification = _answer(
+    "Classification",
+    "`text` is the best guess, sure or not.",
+    _described(classifier.Classification, _blank(classifier.Classification).to_dict()),
+)
+Tables = _answer(
+    "Tables",
+    "`sure` and `confidence` are the whole page's, and the rest but `tables` is the largest table's.",
+    _described(tables.Table, [name for name in tables.Tables().to_dict() if name != "tables"])
+    | {"tables": (_shape(list[tables.Table]), ...)},
+)
 
 
 class Model(Strict):

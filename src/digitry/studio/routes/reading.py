@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from digitry.studio.jobs.readers import JOBS
+from digitry.studio.jobs import readers
 from digitry.studio.jobs.runs import KINDS, SHIPPED
 from digitry.studio.routes import answers, queries
 from digitry.studio.routes.uploads import Upload, documented
@@ -30,7 +30,7 @@ async def classify(body: Upload, options: Annotated[queries.Classifying, Query()
     return await _answer("classify", work, body, options)
 
 
-@router.post("/table", response_model=answers.Table, **PICTURE)
+@router.post("/table", response_model=answers.Tables, **PICTURE)
 async def table(body: Upload, options: Annotated[queries.Tabulating, Query()], work: Work) -> Response:
     """Every table on a page, ruled or not."""
     return await _answer("table", work, body, options)
@@ -46,8 +46,9 @@ def models(work: Work) -> list[answers.Model]:
 
 
 async def _answer(job: str, work: Workspace, body: bytes, options: queries.Classifying) -> Response:
-    model = work.runs.source(options.model, JOBS[job][1])
-    answer = await work.reading.call(
-        "jobs.readers.answer", job, model, body, options.page, options.keywords()
-    )
+    model = work.runs.source(options.model, readers.JOBS[job][1])
+    # A lone small picture is read soonest in this process. Several at once need the other cores.
+    alone = work.reading.idle and work.sketches.idle
+    executor = work.sketches if alone and readers.is_small(body) else work.reading
+    answer = await executor.run(readers.answer, job, model, body, options.page, options.keywords())
     return Response(answer, media_type="application/json")
