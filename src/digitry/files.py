@@ -51,6 +51,26 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other runs from writing `path`, or refuse if one is. A run that is killed lets go."""
+    import filelock
+
+    check_output(path, force=True)
+    lock = filelock.FileLock(path.with_name(f".{path.name}.lock"), blocking=False, thread_local=False)
+    with naming_failures(path):
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise DigitryError(f"{path}: another run is writing it") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Before it is released, or the next run's lock might be the one to go.
+            Path(lock.lock_file).unlink()
+        lock.release()
+
+
+@contextmanager
 def naming_failures(path: Path) -> Iterator[None]:
     """The system's error for a full disk does not say which file it was."""
     try:

@@ -103,7 +103,7 @@ def test_compare_gives_the_same_accuracies_with_fonts_that_only_the_client_has(c
 
 
 def test_a_worker_with_another_version_is_an_error(cluster, cli, scans, monkeypatch):
-    monkeypatch.setattr(cluster_module, "_own_version", lambda: "0.0.1")
+    monkeypatch.setattr("digitry.__version__", "0.0.1")
     status, _, err = cli("classify", scans(1), "--scheduler", cluster.address)
     assert status == 2 and "install 0.0.1 on every one" in err
 

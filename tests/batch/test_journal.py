@@ -1,13 +1,14 @@
 """`--output`: a stopped run goes on, and no other file is harmed."""
 
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pytest
 
-from digitry.batch import journal
 from digitry.batch.jobs import classify_files, read_files, read_table_files
 from digitry.errors import DigitryError
 
@@ -53,15 +54,18 @@ def test_a_run_that_is_killed_twice_ends_with_every_line_once(classify, scans, l
 def test_a_run_goes_on_from_files_that_are_torn_at_any_byte(classify, scans, matcher_file, format):
     scans(12)
     flags = [] if format == "plain" else [f"--{format}"]
-    whole, rng = classify(*flags).out.encode(), np.random.default_rng(0)
-    stop(classify_files, "scans", "out", model=matcher_file, format=format, after=12)
-    left = contents()
-    header = left["out.progress"].index(b"\n") + 1
+    whole, rng, left = classify(*flags).out.encode(), np.random.default_rng(0), {}
+
+    def as_a_kill_leaves_them(done):
+        left.update(contents())
+
+    classify_files(
+        "scans", "out", model=matcher_file, format=format, threads=1, progress=as_a_kill_leaves_them
+    )
     for _ in range(12):
-        Path("out").write_bytes(left["out"][: rng.integers(len(left["out"]))])
-        Path("out.progress").write_bytes(
-            left["out.progress"][: rng.integers(header, len(left["out.progress"]))]
-        )
+        Path("out.progress").write_bytes(left["out.progress"])
+        for name in "out", "out.progress-wal":
+            Path(name).write_bytes(left[name][: rng.integers(len(left[name]))])
         assert classify(*flags, "-o", "out").status == 2
         assert contents() == {"out": whole}
 
@@ -97,6 +101,8 @@ def test_a_finished_file_is_overwritten_only_when_forced(classify, scans):
         (lambda: Path("scans/1.png").unlink(), [], "other pictures"),
         (lambda: os.link("scans/1.png", "scans/0a.png"), [], "other pictures"),
         (lambda: os.utime("scans/1.png", (0, 0)), [], "1.png before that changed"),
+        (lambda: Path("out.progress").write_text("digitry progress 3f\n"), [], "another version"),
+        (lambda: os.truncate("out.progress", 5000), [], "damaged"),
         (lambda: Path("out").write_text("my own notes"), [], "not as the stopped run left it"),
     ],
 )
@@ -123,8 +129,7 @@ def test_a_file_of_the_users_is_never_taken_for_progress(classify, scans):
     assert contents() == {"out.progress": b"mine"}
 
 
-def test_two_runs_cannot_write_one_file(scans, tmp_path, matcher, monkeypatch):
-    monkeypatch.setattr(journal, "SECONDS_FOR_LOCK", 0)
+def test_two_runs_cannot_write_one_file(scans, tmp_path, matcher):
     arguments = scans(3), tmp_path / "out"
 
     def second(done):
@@ -141,7 +146,8 @@ def test_annotated_pictures_keep_their_names_when_a_run_goes_on(cli, printed):
         printed(f"{number}57").save(f"scans/{number}/meter.png")
     whole = cli("read", "scans", "--csv", "--annotate", "all")
     stop(read_files, "scans", "out.csv", annotate="seen", after=2)
-    Path("out.csv.progress").write_bytes(Path("out.csv.progress").read_bytes()[:-5])
+    with closing(sqlite3.connect("out.csv.progress")) as database, database:
+        database.execute("DELETE FROM chunks WHERE rowid = 2")
     assert cli("read", "scans", "-o", "out.csv", "--annotate", "seen").status == whole.status
     assert (Path("out.csv").read_text(), contents("seen")) == (whole.out, contents("all"))
 

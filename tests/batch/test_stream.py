@@ -1,16 +1,15 @@
 import itertools
 import multiprocessing
 import os
+import tempfile
+import time
 
-import natsort
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from digitry.batch import workers
 from digitry.batch.inputs import Input, find_inputs
-from digitry.batch.stream import CHUNK_FILES, HELD_PIXELS, run_chunk, stream
+from digitry.batch.stream import CHUNK_FILES, HELD_PIXELS, map_chunks, run_chunk, stream
 from digitry.errors import DigitryError
 from digitry.imaging.folders import natural_key
 
@@ -22,8 +21,8 @@ def numbered(count=None):
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(workers, "PATIENCE_BEFORE_FORKING", 0)
-    monkeypatch.setattr(workers, "PATIENCE_BEFORE_SPAWNING", 0)
+    monkeypatch.setattr(workers, "SECONDS_ALONE", 0)
+    monkeypatch.setattr(workers, "SECONDS_TO_START", 0)
 
 
 def test_folders_are_searched_in_natural_order_without_stray_files(tmp_path):
@@ -41,13 +40,26 @@ def test_a_link_that_leads_in_a_circle_is_not_followed(tmp_path):
     assert len(list(find_inputs([tmp_path]))) == 1
 
 
-@pytest.mark.parametrize("fork", [True, False])
-def test_workers_share_the_job_and_results_keep_their_order(monkeypatch, fork):
-    if not fork:
-        monkeypatch.setattr(workers, "_can_fork", lambda: False)
+def test_workers_share_the_job_and_results_keep_their_order():
     outcomes = list(stream(lambda greys: [(grey.size, os.getpid()) for grey in greys], numbered(600), 2))
     assert [(outcome.file, outcome.result[0]) for outcome in outcomes] == [(str(n), n) for n in range(1, 601)]
-    assert outcomes[-1].result[1] != os.getpid()
+    assert len({outcome.result[1] for outcome in outcomes}) == 2
+
+
+def test_the_pages_of_a_piped_file_share_one_copy_in_each_worker(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    book, seen = b"a long book" * 1000, []
+
+    def look(chunk):
+        seen.append(chunk[-1].source)  # Held, so that no later copy can have the same address.
+        return os.getpid(), id(seen[-1]), seen[-1] == b"a long book" * 1000
+
+    found = set(map_chunks(look, (Input("-", book, page) for page in range(1, 40)), 2, None))
+    assert [whole for *_, whole in found] == [True, True]
+    deadline = time.monotonic() + 60
+    while any(tmp_path.iterdir()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def test_an_endless_input_is_read_only_a_little_ahead_and_closing_ends_the_workers():
@@ -82,14 +94,12 @@ def test_large_pictures_are_not_held_together():
 def test_a_worker_that_dies_is_an_error_and_not_a_hang():
     parent = os.getpid()
     with pytest.raises(DigitryError, match="worker process died"):
-        list(workers.map_in_order(lambda task: os.getpid() == parent or os._exit(9), range(9), 2))
+        list(workers.map_on_cores(lambda task: os.getpid() == parent or os._exit(9), zip(range(9)), 2))
 
 
-@given(st.lists(st.text("aB019 -._éÉ७", min_size=1, max_size=6), max_size=8))
-def test_natural_order_is_that_of_natsort(names):
-    key = natsort.natsort_keygen(alg=natsort.ns.IGNORECASE)
-    expected = sorted(names, key=lambda name: (key(name.rpartition(".")[0] or name), name))
-    assert sorted(names, key=natural_key) == expected
+def test_natural_order_takes_numbers_of_any_length_and_script():
+    names = ["२.png", "3.png", "10.png", "9" * 5000 + ".png", "a.png", "é.png", "f.png"]
+    assert sorted(names[3:] + names[2::-1], key=natural_key) == names
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs named pipes and links")

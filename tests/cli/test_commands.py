@@ -47,6 +47,23 @@ def test_a_trained_model_reads_the_samples_of_its_font(cli, tmp_path):
     assert (report["pictures"], report["accuracy"]) == (3, 1)
 
 
+def test_a_second_run_on_an_output_is_refused_and_harms_nothing(cli, tmp_path, monkeypatch):
+    from digitry.teaching import train as teaching
+
+    first, others = teaching.teach, []
+
+    def with_rivals(*arguments, **options):
+        model = first(*arguments, **options)
+        others.extend(cli(*command, "-o", "m", "--force") for command in (["train"], ["export", "digits"]))
+        assert (tmp_path / "m.checkpoint").exists()
+        return model
+
+    monkeypatch.setattr(teaching, "teach", with_rivals)
+    assert cli("train", "-o", "m", *QUICK).status == 0
+    assert [(status, "m: another run is writing it" in err) for status, _, err in others] == [(2, True)] * 2
+    assert [path.name for path in tmp_path.iterdir()] == ["m"]
+
+
 def test_a_stopped_training_resumes_to_the_same_model(cli, tmp_path, monkeypatch):
     assert cli("train", "-o", "whole", *QUICK).status == 0
 

@@ -6,6 +6,7 @@ from scipy.special import softmax
 from sklearn.datasets import load_digits
 
 import digitry
+from digitry.batch import workers
 from digitry.errors import DigitryError, DivergenceError
 from digitry.store.dataset import Dataset
 from digitry.synth.fonts.faces import matplotlib_fonts
@@ -151,7 +152,7 @@ def test_divergence_says_what_to_change(plain):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"net": "rnn"}, "net: must be one of cnn, mlp, rosenblatt"),
+        ({"net": "rnn"}, "net: must be one of 'cnn', 'mlp', 'rosenblatt'"),
         ({"activation": "gelu"}, "activation: must be one of"),
         ({"hidden": (0,)}, "hidden: must be a whole number"),
         ({"learning_rate": -1}, "learning_rate"),
@@ -190,3 +191,11 @@ def test_a_model_of_plain_glyphs_is_not_sure_of_handwriting_that_it_gets_wrong()
         np.array([own.sure for own in results]),
     )
     assert (sure & ~right).mean() < 0.02 < (~right).mean()
+
+
+def test_a_seed_gives_the_same_model_whichever_cores_draw_its_samples(monkeypatch):
+    monkeypatch.setattr(workers, "SECONDS_ALONE", 0)
+    monkeypatch.setattr(workers, "SECONDS_TO_START", 0)
+    alone, shared = (train(fonts=FONTS, samples=3000, seed=3, threads=threads) for threads in (1, 3))
+    assert same_weights(alone, shared)
+    assert alone.temperature == shared.temperature

@@ -9,22 +9,21 @@ import operator
 import pickle
 import time
 import warnings
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 import cv2
 
-from digitry.batch.workers import TASKS_AHEAD
+import digitry
 from digitry.errors import DigitryError, missing_extra
+from digitry.prefetch import prefetch
 
 log = logging.getLogger(__name__)
 
+TASKS_AHEAD = 3
 SECONDS_TO_CONNECT = 10
 SECONDS_BETWEEN_COUNTS = 2
 """Workers come and go, so their threads are counted again this often."""
@@ -40,21 +39,24 @@ def map_on_cluster(
     with _connected(address) as client:
         import cloudpickle  # It comes with Dask.
 
-        remote = _send(client, pickle.loads, cloudpickle.dumps(_Remote(function, _own_version())))
-        pending: deque[Any] = deque()
-        sent: dict[bytes, Any] = {}
+        remote = _send(client, pickle.loads, cloudpickle.dumps(_Remote(function, digitry.__version__)))
         threads, counted = _count_threads(client), time.monotonic()
         if not threads:
             log.info(f"{address}: has no workers yet; waiting for one")
-        for task, *files in tasks:
-            sent = {file: sent.get(file) or _send(client, bytes, file) for file in files}
-            pending.append(_send(client, operator.call, remote, pickle.dumps(task), *map(sent.get, files)))
+
+        def depth() -> int:
+            nonlocal threads, counted
             if time.monotonic() - counted > SECONDS_BETWEEN_COUNTS:
                 threads, counted = _count_threads(client), time.monotonic()
-            while pending and (pending[0].done() or len(pending) > TASKS_AHEAD * threads):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+            return TASKS_AHEAD * threads
+
+        def futures() -> Iterator[Any]:
+            sent: dict[bytes, Any] = {}
+            for task, *files in tasks:
+                sent = {file: sent.get(file) or _send(client, bytes, file) for file in files}
+                yield _send(client, operator.call, remote, pickle.dumps(task), *map(sent.get, files))
+
+        yield from prefetch(futures(), depth)
 
 
 @contextmanager
@@ -110,11 +112,6 @@ def _count_threads(client: Any) -> int:
     return sum(client.nthreads().values())
 
 
-@cache
-def _own_version() -> str:
-    return version("digitry")
-
-
 @dataclass(frozen=True)
 class _Remote:
     """The function as workers hold it."""
@@ -123,7 +120,7 @@ class _Remote:
     version: str
 
     def __call__(self, task: bytes, *files: bytes) -> Any:
-        if (found := _own_version()) != self.version:
+        if (found := digitry.__version__) != self.version:
             raise DigitryError(f"a worker has digitry {found}; install {self.version} on every one")
         cv2.setNumThreads(1)
         return self.function(pickle.loads(task), *files)

@@ -13,6 +13,7 @@ from digitry.batch.annotations import Annotator
 from digitry.batch.csv import csv_line, write_csv
 from digitry.batch.run import PathName, Run, Summary, print_text
 from digitry.batch.stream import Job
+from digitry.checks import NONE, check, one_of
 from digitry.errors import DigitryError
 from digitry.files import naming_failures, write_file
 from digitry.imaging.colour import load_rgb
@@ -109,8 +110,7 @@ def read_table_files(
     run = Run(paths, _path(output), force, threads, scheduler, progress, annotator, load_page)
     job: Job = replace(tables, threads=run.threads_a_picture).read_many
     identity, suffix = _identity("table", reader, options), run.output.suffix.lower() if run.output else None
-    if format not in (None, "json", "cells"):
-        raise DigitryError(f"format must be 'json' or 'cells', not {format!r}")
+    check("format", format, NONE | one_of("json", "cells"))
     if format == "cells":
         if suffix not in (None, ".csv"):
             raise DigitryError(f"{output}: a row for each cell needs a name that ends in .csv")
@@ -167,9 +167,7 @@ def _form(run: Run, format: str | None, as_csv: forms.Form) -> forms.Form:
     if suffix == ".xlsx":
         raise DigitryError(f"{run.output}: only `table` writes workbooks; end the name in .csv")
     known = {"plain": forms.ROWS if run.several else forms.SURE_TEXT, "json": forms.JSON, "csv": as_csv}
-    if (name := format or FORMAT_OF_SUFFIX.get(suffix, "plain")) not in known:
-        raise DigitryError(f"format must be one of {', '.join(known)}, not {format!r}")
-    return known[name]
+    return known[check("format", format or FORMAT_OF_SUFFIX.get(suffix, "plain"), one_of(*known))]
 
 
 def _identity(command: str, model: Any, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from copy import copy
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import digitry
 from digitry.batch.annotations import Annotator
 from digitry.batch.forms import Form
 from digitry.batch.inputs import STDIN, Input, find_inputs, is_folder
@@ -147,7 +147,7 @@ class Run:
             # A network that has lent out its own tensors must prepare them again for each batch.
             "model": checksum(model.metadata(), copy(model.network).tensors()),
             "form": repr((form.name, self.annotator and str(self.annotator.target))),
-            "version": version("digitry"),
+            "version": digitry.__version__,
         }
         return journal_for(self.output, checksum(job, {}))
 

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from digitry.batch.inputs import Input, content_of, label
-from digitry.batch.workers import Result, map_in_order
+from digitry.batch.workers import Result, map_on_cores
 from digitry.errors import DigitryError
 from digitry.imaging.load import load_image
 
@@ -62,13 +62,14 @@ def map_chunks(
     scheduler: str | None,
 ) -> Generator[Result, None, None]:
     """Apply `function` to each chunk of the inputs, here or on a cluster."""
+    work = partial(_with_book, function)
     if scheduler is None:
-        return map_in_order(function, _chunks(inputs), threads)
+        return map_on_cores(work, _books_apart(_chunks(inputs)), threads)
     if threads is not None:
         raise DigitryError("choose one of --threads and --scheduler; a cluster uses all of its workers")
     from digitry.batch.cluster import map_on_cluster
 
-    return map_on_cluster(partial(_unpacked, function), _packed(_chunks(inputs)), scheduler)
+    return map_on_cluster(work, _books_apart(_chunks_of_bytes(inputs)), scheduler)
 
 
 def _chunks(inputs: Iterable[Input]) -> Iterator[list[Input]]:
@@ -85,24 +86,26 @@ def _chunks(inputs: Iterable[Input]) -> Iterator[list[Input]]:
         yield chunk
 
 
-def _packed(chunks: Iterable[list[Input]]) -> Iterator[tuple[Any, ...]]:
-    """Chunks that hold their files' bytes, since a cluster need not share this disk or this folder.
-
-    A page always ends its chunk. Its file goes beside the chunk, so that all its pages share one copy.
-    """
+def _chunks_of_bytes(inputs: Iterable[Input]) -> Iterator[list[Input]]:
+    """Chunks that hold their files' bytes, since a cluster need not share this disk or this folder."""
     content = lru_cache(maxsize=1)(content_of)
-    for chunk in chunks:
-        *others, last = (
+    for chunk in _chunks(inputs):
+        yield [
             replace(item, source=content(os.fspath(item.source), item.file))
             if isinstance(item.source, str | os.PathLike)
             else item
             for item in chunk
-        )
+        ]
+
+
+def _books_apart(chunks: Iterable[list[Input]]) -> Iterator[tuple[Any, ...]]:
+    """A page always ends its chunk. Its file's bytes go beside that, so that all its pages share one copy."""
+    for *others, last in chunks:
         book = last.source if last.page is not None and isinstance(last.source, bytes) else None
         yield ([*others, last],) if book is None else ([*others, replace(last, source=b"")], book)
 
 
-def _unpacked(
+def _with_book(
     function: Callable[[list[Input]], Result], chunk: list[Input], book: bytes | None = None
 ) -> Result:
     return function(chunk if book is None else [*chunk[:-1], replace(chunk[-1], source=book)])

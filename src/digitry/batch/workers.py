@@ -1,127 +1,179 @@
 """Mapping a function over a stream of tasks on every core, in order, with few tasks in flight.
 
-The workers are processes. Decoding and normalising a small picture is mostly Python, so threads would
-queue for the GIL and gain nothing.
+This process is one of the workers, so nothing waits while the others start. They are processes too: decoding
+a small picture is mostly Python, so threads would queue for the GIL. Unlike multiprocessing's, loky's
+processes are neither forks nor run the user's script again.
 """
 
 import itertools
 import multiprocessing
 import multiprocessing.connection
 import os
+import pickle
 import signal
 import sys
+import tempfile
 import threading
 import time
-from collections import deque
+import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import cv2
 
 from digitry.engine import thread_count
 from digitry.errors import DigitryError
+from digitry.files import naming_failures
+from digitry.prefetch import prefetch
 
-Task = TypeVar("Task")
 Result = TypeVar("Result")
+Task = tuple[Any, ...]
 
-# Seconds of work to do alone before workers are worth starting. A forked one is ready at once.
-PATIENCE_BEFORE_FORKING, PATIENCE_BEFORE_SPAWNING = 0.03, 1.0
-TASKS_AHEAD = 3
+SECONDS_ALONE = 0.1
+"""A job that is done sooner starts no workers."""
+SECONDS_TO_START = 0.4
+"""About how long a worker takes over its imports."""
+TASKS_AHEAD = 4
 MOST_WORKERS = 60 if sys.platform == "win32" else 1024  # Windows cannot wait for more at once.
+# The other cores have workers of their own. Python would look for modules among the user's files first.
+ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"}
 
-_function: Callable[[Any], Any]  # Set in each worker, so that the model is sent only once.
+_function: Callable[..., Any]  # Set in each worker, so that the model is sent only once.
 
 
-def map_in_order(
-    function: Callable[[Task], Result], tasks: Iterable[Task], workers: int | None = None
+def map_on_cores(
+    function: Callable[..., Result], tasks: Iterable[Task], cores: int | None = None
 ) -> Generator[Result, None, None]:
-    """Like `map`. A short job is done in this process, and a longer one moves to `workers` others."""
+    """Like `itertools.starmap`, where a task is one argument and then any file, as bytes.
+
+    `function` is sent once, and so is a file that several tasks in a row have.
+    """
     tasks = iter(tasks)
-    most = min(thread_count(workers, MOST_WORKERS), MOST_WORKERS)
+    cores = min(thread_count(cores, MOST_WORKERS), MOST_WORKERS)
     if multiprocessing.current_process().daemon:  # A pool's worker may not start processes.
-        most = 1
+        cores = 1
     # The first task also compiles the kernels, which the workers then find ready.
-    start = time.perf_counter()
-    for task in tasks:
-        yield function(task)
-        patience = PATIENCE_BEFORE_FORKING if _can_fork() else PATIENCE_BEFORE_SPAWNING
-        if most > 1 and time.perf_counter() - start > patience:
+    start, seconds = time.perf_counter(), 0.0
+    for done, task in enumerate(tasks, 1):
+        yield function(*task)
+        if cores > 1 and (elapsed := time.perf_counter() - start) > SECONDS_ALONE:
+            seconds = elapsed / done
             break
-    ahead = list(itertools.islice(tasks, most))
-    if len(ahead) < 2:
-        yield from map(function, ahead)
+    ahead = list(itertools.islice(tasks, cores))
+    if (others := len(ahead) - 1) < 1:
+        yield from itertools.starmap(function, ahead)
         return
-    with _pool(function, len(ahead)) as pool:
-        pending: deque[Future[Result]] = deque()
-        try:
-            for task in itertools.chain(ahead, tasks):
-                pending.append(pool.submit(_work, task))
-                while pending and (pending[0].done() or len(pending) > TASKS_AHEAD * len(ahead)):
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        except BrokenExecutor as error:
-            raise DigitryError("a worker process died, perhaps out of memory; try fewer --threads") from error
-        finally:
-            for future in pending:
-                future.cancel()
+    try:
+        with _pool(function, others) as (pool, starting):
+            # Quick tasks are done here until the workers are ready. Slow ones are worth the wait.
+            busy = starting if seconds < SECONDS_TO_START else []
+            futures = _shared_out(function, itertools.chain(ahead, tasks), pool, others, busy)
+            yield from prefetch(futures, lambda: TASKS_AHEAD * len(ahead))
+    except BrokenExecutor as error:
+        raise DigitryError("a worker process died, perhaps out of memory; try fewer --threads") from error
 
 
-def _can_fork() -> bool:
-    """Only on Linux, and only with no other thread, which might hold a lock that the copy never gets back."""
-    return sys.platform == "linux" and threading.active_count() == 1
+def _shared_out(
+    function: Callable[..., Result], tasks: Iterator[Task], pool: Executor, size: int, busy: list[Future[Any]]
+) -> Iterator[Future[Result]]:
+    """Each of the pool's workers has a task and the next in hand. When all have, a task is done here."""
+    parcel = lru_cache(maxsize=1)(_Parcel)
+    for task, following in itertools.pairwise(itertools.chain(tasks, [None])):
+        assert task is not None
+        busy = [future for future in busy if not future.done()]
+        if len(busy) < size * (2 if following else 1):
+            busy.append(future := pool.submit(_work, task[0], *map(parcel, task[1:])))
+        else:
+            future = Future()
+            future.set_result(function(*task))
+        yield future
 
 
 @contextmanager
-def _pool(function: Callable[[Any], Any], size: int) -> Iterator[Executor]:
-    settings: dict[str, Any] = {"initializer": _start_worker, "initargs": (function,)}
-    if _can_fork():
-        pool = ProcessPoolExecutor(size, multiprocessing.get_context("fork"), **settings)
-    else:
-        # Unlike multiprocessing's, loky's fresh processes do not run the user's script again.
-        from joblib.externals import loky
+def _pool(function: Callable[..., Any], size: int) -> Iterator[tuple[Executor, list[Future[Any]]]]:
+    """The workers, and empty tasks that keep their hands full until they are ready."""
+    from joblib.externals import loky
+    from threadpoolctl import threadpool_limits
 
-        pool = loky.ProcessPoolExecutor(size, env={"OPENBLAS_NUM_THREADS": "1"}, **settings)
+    parcel = _Parcel(bytes(loky.backend.reduction.dumps(function)))
+    pool = loky.ProcessPoolExecutor(size, initializer=_start_worker, initargs=(parcel,), env=ENVIRONMENT)
     usual = cv2.getNumThreads()
-    cv2.setNumThreads(1)  # Ends OpenCV's own threads, which a forked worker would wait for in vain.
+    cv2.setNumThreads(1)
     try:
-        with pool:
-            yield pool
+        with deaf_to_interrupts():
+            starting = [pool.submit(int) for _ in range(2 * size)]
+        with threadpool_limits(1):
+            yield pool, starting
     finally:
+        pool.shutdown(kill_workers=True)
         cv2.setNumThreads(usual)
 
 
-def _start_worker(function: Callable[[Any], Any]) -> None:
-    from threadpoolctl import threadpool_limits
+class _Parcel:
+    """Bytes that reach the workers through a private file, so each reads them once, and none is waited for.
 
+    loky removes the file when the last task has let go of it, or when this process is killed.
+    """
+
+    def __init__(self, content: bytes) -> None:
+        from joblib.externals.loky.backend import resource_tracker
+
+        with naming_failures(Path(tempfile.gettempdir())):
+            handle, self._path = tempfile.mkstemp(prefix="digitry-")
+            resource_tracker.register(self._path, "file")
+            weakref.finalize(self, resource_tracker.maybe_unlink, self._path, "file")
+            with os.fdopen(handle, "wb") as file:
+                file.write(content)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unwrap, (self._path,)
+
+
+@lru_cache(maxsize=1)
+def _unwrap(path: str) -> bytes:
+    return Path(path).read_bytes()
+
+
+def _start_worker(function: bytes) -> None:
     global _function
-    _function = function
-    # The other cores have workers of their own, and the threads of NumPy's BLAS would spin on them.
-    os.environ["OMP_NUM_THREADS"] = "1"
-    threadpool_limits(1)
     prepare_worker()
+    _function = pickle.loads(function)
+
+
+def _work(*task: Any) -> Any:
+    return _function(*task)
+
+
+@contextmanager
+def deaf_to_interrupts() -> Iterator[None]:
+    """Processes that start meanwhile ignore Ctrl-C from the first. It is their parent's to deal with."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 def prepare_worker() -> None:
     """Make this process a helper of its parent: on one core, deaf to Ctrl-C, and ending when it does."""
     cv2.setNumThreads(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to deal with.
-    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(multiprocessing.parent_process(),), daemon=True).start()
 
 
-def _end_with_parent(parent: int) -> None:
+def _end_with(parent: Any) -> None:
     """A killed parent cannot stop its workers, which would hold its pipes open for ever.
 
     On Windows an orphan keeps its parent's number, and elsewhere loky's workers have no sentinel.
     """
-    sentinel = getattr(multiprocessing.parent_process(), "sentinel", None)
-    sentinels = [] if sentinel is None else [sentinel]
-    while os.getppid() == parent and not multiprocessing.connection.wait(sentinels, 0.5):
+    sentinels = [] if parent.sentinel is None else [parent.sentinel]
+    while os.getppid() == parent.pid and not multiprocessing.connection.wait(sentinels, 0.5):
         pass
     os._exit(1)
-
-
-def _work(task: Any) -> Any:
-    return _function(task)

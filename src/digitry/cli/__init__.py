@@ -35,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with warnings.catch_warnings():
             # Pillow warns of odd metadata, and of pictures that are then refused with a better message.
             warnings.filterwarnings("ignore", module="PIL")
+            warnings.filterwarnings("ignore", "A worker stopped")  # loky renews one that has grown large.
             try:
                 app(arguments, prog_name="digitry")
             finally:
@@ -62,6 +63,10 @@ def _prepare_process() -> None:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115, PTH123
     # OpenBLAS starts a thread on each core, which would spin for a while although it has no work.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    # The helpers that loky starts would otherwise look for modules among the user's files first.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    # One of them tidies up after a kill, and need not say so.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
 
 
 def _describe(error: Exception) -> str:

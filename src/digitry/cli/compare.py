@@ -7,7 +7,7 @@ import typer
 
 from digitry.cli import training_options as shared
 from digitry.cli.console import print_table, progress_bar, say
-from digitry.cli.options import DATASET_HELP, Force, Scheduler, Threads, check_outputs, check_plot
+from digitry.cli.options import DATASET_HELP, Force, Scheduler, Threads, check_plot, claim_outputs
 from digitry.cli.train import INTERRUPTED
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ BIAS = typer.Option("--bias", help="With --no-bias: try both.", rich_help_panel=
 
 
 def compare(
+    context: typer.Context,
     dataset: Annotated[
         str | None,
         typer.Argument(
@@ -51,7 +52,7 @@ def compare(
     force: Force = False,
 ) -> None:
     """Train every combination of repeated options on the same samples; compare accuracy, time and size."""
-    check_outputs(force, output, plot)
+    claim_outputs(context, force, output, plot)
     check_plot(plot)
     options = shared.given(
         **{"alphabet": alphabet, "fonts": fonts, "plain": plain, "samples": samples, "data": data},

@@ -14,8 +14,8 @@ from digitry.cli.options import (
     MinConfidence,
     Model,
     Threads,
-    check_outputs,
     check_plot,
+    claim_outputs,
 )
 from digitry.cli.results import print_json
 
@@ -26,6 +26,7 @@ LISTED = 8
 
 
 def evaluate(
+    context: typer.Context,
     dataset: Annotated[str | None, typer.Argument(metavar="DATASET", help=DATASET_HELP)] = None,
     model: Model = None,
     mistakes: Annotated[
@@ -46,7 +47,7 @@ def evaluate(
     """
     from digitry.teaching.evaluate import evaluate
 
-    check_outputs(force, mistakes, plot)
+    claim_outputs(context, force, mistakes, plot)
     check_plot(mistakes)
     check_plot(plot)
     with progress_bar("Pictures") as update:

@@ -6,18 +6,18 @@ from typing import Annotated
 import typer
 
 from digitry.cli.console import say
-from digitry.cli.options import Force, Output
+from digitry.cli.options import Force, Output, claim_outputs
 from digitry.errors import DigitryError
-from digitry.files import check_output
 
 
 def export(
+    context: typer.Context,
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A model file, or digits or numbers.")],
     output: Output,
     force: Force = False,
 ) -> None:
     """Write a classifier or a number reader as ONNX, for other runtimes."""
-    check_output(output, force)
+    claim_outputs(context, force, output)
     if output.exists() and Path(model).exists() and output.samefile(model):
         raise DigitryError(f"{output}: is the model itself; give the ONNX file another name")
 

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from digitry.cli.console import say
-from digitry.cli.options import DATASET_HELP, Force, Output, Threads
-from digitry.files import check_output
+from digitry.cli.options import DATASET_HELP, Force, Output, Threads, claim_outputs
 
 
 class Half(StrEnum):
@@ -16,6 +15,7 @@ class Half(StrEnum):
 
 
 def pack(
+    context: typer.Context,
     dataset: Annotated[str, typer.Argument(metavar="DATASET", help=DATASET_HELP)],
     output: Output,
     part: Annotated[
@@ -28,7 +28,7 @@ def pack(
     from digitry.store.datasets import load_dataset, write_pack
     from digitry.teaching.data import packed
 
-    check_output(output, force)
+    claim_outputs(context, force, output)
     data = load_dataset(dataset, part.value if part else None)
     if data.holds_numbers:
         say("warning: a pack serves glyph classifiers; for a number reader, keep the pictures or zip them")

@@ -9,7 +9,7 @@ import typer
 
 from digitry.cli import training_options as shared
 from digitry.cli.console import progress_bar, say
-from digitry.cli.options import Force, Threads, check_outputs, check_plot
+from digitry.cli.options import Force, Threads, check_plot, claim_outputs
 from digitry.errors import DigitryError
 from digitry.files import check_output
 
@@ -22,6 +22,7 @@ PROGRESS_LINES = 10
 
 
 def train(
+    context: typer.Context,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     alphabet: Annotated[str | None, shared.ALPHABET] = None,
     fonts: Annotated[list[Path] | None, shared.FONTS] = None,
@@ -53,6 +54,7 @@ def train(
 ) -> None:
     """Teach a network from fonts, real samples or both, and save it. Ctrl-C keeps the work."""
     checkpoint = output.parent / f"{output.name}.checkpoint"
+    claim_outputs(context, True, output, curves)
     _check_files(output, checkpoint, curves, resume, force)
     options = shared.given(
         **{"alphabet": alphabet, "fonts": fonts, "plain": plain, "samples": samples, "data": data},
@@ -99,7 +101,7 @@ def _check_files(output: Path, checkpoint: Path, curves: Path | None, resume: bo
         raise DigitryError(
             f"{checkpoint}: holds a stopped run; add --resume to go on, or --force to start again"
         )
-    check_outputs(force or resume, output, curves)
+    check_output(output, force or resume)
     check_output(curves, force)
     check_output(checkpoint, force=True)
     if curves and curves.suffix.lower() != ".csv":

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from digitry.cli import options
+from digitry.cli.reading_options import with_reading_options
 from digitry.cli.results import chosen_format
 
 WATCHING, HOME = "Watching", "Home automation"
@@ -16,6 +17,7 @@ def _option(metavar: str, help: str, panel: str = WATCHING, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel)
 
 
+@with_reading_options
 def watch(
     source: Annotated[
         str,
@@ -45,19 +47,7 @@ def watch(
     annotate: Annotated[
         Path | None, _option("FILE", "Draw the latest frame's reading in this picture.")
     ] = None,
-    crop: options.Crops = None,
-    dial: options.Dials = None,
-    rotate: options.Rotate = None,
-    single: options.Single = False,
-    largest: options.Largest = False,
-    label: options.Label = None,
-    words: options.Words = False,
-    word_model: options.WordModel = "words",
-    pattern: options.Pattern = None,
-    decimals: options.Decimals = None,
-    minimum: options.Minimum = None,
-    maximum: options.Maximum = None,
-    scale: options.Scale = 1,
+    *,
     mqtt: Annotated[
         str | None,
         _option(
@@ -74,13 +64,12 @@ def watch(
     device_class: Annotated[
         str | None, _option("CLASS", "Home Assistant's: water, gas, energy…", HOME)
     ] = None,
-    model: options.Model = None,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
-    min_confidence: options.MinConfidence = None,
     threads: options.Threads = None,
     force: options.Force = False,
     settings: options.Settings = None,
+    **reading: Any,
 ) -> None:
     """Read a meter or a display again and again, from a camera, a video or a folder."""
     from digitry.watching import run
@@ -99,27 +88,13 @@ def watch(
         keep=keep,
         annotate=annotate,
         force=force,
-        crop=crop,
-        dial=dial,
-        rotate=rotate,
-        single=single,
-        largest=largest,
-        label=label,
-        words=words,
-        word_model=word_model,
-        pattern=pattern,
-        decimals=decimals,
-        minimum=minimum,
-        maximum=maximum,
-        scale=scale,
         mqtt=mqtt,
         mqtt_ca=mqtt_ca,
         name=name,
         unit=unit,
         device_class=device_class,
-        model="numbers" if model is None else model,
-        min_confidence=min_confidence,
         threads=threads,
+        **reading,
     )
     if as_csv and output is None:
         print(HEADING)

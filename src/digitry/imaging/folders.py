@@ -1,9 +1,9 @@
 """Finding the pictures in a folder tree."""
 
 import os
-import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
 
 from digitry.errors import DigitryError
 
@@ -11,7 +11,6 @@ PICTURE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
     *(".heic", ".heif", ".avif", ".jp2", ".pbm", ".pgm", ".ppm", ".pnm"),
 )
-NUMBER = re.compile(r"\d{1,255}")
 SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 
@@ -24,18 +23,16 @@ def is_picture(name: str) -> bool:
     return name.lower().endswith(PICTURE_SUFFIXES)
 
 
-def natural_key(name: str) -> str:
-    """Sorts `scan2` before `Scan10`, the same way on every system. It ends in a NUL and the name itself.
-
-    A number sorts by its length and then its digits. One short string a file keeps a huge listing small.
-    """
-    stem = unicodedata.normalize("NFD", name.rpartition(".")[0] or name).casefold()
-    return f"{NUMBER.sub(_by_length, stem)}\0\0{name}"
+def natural_key(name: str) -> tuple[Any, str]:
+    """Sorts `scan2` before `Scan10`, and `scan.png` before `scan-1.png`, the same way on every system."""
+    return _stem_key()(name.rpartition(".")[0] or name), name
 
 
-def _by_length(match: re.Match[str]) -> str:
-    digits = str(int(match[0]))
-    return f"\0{chr(len(digits))}{digits}"
+@cache
+def _stem_key() -> Callable[[str], Any]:
+    import natsort  # Only folders need it.
+
+    return natsort.natsort_keygen(alg=natsort.ns.IGNORECASE)
 
 
 def find_pictures(
@@ -48,7 +45,7 @@ def find_pictures(
     real = os.path.realpath(folder)
     if real in _above:
         return
-    keys, folders = [], set()
+    names, folders = [], set()
     try:
         with os.scandir(folder) as entries:
             for entry in entries:
@@ -59,14 +56,13 @@ def find_pictures(
                 # Opening a named pipe would wait for ever. A broken link stays, to be reported.
                 elif not (entry.name.lower().endswith(suffixes) and (entry.is_symlink() or entry.is_file())):
                     continue
-                keys.append(natural_key(entry.name))
+                names.append(entry.name)
     except OSError as error:
         yield DigitryError(f"{folder}: cannot be listed: {error.strerror}")
         return
-    keys.sort()
+    names.sort(key=natural_key)
     prefix = os.path.join(folder, "")  # noqa: PTH118  (keeps the user's spelling)
-    for key in keys:
-        name = key.rpartition("\0")[2]
+    for name in names:
         if name in folders:
             yield from find_pictures(prefix + name, suffixes, _above | {real})
         else:

@@ -18,12 +18,13 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_softmax, softmax
 from sklearn.utils.validation import check_is_fitted
 
+from digitry import checks
 from digitry.engine import MSE, AdamW, Batch, Callback, Constant, Dense, Loss, Network, Tanh, Trainer
 from digitry.engine.loop import Measures
 from digitry.errors import DigitryError
-from digitry.nets._shared import checks
 from digitry.nets._shared.base import Estimator, Floats, require
 from digitry.nets._shared.environments import Moments, Spaces, opened
+from digitry.nets._shared.saving import storable
 
 _LAMBDA = 0.95
 _PASSES = 8
@@ -73,6 +74,7 @@ class Play(NamedTuple):
     truncated: NDArray[np.bool_]
 
 
+@storable
 class Agent(Estimator):
     """Learns to act in a Gymnasium environment with discrete actions, given as itself or by its name.
 
@@ -144,7 +146,7 @@ class Agent(Estimator):
     def evaluate(self, env: Any, episodes: int = 20, *, seed: int = 0, most_steps: int = 10_000) -> Floats:
         """The return of each of some episodes, played without learning and cut off after `most_steps`."""
         check_is_fitted(self)
-        checks.check_parameters("evaluate", {"episodes": episodes}, {"episodes": checks.COUNT})
+        checks.check("episodes", episodes, checks.COUNT, "evaluate")
         returns = np.zeros(episodes)
         with opened(env) as env:
             self.spaces_.require_same(env)
@@ -210,7 +212,7 @@ class Agent(Estimator):
         self._seen.observe(play.observations)
 
     def _learn(self, env: Any, steps: int, first: bool, slowing: bool) -> Self:
-        checks.check_parameters("Agent", {"steps": steps}, {"steps": checks.COUNT})
+        checks.check("steps", steps, checks.COUNT, "Agent")
         rounds = -(-steps // self.round_steps)
         with opened(env) as env:
             if first:

@@ -14,16 +14,18 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from digitry import engine
+from digitry import checks, engine
 from digitry.engine import BatchNorm, Callback, Conv, Dense, Dropout, Flatten, Layer, MaxPool, ReLU, Softmax
-from digitry.nets._shared import checks, gradient
+from digitry.nets._shared import gradient
 from digitry.nets._shared.base import require
 from digitry.nets._shared.distortions import Distortions
 from digitry.nets._shared.pictures import TakesPictures
 from digitry.nets._shared.samples import Samples
+from digitry.nets._shared.saving import storable
 from digitry.nets._shared.targets import GradientClassifier
 
 
+@storable
 class ConvClassifier(TakesPictures, GradientClassifier):
     """Classifies pictures, given as (n, height, width[, channels]) or as rows, in any range of values.
 

@@ -13,16 +13,19 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from digitry import checks
 from digitry.engine import MSE, AdamW, Batch, Callback, Dense, Layer, Loss, Network, Optimizer, Recurrent
 from digitry.errors import DigitryError
-from digitry.nets._shared import checks, gradient, series
+from digitry.nets._shared import gradient, series
 from digitry.nets._shared.base import Floats, require, stacked_if_nested
 from digitry.nets._shared.samples import Samples
+from digitry.nets._shared.saving import storable
 from digitry.nets._shared.targets import GradientRegressor
 
 _FEEDBACK_GAIN = 0.9  # below 1, so that the untrained loop fades instead of ringing
 
 
+@storable
 class ElmanRegressor(GradientRegressor):
     """Reads each sample as a whole sequence, and answers after its last step. It scales the data itself.
 

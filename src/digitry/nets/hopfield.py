@@ -19,12 +19,13 @@ from scipy.special import logsumexp, softmax
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from digitry import checks
 from digitry.engine.jit import jit
 from digitry.engine.loop import Callback, Measures
 from digitry.errors import DigitryError
-from digitry.nets._shared import checks
 from digitry.nets._shared.base import Estimator, Floats, require
 from digitry.nets._shared.pictures import TakesPictures
+from digitry.nets._shared.saving import storable
 
 MOST_UNITS = 8192
 """The rules with links keep units² numbers, half a gigabyte at this size. The modern rule has no limit."""
@@ -94,6 +95,7 @@ class Recall:
         return self.steps[-1]
 
 
+@storable
 class HopfieldMemory(OneToOneFeatureMixin, TransformerMixin, TakesPictures, Estimator):
     """`fit` stores patterns, `transform` restores damaged ones, and `recall` shows how.
 
@@ -189,7 +191,7 @@ class HopfieldMemory(OneToOneFeatureMixin, TransformerMixin, TakesPictures, Esti
         To complete a pattern, mark the part that is there as `known`. It is kept, and the rest is ignored.
         """
         check_is_fitted(self)
-        checks.check_parameters("recall", {"every": every}, {"every": checks.NONE | checks.COUNT})
+        checks.check("every", every, checks.NONE | checks.COUNT, "recall")
         given = np.array(cue, np.float64)
         kept = np.zeros(given.shape, bool) if known is None else np.asarray(known, bool)
         if given.size != self.n_features_in_ or kept.shape != given.shape:

@@ -22,12 +22,13 @@ from sklearn.cluster import kmeans_plusplus
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 
+from digitry import checks
 from digitry.engine.jit import jit
 from digitry.engine.loop import Callback, Measures
 from digitry.errors import DigitryError
-from digitry.nets._shared import checks
 from digitry.nets._shared.base import Estimator, Floats, require
 from digitry.nets._shared.pictures import TakesPictures
+from digitry.nets._shared.saving import storable
 
 MOST_UNITS = 2**16
 _REACH = 4.0  # radii beyond which a neighbour's h is taken as zero
@@ -96,6 +97,7 @@ def _nearness(weights: Floats, rows: Floats) -> Iterator[Floats]:
         yield scores
 
 
+@storable
 class KohonenMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesPictures, Estimator):
     """`predict` gives each sample's winning unit, and `transform` its distance to every unit.
 

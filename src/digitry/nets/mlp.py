@@ -19,14 +19,15 @@ from scipy.special import xlogy
 from sklearn.utils.multiclass import is_multilabel
 from sklearn.utils.validation import column_or_1d
 
+from digitry import checks
 from digitry.engine import BinaryCrossEntropy, Callback, CrossEntropy, Loss
 from digitry.errors import DigitryError
-from digitry.nets._shared import checks
 from digitry.nets._shared.base import Floats, as_digitry_error
 from digitry.nets._shared.distortions import Distortions
 from digitry.nets._shared.mlp_base import ACTIVATIONS, LOSSES, RULES, BaseMLP
 from digitry.nets._shared.pictures import TakesPictures
 from digitry.nets._shared.samples import Samples
+from digitry.nets._shared.saving import storable
 from digitry.nets._shared.targets import GradientClassifier, GradientRegressor
 
 TEXTBOOK: dict[str, Any] = {
@@ -39,6 +40,7 @@ TEXTBOOK: dict[str, Any] = {
 }
 
 
+@storable
 class MLPClassifier(TakesPictures, GradientClassifier, BaseMLP):
     """A multilayer perceptron for classes, with every parameter of scikit-learn's and a few more.
 
@@ -212,6 +214,7 @@ class Poisson(Loss):
         return deviance.sum(axis=1), expected - targets
 
 
+@storable
 class MLPRegressor(GradientRegressor, BaseMLP):
     """A multilayer perceptron for numbers. The parameters are those of `MLPClassifier`, but for these.
 

@@ -18,13 +18,15 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 from sklearn.base import ClassifierMixin
 
+from digitry import checks
 from digitry.engine import Callback, Dense, Layer, Network
 from digitry.engine.jit import jit
 from digitry.errors import DigitryError, DivergenceError
-from digitry.nets._shared import checks, gradient
+from digitry.nets._shared import gradient
 from digitry.nets._shared.base import Floats, class_count, class_numbers, find_classes, require
 from digitry.nets._shared.mlp_base import activation_layers
 from digitry.nets._shared.samples import Samples
+from digitry.nets._shared.saving import storable
 
 ACTIVATIONS = ("step", "logistic", "tanh")
 STEP, LOGISTIC, TANH = range(3)
@@ -64,6 +66,7 @@ def learn(
     return errors
 
 
+@storable
 class Neuron(ClassifierMixin, gradient.GradientEstimator):
     """A neuron that tells two classes apart. Given `weights`, it works without `fit`, and answers 0 or 1.
 

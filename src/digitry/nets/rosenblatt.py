@@ -9,21 +9,33 @@ mistakes stop after finitely many: that is the perceptron convergence theorem.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 
+from digitry import checks
+from digitry.engine import thread_count
 from digitry.engine.jit import jit
 from digitry.engine.loop import Callback, Measures
 from digitry.errors import DigitryError
-from digitry.nets._shared import association, checks
-from digitry.nets._shared.base import Estimator, Floats, class_count, class_numbers, find_classes, require
+from digitry.nets._shared import association
+from digitry.nets._shared.base import (
+    IMAGE_SHAPE,
+    Estimator,
+    Floats,
+    class_count,
+    class_numbers,
+    find_classes,
+    require,
+)
 from digitry.nets._shared.distortions import Distortions
-from digitry.nets._shared.pictures import TakesPictures, made_ahead
+from digitry.nets._shared.pictures import TakesPictures
+from digitry.nets._shared.saving import storable
 from digitry.nets.bit_planes import BLOCK, LANES, Indices, add_rows, aligned_zeros, pack
+from digitry.prefetch import map_ahead
 
 Weights = NDArray[np.int16]
 
@@ -82,6 +94,7 @@ def _sums(weights: Weights, lists: Indices, counts: Indices) -> Indices:
     return sums
 
 
+@storable
 class RosenblattClassifier(ClassifierMixin, TakesPictures, Estimator):
     """Rosenblatt's perceptron, for tables as it stands and for pictures through `for_pictures`.
 
@@ -172,7 +185,7 @@ class RosenblattClassifier(ClassifierMixin, TakesPictures, Estimator):
         checks.check_parameters(
             "for_pictures",
             {"image_shape": image_shape, "a_units": a_units},
-            {**cls._rules, "image_shape": checks.IMAGE_SHAPE},
+            {**cls._rules, "image_shape": IMAGE_SHAPE},
         )
         size = np.ravel(a_units)[0]
         excitatory, links, window = (
@@ -206,7 +219,7 @@ class RosenblattClassifier(ClassifierMixin, TakesPictures, Estimator):
         """The same with a column for each class, even if there are only two."""
         rows = self._rows_to_predict(X)
         blocks = [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
-        sums = np.concatenate(list(made_ahead(self._block_sums, blocks, threads or self.threads)))
+        sums = np.concatenate(list(_map_blocks(self._block_sums, blocks, threads or self.threads)))
         return sums[:, : len(self.classes_)]
 
     def respond(self, X: ArrayLike) -> NDArray[np.int8]:
@@ -312,7 +325,7 @@ class RosenblattClassifier(ClassifierMixin, TakesPictures, Estimator):
                 (order[at : at + BLOCK], int(self._rng.integers(2**63))) for at in range(0, len(rows), BLOCK)
             ]
             counts = [
-                learn(self._weights, *shown, *settings) for shown in made_ahead(show, blocks, self.threads)
+                learn(self._weights, *shown, *settings) for shown in _map_blocks(show, blocks, self.threads)
             ]
             mistakes, corrections = np.sum(counts, axis=0).tolist()
             self.n_corrections_ += corrections
@@ -354,3 +367,8 @@ def _levels(rows: NDArray[np.float32], levels: int) -> tuple[Indices, NDArray[np
         features += [feature] * len(between)
         cuts.append(between)
     return np.array(features, np.int32), np.concatenate(cuts)
+
+
+def _map_blocks(function: Callable[[Any], Any], blocks: list[Any], threads: int | None) -> Iterator[Any]:
+    count = min(thread_count(threads, len(blocks)), len(blocks))
+    return map_ahead(function, blocks, count, count) if count > 1 else map(function, blocks)

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from digitry.checks import POSITIVE, SHARE, check
 from digitry.engine.loop import History
 from digitry.errors import DigitryError
 from digitry.imaging.load import Picture, load_image
@@ -63,15 +64,13 @@ class Classifier:
     ) -> None:
         self.network = network
         self.alphabet = list(alphabet)
-        self.temperature = float(temperature)
+        self.temperature = float(check("temperature", temperature, POSITIVE))
         self.min_confidence = checked_confidence(min_confidence)
         self.recipe = dict(recipe or {})
         self.history: History | None = None
         names = [name for name in self.alphabet if isinstance(name, str) and name]
         if not names or len(set(names)) != len(self.alphabet):
             raise DigitryError(f"the alphabet must name each class once, not {self.alphabet[:20]}")
-        if not 0 < self.temperature < np.inf:
-            raise DigitryError(f"the temperature must be a positive number, not {temperature}")
 
     def __repr__(self) -> str:
         return f"<Classifier of {' '.join(self.alphabet)}>"
@@ -157,9 +156,7 @@ class Classifier:
 
 
 def checked_confidence(min_confidence: float) -> float:
-    if not 0 <= min_confidence <= 1:
-        raise DigitryError(f"min_confidence must be between 0 and 1, not {min_confidence}")
-    return float(min_confidence)
+    return float(check("min_confidence", min_confidence, SHARE))
 
 
 def _blank(glyphs: NDArray[np.float32]) -> NDArray[np.bool_]:

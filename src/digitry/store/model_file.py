@@ -16,7 +16,7 @@ from digitry.errors import DigitryError
 from digitry.files import write_file
 
 FORMAT = 1
-KINDS = ("classifier", "reader", "word reader", "detector", "layout", "dial", "estimator")
+KINDS = ("classifier", "reader", "word reader", "detector", "layout", "dial", "estimator", "network")
 SHIPPED = ("digits", "numbers", "words")
 # safetensors orders metadata keys at random, so with a single key the same model gives the same bytes.
 METADATA_KEY = "digitry"

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -12,12 +13,14 @@ from scipy.special import log_softmax
 from digitry.engine import Batch, Callback, Dense, Network, Softmax
 from digitry.errors import DigitryError
 from digitry.reading.classifier import Classifier
-from digitry.teaching.glyph_lessons import Lessons
+from digitry.teaching.glyph_lessons import Lessons, Samples
 from digitry.teaching.glyph_network import LOSSES, Method
 from digitry.teaching.recipe import Recipe, fit
 
 # A sure answer to a scribble is worse than a doubt about a glyph, so "not a glyph" gets these extra odds.
 _JUNK_ODDS = 8
+# A sample takes longer to draw than to learn three times, in a network of fewer multiplications than this.
+_CHEAPER_THAN_DRAWING = 15_000_000
 
 
 def teach(
@@ -60,20 +63,28 @@ def teach(
     if isinstance(start, Classifier):
         recipe["from"] = start.recipe
 
+    # The weights depend on how many threads learn them. With one, any number of cores gives the same model.
+    cores = threads
+    if lessons.keeps_drawing(epochs) and network.cost().multiplications < _CHEAPER_THAN_DRAWING:
+        threads = 1
+
     def validate() -> dict[str, float]:
         if lessons.validation is None:
             return {}
         x, y = lessons.validation
         return {"accuracy": float(np.mean(network.predict(x[..., None], threads).argmax(axis=1) == y))}
 
-    with lessons.serve(rounds, threads) as server:
+    with ExitStack() as stack:
+        coming: Iterator[Samples] | None = None
 
         def batches(number: int) -> Iterator[Batch]:
-            for x, y in server.round(number):
+            nonlocal coming  # A run that goes on from a checkpoint begins with a later round.
+            coming = coming or stack.enter_context(closing(lessons.drawn(range(number, rounds), cores)))
+            for x, y in lessons.parts(number, next(coming)):
                 yield Batch(x[..., None], y[:, None] == np.arange(lessons.outputs), size=method.batch_size)
 
         notes = recipe | {"classes": lessons.classes}
-        plan = Recipe(batches, rounds, steps, LOSSES[method.loss], rule, notes, drawn=bool(lessons.sampler))
+        plan = Recipe(batches, rounds, steps, LOSSES[method.loss], rule, notes, drawn=False)
         history, notes = fit(
             network, plan, validate=validate, threads=threads, callbacks=callbacks, checkpoint=checkpoint
         )

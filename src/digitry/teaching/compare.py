@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from digitry.batch.cluster import map_on_cluster
+from digitry.checks import check, check_whole, one_of
 from digitry.engine import History, thread_count
 from digitry.errors import DigitryError, DivergenceError
 from digitry.reading.classifier import Classifier
@@ -20,10 +21,9 @@ from digitry.reading.models import resolve
 from digitry.store.dataset import Dataset
 from digitry.store.datasets import load_dataset
 from digitry.synth.fonts.faces import FontSources
-from digitry.synth.glyphs import check_whole
 from digitry.teaching.classifier import teach
 from digitry.teaching.glyph_lessons import DataSource, Lessons, Samples
-from digitry.teaching.glyph_network import NETS, Method, check_choice
+from digitry.teaching.glyph_network import NETS, Method
 from digitry.teaching.rosenblatt import teach_rosenblatt
 
 if TYPE_CHECKING:
@@ -171,7 +171,7 @@ def compare(
     try:
         report(comparison)
         for lessons in courses.values():
-            _draw_all(lessons)
+            _draw_all(lessons, None if scheduler else threads)
         trial = partial(_run, courses, questions, start, threads, keep_models)
         tasks = [(one, one.get("samples", usual)) for one in grid]
         if scheduler is None:
@@ -199,7 +199,7 @@ def configurations(options: dict[str, Any]) -> list[dict[str, Any]]:
     grid: list[dict[str, Any]] = []
     for values in itertools.product(*choices.values()):
         one = dict(zip(choices, values, strict=True))
-        check_choice("net", one.get("net", "cnn"), NETS)
+        check("net", one.get("net", "cnn"), one_of(*NETS))
         for name, least in ("samples", 1), ("epochs", 1), ("seed", 0):
             check_whole(name, one.get(name, 1), least, 2**31)
         if one.get("net") != "rosenblatt":
@@ -250,10 +250,9 @@ def _train(
     return model
 
 
-def _draw_all(lessons: Lessons) -> None:
+def _draw_all(lessons: Lessons, threads: int | None) -> None:
     """Lessons keep what they draw. So no run is timed drawing, and no worker of a cluster needs the fonts."""
-    for number in range(lessons.rounds):
-        lessons.drawn(number)
+    list(lessons.drawn(threads=threads))
     lessons.validation  # noqa: B018
 
 
@@ -317,7 +316,7 @@ def _learned(lessons: Lessons) -> Samples:
         x, y = lessons.arrays()
         step = max(len(y) // _CHECKED, 1)
         return x[::step].copy(), y[::step]
-    rounds = [lessons.drawn(number) for number in range(lessons.rounds)]
+    rounds = list(lessons.drawn())
     x, y = (
         np.concatenate([part[: -(-_CHECKED // len(rounds))] for part in parts])
         for parts in zip(*rounds, strict=True)

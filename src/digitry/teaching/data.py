@@ -12,6 +12,7 @@ from PIL import Image
 
 from digitry.batch.inputs import Input
 from digitry.batch.stream import Job, stream
+from digitry.checks import check_whole
 from digitry.errors import DigitryError
 from digitry.files import write_file
 from digitry.imaging.grey import Grey
@@ -20,7 +21,7 @@ from digitry.store.dataset import Dataset
 from digitry.store.trees import class_folder
 from digitry.synth.fonts.faces import FontSources
 from digitry.synth.fonts.vetting import DIGITS
-from digitry.synth.glyphs import MOST_SAMPLES, GlyphSampler, check_whole
+from digitry.synth.glyphs import MOST_SAMPLES, GlyphSampler
 
 COUNT = 1000
 _AT_ONCE = 2000

@@ -4,22 +4,25 @@ import math
 import os
 import zlib
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import astuple
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from digitry.batch.workers import map_on_cores
+from digitry.checks import check_whole
 from digitry.errors import DigitryError
 from digitry.nets._shared.distortions import Distortions
 from digitry.store.dataset import Dataset
 from digitry.store.datasets import load_dataset
 from digitry.synth.fonts.faces import FontSources
 from digitry.synth.fonts.vetting import DIGITS, check_alphabet
-from digitry.synth.glyphs import MOST_SAMPLES, GlyphSampler, check_whole
+from digitry.synth.glyphs import MOST_SAMPLES, GlyphSampler
 from digitry.teaching.data import packed
-from digitry.teaching.prefetch import drawn_ahead
+from digitry.teaching.glyph_drawing import Order, draw
 
 Samples: TypeAlias = tuple[np.ndarray, np.ndarray]
 """Normalised pixels (n, 32, 32), and class numbers."""
@@ -139,14 +142,10 @@ class Lessons:
         drawn = self._drawn_count(number)
         return [drawn + self._real_showings(drawn)] * (SHOWINGS if self.sampler and not self.plain else 1)
 
-    def serve(self, rounds: int, threads: int | None = None) -> "Server":
-        """A context that hands out rounds, drawing each on another thread while the last is learnt."""
-        return Server(self, rounds, threads)
-
-    def arrays(self) -> Samples:
+    def arrays(self, threads: int | None = None) -> Samples:
         """Every sample once, without those that show no glyph, for learners that take them all together."""
         check_whole("samples", self.samples, 0, MOST_SAMPLES)
-        parts = [self.drawn(number) for number in range(self.rounds)] + ([self._real] if self._real else [])
+        parts = list(self.drawn(threads=threads)) + ([self._real] if self._real else [])
         x, y = (np.concatenate(column) for column in zip(*parts, strict=True))
         return _floats(x[y < len(self.classes)]), y[y < len(self.classes)]
 
@@ -157,7 +156,9 @@ class Lessons:
             return _floats(self._held_out[0]), self._held_out[1]
         if self.sampler is None:
             return None
-        x, y = self._draw(min(max(self.samples // 10, 200), _VALIDATION), self._rng(_CHECKING, 0))
+        x, y = self._drawing()(
+            Order(min(max(self.samples // 10, 200), _VALIDATION), (self.seed, _CHECKING, 0))
+        )
         return _floats(x), y
 
     @cached_property
@@ -166,16 +167,31 @@ class Lessons:
         if not (self.plain and self.sampler and self._held_out is None):
             return self.validation
         harder = GlyphSampler(self.sampler.alphabet, self.sampler.fonts)
-        x, y = self._draw(_VALIDATION // 3, self._rng(_CHECKING, 2), harder)
+        x, y = self._drawing(harder)(Order(_VALIDATION // 3, (self.seed, _CHECKING, 2)))
         return _floats(x), y
 
-    def drawn(self, number: int) -> Samples:
-        """The generated samples of a round, as bytes. Real samples alone get just some with no glyph."""
-        number %= self.rounds
-        samples = self._kept.get(number) or self._draw(self._drawn_count(number), self._rng(_DRAWING, number))
-        if self._keep:
-            self._kept[number] = samples
-        return samples
+    def drawn(
+        self, numbers: range | None = None, threads: int | None = None
+    ) -> Generator[Samples, None, None]:
+        """The generated samples of these rounds, or of one epoch, as bytes. They are drawn on every core.
+
+        Real samples alone get just some with no glyph.
+        """
+        rounds = [number % self.rounds for number in numbers or range(self.rounds)]
+        new = [own for own in dict.fromkeys(rounds) if own not in self._kept] if self._keep else rounds
+        orders = ((Order(self._drawn_count(own), (self.seed, _DRAWING, own)),) for own in new)
+        with closing(map_on_cores(self._drawing(), orders, threads if self.sampler else 1)) as coming:
+            for number in rounds:
+                samples = self._kept.get(number) or next(coming)
+                if self._keep:
+                    self._kept[number] = samples
+                    if len(self._kept) == self.rounds:
+                        coming.close()  # The learner may want the workers' cores.
+                yield samples
+
+    def keeps_drawing(self, epochs: int) -> bool:
+        """Whether every round of so many epochs needs new samples."""
+        return self.sampler is not None and not (self._keep and (epochs > 1 or self._kept))
 
     def parts(self, number: int, drawn: Samples) -> Iterator[Samples]:
         """The shuffled parts of a round, given its generated samples."""
@@ -203,10 +219,9 @@ class Lessons:
             return 0
         return math.ceil(drawn / 2) if self.sampler else max(len(self._real[1]), 0 if self.plain else 2000)
 
-    def _draw(self, count: int, rng: np.random.Generator, sampler: GlyphSampler | None = None) -> Samples:
+    def _drawing(self, sampler: GlyphSampler | None = None) -> Callable[[Order], Samples]:
         sampler = sampler or self.sampler or GlyphSampler("", [])
-        x, y = sampler.draw(count, rng, junk=self._junk_share if self.sampler else 1)
-        return _bytes(x), np.array([*map(self.classes.index, sampler.alphabet), len(self.classes)])[y]
+        return partial(draw, sampler, self.classes, self._junk_share if self.sampler else 1)
 
     def _split(self, data: Dataset) -> tuple[Samples, Samples | None]:
         """Samples to learn, and a tenth to check on if the smallest class can spare it."""
@@ -219,26 +234,6 @@ class Lessons:
 
     def _rng(self, stream: int, number: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream, number])
-
-
-class Server:
-    """Rounds of lessons in their order, from any first one. Each is drawn before it is wanted."""
-
-    def __init__(self, lessons: Lessons, rounds: int, threads: int | None) -> None:
-        self._lessons, self._rounds, self._threads = lessons, rounds, threads
-        self._coming: Generator[Samples, None, None] | None = None
-
-    def __enter__(self) -> "Server":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._coming:
-            self._coming.close()
-
-    def round(self, number: int) -> Iterator[Samples]:
-        drawn = map(self._lessons.drawn, range(number, self._rounds))
-        self._coming = self._coming or drawn_ahead(drawn, 1, self._threads)
-        return self._lessons.parts(number, next(self._coming))
 
 
 def jostle(samples: np.ndarray, rng: np.random.Generator, strength: float = 1.0) -> np.ndarray:
@@ -260,11 +255,6 @@ def _check_labels(data: Dataset, classes: list[str]) -> None:
             f"{data.origin}: has labels that are not in the alphabet, such as {strange[0]!r};"
             " add them to it, or use --numbers for pictures of whole numbers"
         )
-
-
-def _bytes(pixels: np.ndarray) -> np.ndarray:
-    pixels *= 255
-    return np.rint(pixels, out=pixels).astype(np.uint8)
 
 
 def set_aside(y: np.ndarray, one_in: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,15 +1,14 @@
 """How a glyph classifier is built and taught: `train`'s options as layers, a loss and an optimiser."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from digitry import engine
+from digitry.checks import check, check_whole, one_of
 from digitry.engine import BatchNorm, Conv, Dense, Flatten, Layer, Loss, MaxPool, Network, Optimizer
-from digitry.errors import DigitryError
 from digitry.imaging.normalise import SIZE
-from digitry.synth.glyphs import check_whole
 
 NETS = ("cnn", "mlp", "rosenblatt")
 ACTIVATIONS = {"relu": engine.ReLU, "logistic": engine.Logistic, "tanh": engine.Tanh, "step": engine.Step}
@@ -43,10 +42,10 @@ class Method:
     batch_size: int = 128
 
     def __post_init__(self) -> None:
-        check_choice("net", self.net, _HIDDEN)
-        check_choice("activation", self.activation, ACTIVATIONS)
-        check_choice("loss", self.loss, LOSSES)
-        check_choice("optimizer", self.optimizer, OPTIMIZERS)
+        check("net", self.net, one_of(*_HIDDEN))
+        check("activation", self.activation, one_of(*ACTIVATIONS))
+        check("loss", self.loss, one_of(*LOSSES))
+        check("optimizer", self.optimizer, one_of(*OPTIMIZERS))
         check_whole("batch_size", self.batch_size, 1, 4096)
         if self.hidden is not None:
             sizes = self.hidden if np.iterable(self.hidden) else [self.hidden]
@@ -78,8 +77,3 @@ class Method:
         if self.optimizer == "adamw":
             return engine.AdamW(rate, weight_decay=0.05, beta1=momentum)
         return engine.Muon(rate, weight_decay=0.05, momentum=momentum)
-
-
-def check_choice(name: str, value: object, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise DigitryError(f"{name}: must be one of {', '.join(choices)}, not {value!r}")

@@ -12,9 +12,19 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from digitry.engine import Batch, Callback, History, Loss, Network, Optimizer, Trainer, Trapezoid
+from digitry.engine import (
+    Batch,
+    Callback,
+    History,
+    Loss,
+    Network,
+    Optimizer,
+    Trainer,
+    Trapezoid,
+    thread_count,
+)
 from digitry.engine.loop import Measures
-from digitry.teaching.prefetch import drawn_ahead, learning_threads
+from digitry.prefetch import iterate_ahead
 
 STEPS_AN_EPOCH = 80
 BATCHES_AHEAD = 16
@@ -58,7 +68,7 @@ class Recipe:
 
         def batches(epoch: int) -> Iterator[Batch]:
             own = islice(draw(np.random.default_rng([seed, 1, epoch])), len(range(epoch, steps, epochs)))
-            return drawn_ahead(own, BATCHES_AHEAD, threads)
+            return iterate_ahead(own, BATCHES_AHEAD) if thread_count(threads, 2) > 1 else own
 
         return cls(batches, epochs, steps, **rest)
 
@@ -76,7 +86,8 @@ def fit(
     # The trainer refuses a checkpoint with another seed, so this one stands for the whole recipe.
     identity = zlib.crc32(json.dumps(recipe.notes, sort_keys=True, default=float).encode())
     schedule = Trapezoid(recipe.steps, warmup=min(0.03, 200 / recipe.steps), cooldown=recipe.cooldown)
-    threads = learning_threads(threads) if recipe.drawn else threads
+    if recipe.drawn and threads is None:
+        threads = max(thread_count(None, 64) - 1, 1)
     trainer = Trainer(network, recipe.loss, recipe.optimizer, schedule, threads=threads, seed=identity)
     history = trainer.fit(
         recipe.batches, recipe.epochs, validate=validate, callbacks=callbacks, checkpoint=checkpoint

@@ -25,7 +25,7 @@ DISTORTIONS = Distortions(shift=0.03, turn=0.1, slant=0.15, stretch=0.08, elasti
 def teach_rosenblatt(lessons: Lessons, **options: Any) -> Classifier:
     """Train Rosenblatt's perceptron on the same lessons; `options` are those of `train_rosenblatt`."""
     options = {"seed": lessons.seed, "recipe": lessons.recipe(), **options}
-    x, y = lessons.arrays()
+    x, y = lessons.arrays(options.get("threads"))
     return train_rosenblatt(x, y, lessons.classes, **options)
 
 

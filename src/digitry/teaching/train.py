@@ -5,15 +5,15 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from digitry.checks import check, check_whole, one_of
 from digitry.engine import Callback
 from digitry.errors import DigitryError
 from digitry.reading.classifier import Classifier
 from digitry.reading.models import ModelName, resolve
 from digitry.synth.fonts.faces import FontSources
-from digitry.synth.glyphs import check_whole
 from digitry.teaching.classifier import teach
 from digitry.teaching.glyph_lessons import DataSource, Lessons
-from digitry.teaching.glyph_network import NETS, Method, check_choice
+from digitry.teaching.glyph_network import NETS, Method
 from digitry.teaching.rosenblatt import teach_rosenblatt
 
 _ROSENBLATT_SAMPLES = 60_000
@@ -65,7 +65,7 @@ def train(
     arguments = dict(locals())
     defaults = inspect.signature(train).parameters
     given = {name: value for name, value in arguments.items() if _differs(value, defaults[name].default)}
-    check_choice("net", net, NETS)
+    check("net", net, one_of(*NETS))
     for name, most in (("epochs", 100_000), ("threads", 1024)):
         if name in given:
             check_whole(name, given[name], 1, most)

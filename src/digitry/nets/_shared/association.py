@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from digitry.errors import DigitryError
 from digitry.nets import bit_planes
+from digitry.nets._shared.saving import storable
 from digitry.nets.bit_planes import Indices, Planes
 
 
+@storable
 @dataclass(frozen=True, eq=False)
 class ALayer:
     """A-unit j fires when Σₖ signs[j, k] · input[sources[j, k]] ≥ thresholds[j].

@@ -13,26 +13,44 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from digitry import checks
 from digitry.engine.loop import Callback, History, Measures, run_epochs
 from digitry.errors import DigitryError, DivergenceError
-from digitry.nets._shared.checks import Rule, check_parameters
 from digitry.nets._shared.progress import progress_bar
+from digitry.nets._shared.saving import save_estimator
 
 Floats = NDArray[np.floating[Any]]
+
+IMAGE_SHAPE = checks.Rule(
+    "(height, width) or (height, width, channels)", checks.several(checks.COUNT, 2, 3).allows
+)
+
+SHARED_RULES = {
+    "callbacks": checks.NONE | checks.several(checks.Rule("a function", callable)),
+    "distortions": checks.FLAG | checks.NONE | checks.Rule("a Distortions", lambda v: hasattr(v, "apply")),
+    "image_shape": checks.NONE | IMAGE_SHAPE,
+    "max_iter": checks.COUNT,
+    "random_state": checks.NONE
+    | checks.whole(0)
+    | checks.instance(np.random.RandomState)
+    | checks.instance(np.random.Generator),
+    "shuffle": checks.FLAG,
+    "threads": checks.NONE | checks.COUNT,
+    "verbose": checks.FLAG | checks.whole(0),
+}
+"""Parameters that mean the same in every estimator that has them."""
 
 
 class Estimator(BaseEstimator):
     """A scikit-learn estimator that keeps a `history_` and saves to a model file."""
 
-    _rules: ClassVar[dict[str, Rule]] = {}
+    _rules: ClassVar[dict[str, checks.Rule]] = {}
     callbacks: Sequence[Callback] | None
     random_state: Any
     verbose: bool | int
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file for `digitry.load`. It holds data only, so callbacks are left out."""
-        from digitry.nets._shared.saving import save_estimator
-
         check_is_fitted(self)
         save_estimator(self, path)
 
@@ -40,7 +58,7 @@ class Estimator(BaseEstimator):
         return hasattr(self, "history_")
 
     def _check_parameters(self) -> None:
-        check_parameters(type(self).__name__, self.get_params(deep=False), self._rules)
+        checks.check_parameters(type(self).__name__, self.get_params(deep=False), SHARED_RULES | self._rules)
 
     def _check_state(self) -> None:
         """Refuse fitted attributes that do not fit one another, as those from a damaged file may not."""

@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 
 from digitry.engine.jit import jit
 from digitry.errors import DigitryError
+from digitry.nets._shared.saving import storable
 
 _KNOTS = 8  # random displacements a side, which Gaussian bumps blend into one smooth field
 _BUMP_WIDTH = 4 / 28  # Simard's σ: 4 pixels in 28
 
 
+@storable
 @dataclass(frozen=True)
 class Distortions:
     """How far pictures are distorted. Lengths are shares of the picture's side; zero turns one off.

@@ -10,6 +10,7 @@ import numpy as np
 
 from digitry.errors import DigitryError, missing_extra
 from digitry.nets._shared.base import Floats
+from digitry.nets._shared.saving import storable
 
 
 def _gymnasium() -> Any:
@@ -37,6 +38,7 @@ def opened(env: Any) -> Iterator[Any]:
         yield made
 
 
+@storable
 @dataclass(frozen=True)
 class Spaces:
     """What an environment shows and takes, as plain data that a model file can hold."""
@@ -108,6 +110,7 @@ def _rebuild(description: list[Any]) -> Any:
     return (spaces.Discrete if kind == "Discrete" else spaces.MultiDiscrete)(parts[0], start=parts[1])
 
 
+@storable
 @dataclass
 class Moments:
     """The mean and variance of each column, over all the rows seen so far."""

@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 
+from digitry import checks
 from digitry.engine import (
     Batch,
     Constant,
@@ -25,7 +26,6 @@ from digitry.engine import (
 )
 from digitry.engine.loop import Measures
 from digitry.errors import DigitryError
-from digitry.nets._shared import checks
 from digitry.nets._shared.base import Estimator, Floats, find_classes, require
 from digitry.nets._shared.samples import Samples, dense, split, weigh
 

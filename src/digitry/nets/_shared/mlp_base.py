@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import OptimizeResult, minimize
 from sklearn.exceptions import ConvergenceWarning
 
-from digitry import engine
+from digitry import checks, engine
 from digitry.engine import Constant, Cosine, Dense, Dropout, History, Layer, Loss, Optimizer, Schedule
 from digitry.errors import DigitryError, DivergenceError
-from digitry.nets._shared import checks, gradient
+from digitry.nets._shared import gradient
 from digitry.nets._shared.base import Floats
 from digitry.nets._shared.gradient import Patience
 from digitry.nets._shared.samples import Samples

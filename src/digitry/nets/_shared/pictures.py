@@ -1,21 +1,15 @@
 """For estimators that take pictures: as an array of them, or as flat rows with an `image_shape`."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from digitry.engine import thread_count
 from digitry.errors import DigitryError
 from digitry.nets._shared.base import stacked_if_nested
 from digitry.nets._shared.distortions import Distortions
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class TakesPictures:
@@ -59,19 +53,3 @@ class TakesPictures:
 
 def _with_channels(shape: Iterable[int]) -> tuple[int, ...]:
     return (*map(int, shape), 1)[:3]
-
-
-def made_ahead(make: Callable[[Item], Result], items: list[Item], threads: int | None) -> Iterator[Result]:
-    """`map(make, items)`, with threads working a few items ahead of the reader and no further."""
-    threads = min(thread_count(threads, len(items)), len(items))
-    if threads <= 1:
-        yield from map(make, items)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        coming: deque[Future[Result]] = deque()
-        for item in items:
-            coming.append(pool.submit(make, item))
-            if len(coming) > threads:
-                yield coming.popleft().result()
-        while coming:
-            yield coming.popleft().result()

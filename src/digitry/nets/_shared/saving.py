@@ -1,48 +1,37 @@
 """Estimators in model files: parameters and fitted attributes as JSON, and their arrays as tensors.
 
-A file can name only the types listed here, and a loaded estimator checks that its parts fit together.
+A file can name only the types marked `storable`, and a loaded estimator checks that its parts fit together.
 """
 
 import dataclasses
 import math
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from digitry.engine import History, Network
 from digitry.errors import DigitryError
-from digitry.nets._shared.association import ALayer
-from digitry.nets._shared.base import Estimator, require
-from digitry.nets._shared.distortions import Distortions
-from digitry.nets._shared.environments import Moments, Spaces
-from digitry.nets.agent import Agent
-from digitry.nets.convolutional import ConvClassifier
-from digitry.nets.elman import ElmanRegressor
-from digitry.nets.hopfield import HopfieldMemory
-from digitry.nets.kohonen import KohonenMap
-from digitry.nets.mlp import MLPClassifier, MLPRegressor
-from digitry.nets.neuron import Neuron
-from digitry.nets.rosenblatt import RosenblattClassifier
 from digitry.store.model_file import StoredModel, write_model
 
 Tensors = dict[str, NDArray[Any]]
+Kind = TypeVar("Kind", bound=type)
 
-_ESTIMATORS: dict[str, type[Estimator]] = {
-    kind.__name__: kind
-    for kind in (
-        *(Agent, ConvClassifier, ElmanRegressor, HopfieldMemory, KohonenMap),
-        *(MLPClassifier, MLPRegressor, Neuron, RosenblattClassifier),
-    )
-}
-_RECORDS: dict[str, Any] = {kind.__name__: kind for kind in (ALayer, Distortions, History, Moments, Spaces)}
+_ESTIMATORS: dict[str, Any] = {}
+_RECORDS: dict[str, Any] = {"History": History}
 _MOST_CHARACTERS = 2**26
 _NOT_SAVED = ("_trainer", "_trainers", "_rng")
 
 
-def save_estimator(estimator: Estimator, path: str | os.PathLike[str]) -> None:
+def storable(kind: Kind) -> Kind:
+    """Let model files hold this estimator or dataclass, under its name."""
+    (_RECORDS if dataclasses.is_dataclass(kind) else _ESTIMATORS)[kind.__name__] = kind
+    return kind
+
+
+def save_estimator(estimator: Any, path: str | os.PathLike[str]) -> None:
     write_model(path, "estimator", *take_apart(estimator))
 
 
@@ -51,7 +40,7 @@ def restore(stored: StoredModel) -> Any:
     return put_together(stored.metadata, stored.tensors)
 
 
-def take_apart(estimator: Estimator) -> tuple[dict[str, Any], Tensors]:
+def take_apart(estimator: Any) -> tuple[dict[str, Any], Tensors]:
     name, tensors = type(estimator).__name__, Tensors()
     if _ESTIMATORS.get(name) is not type(estimator):
         raise DigitryError(
@@ -80,7 +69,8 @@ def put_together(description: Mapping[str, Any], tensors: Tensors) -> Any:
         if not (name.startswith("_") or name.endswith("_")) or hasattr(kind, name) or name in _NOT_SAVED:
             raise DigitryError(f"is damaged: a {kind.__name__} has no fitted attribute {name!r}")
         setattr(estimator, name, value)
-    require(estimator.__sklearn_is_fitted__(), "fitted attributes")
+    if not estimator.__sklearn_is_fitted__():
+        raise DigitryError("is damaged: the estimator has no fitted attributes")
     estimator._check_parameters()
     estimator._check_state()
     return estimator

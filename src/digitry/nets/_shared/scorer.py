@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from digitry.nets._shared.base import require
 from digitry.nets._shared.saving import Tensors, put_together, take_apart
-from digitry.nets.rosenblatt import RosenblattClassifier
 
 
 @dataclass(frozen=True)
 class PerceptronScorer:
     """Its score for a class is that R-unit's sum. `scale` brings the sums near to log-odds."""
 
-    perceptron: RosenblattClassifier
+    perceptron: Any
+    """A `RosenblattClassifier`."""
     scale: float = 1.0
 
     def predict(self, x: NDArray[np.float32], threads: int | None = None) -> NDArray[np.float32]:
@@ -33,5 +33,5 @@ class PerceptronScorer:
 def restore_scorer(description: Mapping[str, Any], tensors: Tensors) -> PerceptronScorer:
     """The inverse of a scorer's `describe()` and `tensors()`."""
     perceptron = put_together(description, tensors)
-    require(isinstance(perceptron, RosenblattClassifier), "layers")
+    require(hasattr(perceptron, "class_sums"), "layers")
     return PerceptronScorer(perceptron, float(description["scale"]))

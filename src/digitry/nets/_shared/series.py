@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from digitry import checks
 from digitry.errors import DigitryError
-from digitry.nets._shared import checks
 from digitry.nets._shared.base import Floats
 
 
@@ -20,7 +20,7 @@ def windows(series: ArrayLike, length: int) -> tuple[Floats, Floats]:
     >>> X.tolist(), y.tolist()
     ([[1.0, 2.0], [2.0, 3.0]], [3.0, 4.0])
     """
-    checks.check_parameters("windows", {"length": length}, {"length": checks.COUNT})
+    checks.check("length", length, checks.COUNT, "windows")
     values = np.asarray(series, np.float64)
     if values.ndim not in (1, 2) or len(values) <= length:
         raise DigitryError(f"series must be (time,) or (time, channels), and longer than {length} steps")
@@ -30,7 +30,7 @@ def windows(series: ArrayLike, length: int) -> tuple[Floats, Floats]:
 
 def forecast(model: Any, series: ArrayLike, steps: int) -> Floats:
     """The next `steps` values of `series`, from a model that was fitted on its `windows`."""
-    checks.check_parameters("forecast", {"steps": steps}, {"steps": checks.COUNT})
+    checks.check("steps", steps, checks.COUNT, "forecast")
     values = np.asarray(series, np.float64)
     if not hasattr(model, "n_features_in_"):
         raise DigitryError("the model must be fitted, on the windows of a series, before it can forecast")

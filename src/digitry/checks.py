@@ -1,4 +1,4 @@
-"""What an estimator's parameters may be, stated so that the same words make the error message."""
+"""What an argument may be, stated so that the same words make the error message."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -22,8 +22,11 @@ class Rule:
         return Rule(f"{self.wanted} or {other.wanted}", lambda v: self.allows(v) or other.allows(v))
 
 
-def whole(least: int) -> Rule:
-    return Rule(f"a whole number from {least}", lambda v: isinstance(v, Integral) and int(v) >= least)
+def whole(least: int, most: float = math.inf) -> Rule:
+    return Rule(
+        f"a whole number from {least:,}" + f" to {most:,}" * (most < math.inf),
+        lambda v: isinstance(v, Integral) and not isinstance(v, bool) and least <= int(v) <= most,
+    )
 
 
 def number(wanted: str, allows: Callable[[float], bool]) -> Rule:
@@ -31,7 +34,10 @@ def number(wanted: str, allows: Callable[[float], bool]) -> Rule:
 
 
 def one_of(*names: str) -> Rule:
-    return Rule(", ".join(map(repr, names)), lambda v: isinstance(v, str) and v in names)
+    return Rule(
+        "one of " * (len(names) > 1) + ", ".join(map(repr, names)),
+        lambda v: isinstance(v, str) and v in names,
+    )
 
 
 def instance(kind: type, wanted: str = "") -> Rule:
@@ -58,23 +64,27 @@ POSITIVE = number("a number above 0", lambda v: v > 0)
 NOT_NEGATIVE = number("a number from 0", lambda v: v >= 0)
 SHARE = number("a number from 0 to 1", lambda v: 0 <= v <= 1)
 BELOW_ONE = number("a number from 0 to below 1", lambda v: 0 <= v < 1)
-IMAGE_SHAPE = Rule("(height, width) or (height, width, channels)", several(COUNT, 2, 3).allows)
 
-SHARED = {
-    "callbacks": NONE | several(Rule("a function", callable)),
-    "distortions": FLAG | NONE | Rule("a Distortions", lambda v: hasattr(v, "apply")),
-    "image_shape": NONE | IMAGE_SHAPE,
-    "max_iter": COUNT,
-    "random_state": NONE | whole(0) | instance(np.random.RandomState) | instance(np.random.Generator),
-    "shuffle": FLAG,
-    "threads": NONE | COUNT,
-    "verbose": FLAG | whole(0),
-}
-"""Parameters that mean the same in every estimator that has them."""
+
+def check(name: str, value: Any, rule: Rule, owner: str = "") -> Any:
+    """`value`, if the rule allows it. `owner` is the class or function that takes it.
+
+    >>> check("count", 0, NONE | whole(1, 1000))
+    Traceback (most recent call last):
+    digitry.errors.DigitryError: count: must be None or a whole number from 1 to 1,000, not 0
+    """
+    if not rule.allows(value):
+        subject = f"{owner}: {name}" if owner else f"{name}:"
+        raise DigitryError(f"{subject} must be {rule.wanted}, not {value!r}")
+    return value
+
+
+def check_whole(name: str, value: object, least: int, most: float = math.inf) -> int:
+    """`value` as an int, if it is a whole number in that range."""
+    return int(check(name, value, whole(least, most)))
 
 
 def check_parameters(owner: str, values: Mapping[str, Any], rules: Mapping[str, Rule]) -> None:
+    """Check each of a class's or a function's `values` by the rule of its name."""
     for name, value in values.items():
-        rule = rules.get(name) or SHARED[name]
-        if not rule.allows(value):
-            raise DigitryError(f"{owner}: {name} must be {rule.wanted}, not {value!r}")
+        check(name, value, rules[name], owner)

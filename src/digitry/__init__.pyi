@@ -1,0 +1,33 @@
+from . import nets as nets
+from . import plots as plots
+from .batch.jobs import classify_files as classify_files
+from .batch.jobs import read_files as read_files
+from .batch.jobs import read_table_files as read_table_files
+from .batch.run import Summary as Summary
+from .errors import DigitryError as DigitryError
+from .imaging.load import load_image as load_image
+from .imaging.load import load_pages as load_pages
+from .reading.classifier import Classification as Classification
+from .reading.classifier import Classifier as Classifier
+from .reading.crops import Crop as Crop
+from .reading.dial import Dial as Dial
+from .reading.dial import read_dial as read_dial
+from .reading.models import classify as classify
+from .reading.models import load as load
+from .reading.reader import NumberReader as NumberReader
+from .reading.reader import WordReader as WordReader
+from .reading.reader import read as read
+from .reading.results import Reading as Reading
+from .reading.tables.columns import Column as Column
+from .reading.tables.reader import read_table as read_table
+from .reading.tables.reader import read_tables as read_tables
+from .reading.tables.results import Table as Table
+from .store.datasets import load_dataset as load_dataset
+from .store.networks import save_network as save_network
+from .synth.glyphs import font_samples as font_samples
+from .teaching.evaluate import evaluate as evaluate
+from .teaching.train import train as train
+from .watching.results import Observation as Observation
+from .watching.run import watch as watch
+
+__version__: str

@@ -1,0 +1,13 @@
+from .annotation import annotate as annotate
+from .confusions import plot_calibration as plot_calibration
+from .confusions import plot_confusions as plot_confusions
+from .curves import plot_curves as plot_curves
+from .figures import save_figure as save_figure
+from .memories import plot_map as plot_map
+from .memories import plot_recall as plot_recall
+from .memories import plot_units as plot_units
+from .mistakes import plot_mistakes as plot_mistakes
+from .networks import plot_activations as plot_activations
+from .networks import plot_network as plot_network
+from .networks import plot_weights as plot_weights
+from .regions import plot_regions as plot_regions
