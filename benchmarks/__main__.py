@@ -4,9 +4,10 @@ import argparse
 import subprocess
 import sys
 
+from benchmarks import headlines
 from benchmarks.common import DATA
 
-SELF_CONTAINED = ("speed", "engine_speed --compile", "hopfield", "agent")
+SELF_CONTAINED = ("speed", "engine_speed --compile", "hopfield", "agent", "scale")
 WITH_SETS = (
     "classify_speed",
     "lines",
@@ -17,6 +18,7 @@ WITH_SETS = (
     "kohonen",
     "mnist",
     "glyphs",
+    "experiments",
     "watching",
 )
 
@@ -31,6 +33,8 @@ def main() -> None:
         command = [sys.executable, "-m", *f"benchmarks.{name}".split(), *write]
         if subprocess.run(command, check=False).returncode:
             failed.append(name)
+    if write:
+        headlines.write()
     if not DATA.exists():
         print(f"The measuring sets are not in {DATA}, so these did not run: {', '.join(WITH_SETS)}.")
     if failed:

@@ -11,7 +11,7 @@ from benchmarks.speed.inputs import Inputs
 
 PARTS = (
     commands.starting, commands.reading, commands.teaching,
-    calls.decoding, calls.forward, calls.pictures, estimators,
+    calls.decoding, calls.forward, calls.pictures, calls.others, estimators,
 )  # fmt: skip
 
 

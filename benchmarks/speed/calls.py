@@ -3,9 +3,10 @@
 import http.client
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cache, partial
+from urllib.parse import urlencode
 
 import cv2
 import numpy as np
@@ -13,14 +14,17 @@ from PIL import Image
 
 import digitry
 from benchmarks.common import CORES, PaddleOCR
-from benchmarks.speed.inputs import Inputs
+from benchmarks.speed.inputs import METER, Inputs
 from benchmarks.speed.jobs import Job, timed
 from benchmarks.speed.report import timings
 from benchmarks.studio import HOST, started
+from digitry.batch.workbook import workbook_bytes
 from digitry.imaging.load import load_image
 from digitry.reading.export import export
+from digitry.synth.dials import meter
+from digitry.synth.fonts.faces import matplotlib_fonts
 
-MEGAPIXELS = (0.12, 1.2, 12)
+MEGAPIXELS, AS_DRAWN = (0.12, 1.2, 12), ("as drawn",)
 
 
 @timings("Decoding")
@@ -79,6 +83,11 @@ def pictures(inputs: Inputs) -> Iterator[Job]:
     """Each is given one picture, with its model loaded. PP-OCRv6 is called from Python, also where it is
     compared with a route."""
     engine = PaddleOCR().engine
+
+    @cache
+    def content(kind: str, size: float | str) -> bytes:
+        return inputs.contents(kind)[0][0] if size in AS_DRAWN else inputs.sized(kind, size)
+
     with started() as studio, closing(http.client.HTTPConnection(HOST, studio.port)) as connection:
 
         def post(route: str, content: bytes) -> None:
@@ -86,20 +95,66 @@ def pictures(inputs: Inputs) -> Iterator[Job]:
             if "confidence" not in (answer := json.load(connection.getresponse())):
                 raise RuntimeError(answer)
 
-        for function, route, kind, sizes in (
-            (digitry.classify, "classify", "digit", (0.001, 0.1, 1)),
-            (digitry.read, "read", "number", (0.004, 0.1, 1)),
-            (digitry.read, "read", "bill", MEGAPIXELS),
-            (digitry.read_table, "table", "table", MEGAPIXELS),
+        post("classify", content("digit", 0.001))  # waits for the studio's workers
+        for function, options, route, kind, sizes in (
+            (digitry.classify, {}, "classify", "digit", (0.001, 0.1, 1)),
+            (digitry.read, {}, "read", "number", (0.004, 0.1, 1)),
+            (digitry.read, {}, "read", "bill", MEGAPIXELS),
+            (digitry.read, {"words": True}, "read", "bill", MEGAPIXELS),
+            (digitry.read, METER, "read", "meter", AS_DRAWN),
+            (digitry.read_tables, {}, "table", "table", MEGAPIXELS),
+            (digitry.read_tables, {}, "table", "scan", AS_DRAWN),
+            (digitry.read_tables, {}, "table", "PDF", AS_DRAWN),
         ):
-            content, whole = cache(partial(inputs.sized, kind)), sizes is MEGAPIXELS
+
+            def side(call: Callable[[bytes], object], kind: str = kind) -> Callable[[object], float]:
+                return cache(lambda size: timed(partial(call, content(kind, size))))
+
+            whole = kind not in ("digit", "number")
             recognise = partial(engine, use_det=whole, use_cls=whole, use_rec=True)
-
-            def side(call, content=content):
-                return cache(lambda size: timed(partial(call, content(size))))
-
-            peers = {"PP-OCRv6": side(recognise)}
-            yield Job(f"`digitry.{function.__name__}`, a {kind}", "MP", sizes, side(function), peers)
+            peers = {} if kind in ("meter", "PDF") else {"PP-OCRv6": side(recognise)}
+            what = f"a {kind}" + " with words" * ("words" in options)
+            unit, query = "" if sizes is AS_DRAWN else "MP", urlencode(options, doseq=True)
+            ours = side(partial(function, **options))
+            yield Job(f"`digitry.{function.__name__}`, {what}", unit, sizes, ours, peers)
             connection.close()  # The server has dropped it meanwhile.
-            ours = side(lambda content, route=route: post(route, content))
-            yield Job(f"`POST /api/{route}`, a {kind}", "MP", sizes, ours, peers)
+            yield Job(
+                f"`POST /api/{route}`, {what}", unit, sizes, side(partial(post, f"{route}?{query}")), peers
+            )
+        yield Job("`GET /api/models`", "", [""], lambda _: timed(partial(studio.ask, "GET", "models")))
+
+
+@timings("Other calls")
+def others(inputs: Inputs) -> Iterator[Job]:
+    """Each call is timed in a process that has made it before. Those that do the same as a command, such as
+    `read_files`, are timed with the commands."""
+    x, y, width, height = meter.DIALS[0]
+    dial = Image.open(io.BytesIO(inputs.contents("meter")[0][0])).crop((x, y, x + width, y + height))
+    table, model = digitry.read_table(inputs.contents("PDF")[0][0]), inputs.scratch / "saved.safetensors"
+    digitry.load("numbers").save(model)
+
+    def book(pages: int) -> bytes:
+        content, page = io.BytesIO(), Image.open(io.BytesIO(inputs.contents("scan")[0][0]))
+        page.save(content, "PDF", save_all=True, append_images=[page] * (pages - 1), resolution=200)
+        return content.getvalue()
+
+    def job(name: str, unit: str, sizes: Sequence, make: Callable, call: Callable) -> Job:
+        return Job(name, unit, sizes, lambda size: timed(partial(call, make(size))))
+
+    digitry.font_samples(10, fonts=matplotlib_fonts())  # vets the fonts
+    digits, frames = partial(inputs.folder, "digit"), partial(inputs.files, "meter")
+    yield Job("`read_dial`", "", [""], lambda _: timed(partial(digitry.read_dial, dial)))
+    yield job("`watch`", "frames", (1, 10, 100), frames, lambda own: list(digitry.watch(own, **METER)))
+    yield job(
+        "`load_pages`, a scanned PDF", "pages", (1, 3, 30), book, lambda own: list(digitry.load_pages(own))
+    )
+    yield job("`load_dataset`", "files", (10, 1000, 10_000), digits, digitry.load_dataset)
+    yield job(
+        "`font_samples`",
+        "samples",
+        (10, 100, 1000),
+        int,
+        partial(digitry.font_samples, fonts=matplotlib_fonts()),
+    )
+    yield Job("`load`, a number reader", "", [""], lambda _: timed(partial(digitry.load, model)))
+    yield Job("`workbook_bytes`", "cells", [125], lambda _: timed(partial(workbook_bytes, table)))

@@ -8,16 +8,17 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from pathlib import Path
 
 from benchmarks.common import CORES, ENVIRONMENT, PaddleOCR, run_digitry
 from benchmarks.lines import tesseract
-from benchmarks.speed.inputs import Inputs
+from benchmarks.speed.inputs import METER, Inputs
 from benchmarks.speed.jobs import Job, timed
 from benchmarks.speed.report import timings
 from benchmarks.studio import started
 from digitry.synth.fonts.faces import matplotlib_fonts
 
-FILES, PAGES = (1, 1000, 10_000), (1, 5, 50)
+FILES, PAGES, FRAMES = (1, 1000, 10_000), (1, 3, 30), (1, 30, 300)
 ONE_FILE = """import sys; from rapidocr import RapidOCR
 whole = sys.argv[2] == "True"; RapidOCR()(sys.argv[1], use_det=whole, use_cls=whole)"""
 
@@ -52,24 +53,42 @@ def reading(inputs: Inputs) -> Iterator[Job]:
     """A command is timed as a whole process. For many files, a peer's time is that of a process for one file,
     and the rest at its rate on a sample, with a file on each core. PP-OCRv6 and Tesseract read a table's text
     but do not find its cells."""
-    for name, kind, sizes in (
-        ("classify", "digit", FILES),
-        ("read", "number", FILES),
-        ("read", "bill", PAGES),
-        ("table", "table", PAGES),
-    ):
-        whole = sizes is PAGES
+
+    @cache
+    def peers_on(kind: str) -> dict[str, Callable[[int], float]]:
+        if kind in ("meter", "PDF"):
+            return {}
+        whole = kind not in ("digit", "number")
         sample = inputs.files(kind, CORES if whole else 100)
         peers = {"PP-OCRv6": paddle(sample, whole)}
         if shutil.which("tesseract"):
             read = partial(tesseract, setting=("--psm", "6")) if whole else tesseract
             peers["Tesseract"] = projected(partial(read, sample[:1]), partial(read, sample), len(sample))
+        return peers
 
-        def ours(count: int, threads: int | None = None, name: str = name, kind: str = kind) -> float:
-            return command(name, "--json", inputs.folder(kind, count), threads=threads)
+    boxes = [f"--crop={METER['crop']}", *(f"--dial={box}" for box in METER["dial"])]
+    for title, arguments, kind, sizes in (
+        ("`classify`, digits", ["classify"], "digit", FILES),
+        ("`read`, numbers", ["read"], "number", FILES),
+        ("`read`, bills", ["read"], "bill", PAGES),
+        ("`read --words`, bills", ["read", "--words"], "bill", PAGES),
+        ("`read --dial`, meters", ["read", *boxes], "meter", FRAMES),
+        ("`table`, photos", ["table"], "table", PAGES),
+        ("`table`, scans", ["table"], "scan", PAGES),
+        ("`table`, PDFs", ["table"], "PDF", PAGES),
+    ):
 
-        run_digitry(name, sample[0])  # compiles the kernels
-        yield Job(f"`{name}`, {kind}s", "files", sizes, ours, peers, threaded=True)
+        def ours(count: int, threads: int | None = None, arguments=arguments, kind=kind) -> float:
+            return command(*arguments, "--json", inputs.folder(kind, count), threads=threads)
+
+        run_digitry(*arguments, *inputs.files(kind, 1))  # compiles the kernels
+        yield Job(title, "files", sizes, ours, peers_on(kind), threaded=True)
+
+    def watch(source: Callable[[int], Path]) -> Callable[[int], float]:
+        return lambda count: command("watch", source(count), *boxes, "--counter", f"--count={count}")
+
+    yield Job("`watch`, a folder", "frames", FRAMES, watch(partial(inputs.folder, "meter")))
+    yield Job("`watch`, a video", "frames", FRAMES, watch(inputs.video))
 
 
 @timings("Starting")
@@ -117,6 +136,7 @@ def teaching(inputs: Inputs) -> Iterator[Job]:
     for name, job, sizes in (
         ("`train`", sampled("train", model, "--force"), (200, 2000, 20_000)),
         ("`train --from numbers`", sampled("train", model, "--force", "--from=numbers"), (100, 1000, 10_000)),
+        ("`train --from words`", sampled("train", model, "--force", "--from=words"), (100, 300, 3000)),
         ("`compare --net mlp`", sampled("compare", "--net=mlp"), (200, 1000, 10_000)),
     ):
         job(sizes[0])  # compiles the kernels

@@ -75,7 +75,7 @@ def _elman(nn) -> tuple:
     return lambda rows: last(memory(rows[..., None])[1][0])[:, 0], [*memory.parameters(), *last.parameters()]
 
 
-@timings("Fitting each estimator", peers=["scikit-learn", "torch", "jax", "minisom"])
+@timings("Each estimator", peers=["scikit-learn", "torch", "jax", "minisom"])
 def estimators(inputs: Inputs) -> Iterator[Job]:
     """Each estimator learns made-up data, for one epoch unless more are named. digitry's and scikit-learn's
     times are the whole of `fit`. For the MLP, PyTorch's and JAX's are their steps alone."""
@@ -107,6 +107,15 @@ def estimators(inputs: Inputs) -> Iterator[Job]:
     yield Job("`MLPClassifier`", "rows", ROWS, fitting(nets.MLPClassifier, x, y, **layers), peers, True)
     peers = {"scikit-learn": at_its_best(fitting(neural_network.MLPRegressor, x, amount, **layers))}
     yield Job("`MLPRegressor`", "rows", ROWS, fitting(nets.MLPRegressor, x, amount, **layers), peers, True)
+
+    def predicting(kind: Callable) -> Callable[[int], float]:
+        model, rows = kind(**layers).fit(x[:200].astype(float), y[:200]), x.astype(float)
+        return lambda count: timed(partial(model.predict, rows[:count]))
+
+    peers = {"scikit-learn": at_its_best(predicting(neural_network.MLPClassifier))}
+    yield Job(
+        "`MLPClassifier.predict`", "rows of float64", (1, *ROWS[1:]), predicting(nets.MLPClassifier), peers
+    )
 
     pictures = rng.random((10_000, 784), np.float32)
     ours = fitting(nets.ConvClassifier, pictures, y[:10_000], solver="adam", max_iter=1)
