@@ -216,7 +216,7 @@ def test_the_commands_that_a_page_quotes_have_those_options(page):
         for line in (part.content for part in token.children or () if part.type == "code_inline"):
             if mention := re.match(r"digitry ([a-z]+)(.*)", line):
                 known = {name for each in get_command(app).commands[mention[1]].params for name in each.opts}
-                assert set(re.findall(r"--[a-z-]+", mention[2])) <= known, line
+                assert set(re.findall(r"--[a-z-]+", mention[2])) <= known | {"--help"}, line
             elif ONLY_PARSED.match(line) and not re.search(
                 r"\b[A-Z]{3,}\b", line
             ):  # capitals are placeholders
