@@ -9,10 +9,14 @@ from hypothesis import strategies as st
 
 from digitry.reading.notation import value_of
 from digitry.reading.patterns import Expectation, Pattern
-from digitry.reading.spelling import settle_wheels, spell, tidy
+from digitry.reading.spelling import Spelling, settle_wheels, spell, tidy
 from digitry.synth.ink.drums import wheel_positions
 
 quick = settings(max_examples=300, deadline=None, derandomize=True)
+
+
+def spelt(chances, *others):
+    return {text: Spelling(*rest) for text, *rest in spell(chances[None], *others)[0]}
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -24,7 +28,7 @@ def test_the_search_sums_every_way_of_spelling_a_text(seed):
     for path in itertools.product(range(3), repeat=len(chances)):
         text = "".join(" 12"[key] for key, _ in itertools.groupby(path) if key)
         exact[text] += chances[range(len(path)), path].prod()
-    found = spell(chances, "12", lambda prefix: True)
+    found = spelt(chances, "12", lambda prefix: True)
     assert max(exact, key=exact.get) in found
     assert {text: one.probability for text, one in found.items()} == pytest.approx(
         {text: exact[text] for text in found}
@@ -33,8 +37,8 @@ def test_the_search_sums_every_way_of_spelling_a_text(seed):
 
 def test_steering_finds_a_text_that_filtering_would_have_lost():
     chances = np.array([[0, 0.6, 0.4], [1, 0, 0]] * 8)
-    assert "22222222" not in spell(chances, "12")
-    steered = spell(chances, "12", Expectation("########", minimum=22222222, maximum=30000000).may_start)
+    assert "22222222" not in spelt(chances, "12")
+    steered = spelt(chances, "12", Expectation("########", minimum=22222222, maximum=30000000).may_start)
     assert steered["22222222"].probability == pytest.approx(0.4**8)
     assert steered["22222222"].frames == tuple(range(0, 16, 2))
 
@@ -59,7 +63,7 @@ def test_only_narrow_spaces_part_thousands():
 
 def test_two_spaces_in_a_row_are_spelt_as_one():
     chances = np.array([[0, 1, 0], [0, 0, 1], [1, 0, 0], [0.5, 0, 0.5], [0, 1, 0]])
-    assert {text: own.probability for text, own in spell(chances, "1 ").items()} == {"1 1": 1}
+    assert {text: own.probability for text, own in spelt(chances, "1 ").items()} == {"1 1": 1}
 
 
 def test_a_wheel_beside_a_steady_nine_keeps_its_digit_however_early_it_turns():

@@ -4,16 +4,20 @@ A text's probability is the sum over all its ways of being spelt. From frame to 
 likeliest prefixes, each with its probability of ending in a blank, and of ending in its last character.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from digitry.engine.backend.kernels import Doubles, Ints, Longs, inlined, kernel
+from digitry.engine.backend.kernels import Doubles, Floats, Ints, Longs, inlined, kernel
 from digitry.engine.backend.simd import Array, shifted
 
 _UNJUDGED, _ALLOWED, _REFUSED = range(3)
-_FRAME, _KEPT, _PREFIXES, _MARKS, _ASKED = range(5)  # The counts from which a search goes on.
+# The counts from which a search goes on, and those of the texts and characters that it has written.
+_SPAN, _FRAME, _KEPT, _PREFIXES, _MARKS, _ASKED, _TEXTS, _WRITTEN = range(8)
+
+Text = tuple[str, float, tuple[int, ...]]
+"""A text, its probability, and the frame of each of its characters."""
 
 
 class _Tree(NamedTuple):
@@ -77,7 +81,7 @@ def _grow(
     tree: _Tree,
     kept: _Beam,
     grown: _Beam,
-    chances: Doubles,
+    chances: Floats,
     classes: int,
     runs: int,
     faintest: float,
@@ -129,20 +133,23 @@ def _prune(beam: _Beam, size: int, room: int, faintest: float) -> int:
 
 
 @inlined
-def _write(tree: _Tree, beam: _Beam, n: int, row: Ints, frames: int) -> None:
-    """A prefix's length, then its characters and, `frames` further on, their frames, both backwards."""
-    prefix, mark, length = beam.prefix[n], beam.mark[n], 0
+def _write(tree: _Tree, beam: _Beam, n: int, written: Ints, start: int) -> int:
+    """Put each of a prefix's characters and its frame into `written`, from `start`. Returns the end."""
+    end, prefix, mark = start, beam.prefix[n], beam.mark[n]
     while prefix:
-        row[1 + length], row[1 + frames + length] = tree.last[prefix], tree.mark_frame[mark]
-        prefix, mark, length = tree.parent[prefix], tree.mark_before[mark], length + 1
-    row[0] = length
+        end, prefix = end + 1, tree.parent[prefix]
+    prefix = beam.prefix[n]
+    for place in range(end - 1, start - 1, -1):
+        written[2 * place], written[2 * place + 1] = tree.last[prefix], tree.mark_frame[mark]
+        prefix, mark = tree.parent[prefix], tree.mark_before[mark]
+    return end
 
 
 @kernel
 def _search(
-    chances: Doubles,
-    frames: int,
+    chances: Floats,
     classes: int,
+    spans: Ints,
     runs: int,
     room: int,
     faintest: Doubles,
@@ -151,66 +158,86 @@ def _search(
     doubles: Doubles,
     capacity: int,
     counts: Longs,
-    rows: Ints,
+    written: Ints,
+    texts: Doubles,
 ) -> None:
-    """If `steered`, it stops to ask about each new prefix that it would keep, and hears the frame again."""
+    """Search each of `spans`, which -1 ends, and give each text its span, its end and its probability.
+
+    If `steered`, it stops to ask about each new prefix that it would keep, and hears the frame again.
+    """
     tree, kept, grown = _laid_out(ints, doubles, capacity)
-    if not counts[_FRAME] and not counts[_ASKED]:
-        tree.verdict[0], tree.last[0], tree.child[0], counts[_KEPT] = _ALLOWED, 0, 0, 1
-        _put(kept, 0, 0, 0, 1.0, 0.0, 0.0)
-    for frame in range(counts[_FRAME], frames):
-        now, counts[_FRAME], silent = shifted(chances, frame * classes), frame, True
-        for character in range(1, classes):
-            silent &= not now[character] > faintest[0]
-        if silent:  # counts as a certain blank
-            for n in range(counts[_KEPT]):
-                kept.blank[n], kept.character[n] = kept.blank[n] + kept.character[n], 0.0
-            continue
-        size, marks = _grow(tree, kept, grown, now, classes, runs, faintest[0], counts)
-        size = _prune(grown, size, room, faintest[0])
-        for n in range(size * steered):
-            if tree.verdict[grown.prefix[n]] == _UNJUDGED:
-                counts[_ASKED] = grown.prefix[n]
-                return _write(tree, grown, n, rows, frames)
-        for n in range(size):
-            _put(kept, n, grown.prefix[n], grown.mark[n], grown.blank[n], grown.character[n], grown.step[n])
-        counts[_KEPT], counts[_MARKS] = size, marks
-    counts[_ASKED] = 0
-    for n in range(counts[_KEPT]):
-        _write(tree, kept, n, shifted(rows, n * (1 + 2 * frames)), frames)
-        doubles[n] += kept.character[n]
+    while spans[2 * counts[_SPAN]] >= 0:
+        first = spans[2 * counts[_SPAN]]
+        if not counts[_ASKED]:
+            tree.verdict[0], tree.last[0], tree.child[0] = _ALLOWED, 0, 0
+            counts[_FRAME], counts[_KEPT], counts[_PREFIXES], counts[_MARKS] = 0, 1, 0, 0
+            _put(kept, 0, 0, 0, 1.0, 0.0, 0.0)
+        for frame in range(counts[_FRAME], spans[2 * counts[_SPAN] + 1] - first):
+            now, counts[_FRAME], silent = shifted(chances, (first + frame) * classes), frame, True
+            for character in range(1, classes):
+                silent &= not now[character] > faintest[0]
+            if silent:  # counts as a certain blank
+                for n in range(counts[_KEPT]):
+                    kept.blank[n], kept.character[n] = kept.blank[n] + kept.character[n], 0.0
+                continue
+            size, marks = _grow(tree, kept, grown, now, classes, runs, faintest[0], counts)
+            size = _prune(grown, size, room, faintest[0])
+            for n in range(size * steered):
+                if tree.verdict[grown.prefix[n]] == _UNJUDGED:
+                    counts[_ASKED] = grown.prefix[n]
+                    texts[3 * counts[_TEXTS] + 1] = _write(tree, grown, n, written, counts[_WRITTEN])
+                    return
+            for n in range(size):
+                _put(
+                    kept, n, grown.prefix[n], grown.mark[n], grown.blank[n], grown.character[n], grown.step[n]
+                )
+            counts[_KEPT], counts[_MARKS] = size, marks
+        for n in range(counts[_KEPT]):
+            chance = kept.blank[n] + kept.character[n]
+            if chance > 0:
+                text = shifted(texts, 3 * counts[_TEXTS])
+                counts[_WRITTEN] = _write(tree, kept, n, written, counts[_WRITTEN])
+                text[0], text[1], text[2] = counts[_SPAN], counts[_WRITTEN], chance
+                counts[_TEXTS] += 1
+        counts[_SPAN], counts[_ASKED] = counts[_SPAN] + 1, 0
 
 
 def likeliest_texts(
     chances: Array,
+    spans: Sequence[tuple[int, int]],
     characters: str,
     room: int,
     faintest: float,
     may_start: Callable[[str], bool] | None = None,
     runs: int = 0,
-) -> list[tuple[str, float, tuple[int, ...]]]:
-    """Up to `room` texts, the likeliest first, each with its probability and the frame of each character.
+) -> list[list[Text]]:
+    """For each span of frames, up to `room` texts, the likeliest first. Their frames count from its start.
 
     `chances` has a row for each frame: the blank's probability, then that of each of `characters`.
     A character, or a prefix beside the best one, that is less likely than `faintest` is not tried. A prefix
     that `may_start` refuses is dropped at once, which leaves the room to those that can still succeed. The
     last `runs` characters stand for runs, such as a space does, so two of one in a row are one.
     """
-    chances = np.array(chances, np.float64, order="C")
-    (frames, classes), names = chances.shape, f" {characters}"
-    capacity = room * (int(np.count_nonzero(chances > faintest)) + 1)
-    ints, doubles, counts = np.empty(12 * capacity, np.int32), np.empty(6 * capacity), np.zeros(5, np.int64)
-    rows, least = np.empty((room, 1 + 2 * frames), np.int32), np.array(faintest)
-    search = _search.bound(
-        chances, frames, classes, runs, room, least, bool(may_start), ints, doubles, capacity, counts, rows
-    )
+    chances, names = np.require(chances, np.float32, "CW"), np.array([" ", *characters], "<U1")
+    capacity, least = room * (int(np.count_nonzero(chances > faintest / 2)) + 1), np.array(faintest)
+    ints, doubles, counts = np.empty(12 * capacity, np.int32), np.empty(6 * capacity), np.zeros(8, np.int64)
+    written = np.empty((room * sum(end - start for start, end in spans) + 1, 2), np.int32)
+    texts, edges = np.empty((room * len(spans) + 1, 3)), np.array([*spans, (-1, -1)], np.int32)
+    work = ints, doubles, capacity, counts, written, texts
+    search = _search.bound(chances, len(names), edges, runs, room, least, bool(may_start), *work)
 
-    def text(row: list[int]) -> str:
-        return "".join([names[character] for character in row[row[0] : 0 : -1]])
+    def spelt(start: int, end: int) -> str:
+        return names.take(written[start:end, 0]).tobytes().decode("utf-32-le")
 
     search()
     while may_start and counts[_ASKED]:
-        ints[counts[_ASKED]] = _ALLOWED if may_start(text(rows[0].tolist())) else _REFUSED
+        prefix = spelt(counts[_WRITTEN], int(texts[counts[_TEXTS], 1]))
+        ints[counts[_ASKED]] = _ALLOWED if may_start(prefix) else _REFUSED
         search()
-    found = zip(rows[: counts[_KEPT]].tolist(), doubles[:room].tolist(), strict=False)
-    return [(text(row), chance, tuple(row[frames + row[0] : frames : -1])) for row, chance in found if chance]
+    letters, frames = spelt(0, counts[_WRITTEN]), tuple(written[: counts[_WRITTEN], 1].tolist())
+    found: list[list[Text]] = [[] for _ in spans]
+    start, texts = 0, texts[: counts[_TEXTS]]
+    for (span, end), chance in zip(texts[:, :2].astype(int).tolist(), texts[:, 2].tolist(), strict=True):
+        found[span].append((letters[start:end], chance, frames[start:end]))
+        start = end
+    return found

@@ -8,6 +8,7 @@ that.
 import math
 import re
 import zlib
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -41,7 +42,7 @@ class Language:
         if keys.dtype != np.uint32 or costs.dtype != np.uint8 or keys.ndim != 1 or keys.shape != costs.shape:
             raise DigitryError("its model of language is damaged")
         self.keys, self.costs = keys, costs
-        self.cost = lru_cache(8192)(self._cost)
+        self.cost, self._letter = lru_cache(8192)(self._cost), lru_cache(16384)(self._last_letter)
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray, np.ndarray]]:
         return Language, (self.keys, self.costs)
@@ -64,7 +65,7 @@ class Language:
             totals[gram[:-1]] = totals.get(gram[:-1], 0.0) + share
         kept = sorted(counts, key=lambda gram: (-counts[gram], gram))[:MOST_GRAMS]
         costs = np.array([math.log(totals[gram[:-1]] / counts[gram]) / STEP for gram in kept])
-        keys, places = np.unique(_keys(kept), return_index=True)
+        keys, places = np.unique(np.array(list(map(_key, kept)), np.uint32), return_index=True)
         return cls(keys, costs[places].round().clip(0, 255).astype(np.uint8))
 
     def tensors(self) -> dict[str, np.ndarray]:
@@ -90,15 +91,15 @@ class Language:
         if not len(self.keys):
             return USUAL_LETTER * (len(letters) + 1)
         word = f"^{letters}$"
-        runs = [_grams(word, place) for place in range(1, len(word))]
-        keys = _keys(gram for run in runs for gram in run)
-        places = self.keys.searchsorted(keys).clip(0, len(self.keys) - 1)
-        costs = iter(np.where(self.keys[places] == keys, self.costs[places] * STEP, -1).tolist())
-        total = 0.0
-        for run in runs:
-            own = [next(costs) for _ in run]
-            total += next((cost + short * BACK_OFF for short, cost in enumerate(own) if cost >= 0), UNSEEN)
-        return total
+        return sum([self._letter(word[max(end - ORDER, 0) : end]) for end in range(2, len(word) + 1)])
+
+    def _last_letter(self, run: str) -> float:
+        keys = self.keys.data  # For a single key, NumPy's search is the slower one.
+        for short in range(len(run)):
+            key = _key(run[short:])
+            if (place := bisect_left(keys, key)) < len(keys) and keys[place] == key:
+                return int(self.costs[place]) * STEP + short * BACK_OFF
+        return UNSEEN
 
 
 def _grams(word: str, place: int) -> list[str]:
@@ -106,5 +107,5 @@ def _grams(word: str, place: int) -> list[str]:
     return [word[start : place + 1] for start in range(max(place + 1 - ORDER, 0), place + 1)]
 
 
-def _keys(grams: Iterable[str]) -> np.ndarray:
-    return np.array([zlib.crc32(gram.encode()) for gram in grams], np.uint32)
+def _key(gram: str) -> int:
+    return zlib.crc32(gram.encode())

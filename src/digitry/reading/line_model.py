@@ -30,6 +30,8 @@ class LineModel:
     NUMERIC: ClassVar[bool]
     STRETCH: ClassVar[float]
     """How much wider than in the picture its first view shows things."""
+    FURTHER_VIEWS: ClassVar[int]
+    """The most that a doubtful line gets. Printed words gain nothing from more than one."""
 
     def __init__(
         self,

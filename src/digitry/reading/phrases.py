@@ -14,6 +14,7 @@ IN_LINE, ALIKE = 0.35, 0.6
 """Two words of a line are less than the first apart up or down, in heights, and of heights this alike."""
 CERTAIN = 0.98
 """The score from which a word overrules those that lie within it, or around it."""
+LIKELY = 0.9
 COVERED = 0.7
 """A word that has this share of its length under better ones is the same word again."""
 
@@ -22,23 +23,33 @@ def distinct(spots: list[Spot]) -> list[Spot]:
     """Drop each word that is mostly covered by a better one, as when two copies have both found it."""
     if len(spots) < 2:
         return spots
-    near = pairs(spots, 0)
+    near = pairs(spots, SPACE)
     lengths, heights, scores = (np.array([spot[field] for spot in spots]) for field in (2, 3, 4))
-    merit, covered = lengths * scores**4, np.zeros(len(spots))
     overlap = (-near.gap * np.maximum(heights[near.first], heights[near.second])).clip(
         0, lengths[near.second]
     )
-    losers = np.where(merit[near.first] > merit[near.second], near.second, near.first)
-    np.add.at(covered, losers, overlap * ((near.drop < IN_LINE) & (near.ratio > ALIKE)))
+    in_line = (near.drop < IN_LINE) & (near.ratio > ALIKE)
     # From close by, a stroke of a large word is like a small one. From afar, so is a whole paragraph.
     nested = (near.ratio < ALIKE) & (near.drop < 0.5) & (overlap >= COVERED * lengths[near.second])
     nested &= heights[near.first] > heights[near.second]
     large, small = near.first[nested], near.second[nested]
-    covered[small[scores[large] > np.maximum(scores[small], CERTAIN)]] = np.inf
-    covered[np.bincount(large, scores[small] > np.maximum(scores[large], CERTAIN), len(spots)) > 1] = np.inf
-    return [
-        spot for spot, gone in zip(spots, (covered >= COVERED * lengths).tolist(), strict=True) if not gone
-    ]
+    gone = np.bincount(large, scores[small] > np.maximum(scores[large], CERTAIN), len(spots)) > 1
+    stroke = np.zeros(len(spots), bool)
+    stroke[small[(scores[large] > np.maximum(scores[small], CERTAIN)) & ~gone[large]]] = True
+    # But a stroke does not go on in line outside the large word.
+    for own, other in (near.first, near.second), (near.second, near.first):
+        outside = ~stroke[other] & (scores[other] > LIKELY) & (scores[own] > CERTAIN)
+        stroke[own[in_line & outside & (near.gap < SPACE)]] = False
+    gone |= stroke
+    merit, covered = lengths * scores**4, np.zeros(len(spots))
+    first_wins = merit[near.first] > merit[near.second]
+    winners, losers = np.where(first_wins, [near.first, near.second], [near.second, near.first])
+    links = np.flatnonzero(in_line & (overlap > 0))
+    for link in links[np.argsort(-merit[winners[links]])].tolist():  # Only a word that stays covers another.
+        if not gone[winners[link]]:
+            covered[losers[link]] += overlap[link]
+            gone[losers[link]] |= covered[losers[link]] >= COVERED * lengths[losers[link]]
+    return [spot for spot, own in zip(spots, gone.tolist(), strict=True) if not own]
 
 
 def join_phrases(spots: list[Spot], ruled: Callable[[Spot, complex], bool]) -> list[Spot]:

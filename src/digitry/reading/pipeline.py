@@ -65,14 +65,19 @@ class Pipeline:
         if crop and (len(grey) <= ONE_LINE or _fills(crop)):
             return Page([crop])
         detection = self.detect(grey, settled=settled)
-        if crop and _is_one_line(detection):
-            return Page([crop])
-        if not crop and _is_one_line(detection):
-            # Large writing that is cut close has none of the surroundings that the detector knows it by.
-            (crop,) = self.lines([Patch.whole(grey)], words)
-            if _fills(crop):
-                return Page([crop])
-        return Page(self.lines(rectify(detection, words or not self._latin), words), detection)
+        alone, lines = _is_one_line(detection), None
+        if not alone:
+            lines = self._spotted(detection, words)
+            if any(map(_is_clear, lines)):
+                return Page(lines, detection)
+        # Large writing that is cut close has none of the surroundings that the detector knows it by.
+        whole = crop or self.lines([Patch.whole(grey)], words)[0]
+        if _fills(whole) or (crop and (alone or _is_clear(crop, HOPELESS))):
+            return Page([whole])
+        return Page(self._spotted(detection, words) if lines is None else lines, detection)
+
+    def _spotted(self, detection: Detection, words: bool) -> list[Line]:
+        return self.lines(rectify(detection, words or not self._latin), words)
 
     def detect(self, grey: np.ndarray, *, settled: bool = False) -> Detection:
         return detect(self.load_detector(), grey, self._legibility, settled=settled, threads=self.threads)
@@ -134,10 +139,14 @@ def _has_letters(line: Line, words: bool) -> bool:
     return LETTERS in texts and any(map(str.isalnum, texts)) and promising
 
 
+def _is_clear(line: Line, least: float = CLEAR) -> bool:
+    look = (line.numbers or line.words)[0]
+    return look.clarity >= least and any(map(str.isalnum, look.best[0]))
+
+
 def _fills(crop: Line) -> bool:
     look = (crop.numbers or crop.words)[0]
-    tall = look.height * look.window.height / HEIGHT >= FILLING * len(crop.patch.grey)
-    return tall and look.clarity >= CLEAR and any(map(str.isalnum, look.best[0]))
+    return look.height * look.window.height / HEIGHT >= FILLING * len(crop.patch.grey) and _is_clear(crop)
 
 
 def _is_one_line(detection: Detection) -> bool:

@@ -39,7 +39,7 @@ class Reader(LineModel):
 class WordReader(Reader):
     """Reads printed words in the letters of its alphabet, beside the shipped reader of numbers."""
 
-    KIND, NUMERIC, STRETCH = "word reader", False, 1.15
+    KIND, NUMERIC, STRETCH, FURTHER_VIEWS = "word reader", False, 1.15, 1
 
     def read_many(self, images: Iterable[Picture], **options: Any) -> list[Reading]:
         options |= {"words": True, "word_model": self}
@@ -49,7 +49,7 @@ class WordReader(Reader):
 class NumberReader(Reader):
     """Reads numbers in the digits of its alphabet."""
 
-    KIND, NUMERIC, STRETCH = "reader", True, 1.0
+    KIND, NUMERIC, STRETCH, FURTHER_VIEWS = "reader", True, 1.0, 4
 
     def pipeline(
         self,

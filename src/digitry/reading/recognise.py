@@ -12,8 +12,9 @@ from digitry.reading.frames import BLANK, Layout
 from digitry.reading.line_model import LineModel
 from digitry.reading.rectify import Patch
 from digitry.reading.results import Box
-from digitry.reading.spelling import have_rolled, pass_over_captions, spellings_of, wordings_of
+from digitry.reading.spelling import have_rolled, pass_over_captions, spell, spellings_of
 from digitry.reading.views import Effort, Look, examine
+from digitry.reading.wording import wordings_of
 
 WIDEST = 2048
 """The most columns of a view."""
@@ -42,8 +43,8 @@ class Line:
             chances[(centres < min(xs) - step) | (centres > max(xs) + step)] = (
                 np.arange(layout.classes) == BLANK
             )
-            spellings = spellings_of(chances, look.rolls if look.rolled else None, layout)
-            parts.append(replace(look, spellings=spellings, chances=chances))
+            part = replace(look, chances=chances)
+            parts.append(replace(part, spellings=part.spelt(layout)))
         return Line(self.patch, parts)
 
 
@@ -58,7 +59,8 @@ def recognise(
     for first in range(0, len(patches), BATCH):
         own = enumerate(patches[first : first + BATCH], first)
         courses = {
-            number: examine(patch.grey, model.STRETCH, _effort(patch, glance)) for number, patch in own
+            number: examine(patch.grey, model.STRETCH, model.FURTHER_VIEWS, _effort(patch, glance))
+            for number, patch in own
         }
         wanted = {number: next(course) for number, course in courses.items()}
         while wanted:
@@ -99,11 +101,13 @@ def _look(model: LineModel, requests: Sequence[tuple[np.ndarray, Window]], threa
         chances, rolls, traits = layout.chances(outputs), layout.rolls(outputs), layout.traits(outputs)
         pass_over_captions(chances, traits[..., 0], layout)
         (middles, heights), rolled = layout.band(outputs), have_rolled(chances, rolls, layout)
-        for n, number in enumerate(numbers):
-            if layout.numeric:
-                spellings = spellings_of(chances[n], rolls[n] if rolled[n] else None, layout)
-            else:
-                spellings = wordings_of(chances[n], layout, model.language.cost)
-            frames = chances[n], middles[n], heights[n], rolls[n], rolled[n], traits[n]
-            looks[number] = Look(requests[number][1], spellings, *frames)
+        if layout.numeric:
+            texts = zip(spell(chances, layout.characters), rolls, rolled, strict=True)
+            spellings = [spellings_of(own, turns if turned else None) for own, turns, turned in texts]
+        else:
+            spellings = wordings_of(chances, layout, model.language.cost)
+        for number, *seen in zip(
+            numbers, spellings, chances, middles, heights, rolls, rolled, traits, strict=True
+        ):
+            looks[number] = Look(requests[number][1], *seen)
     return [looks[number] for number in range(len(requests))]

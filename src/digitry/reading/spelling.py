@@ -1,6 +1,5 @@
 """From the network's frames to the texts that they may spell, each with its probability."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -9,21 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from digitry.engine.beam import likeliest_texts
+from digitry.engine.beam import Text, likeliest_texts
 from digitry.imaging.lines import BREAK, LETTERS, RAISED, TURN, UNREAD
 from digitry.reading.frames import BLANK, DIGITS, Layout
 
-BEAM, STEERED_BEAM, WORD_BEAM = 6, 16, 12
-FAINTEST, FAINTEST_STEERED, FAINTEST_WORD = 8e-3, 1e-4, 1e-3
-PLAIN_SPACE, CHOICES = 0.8, 4
-"""A space that is this likely parts a line, and each part offers this many texts to the vote."""
-LANGUAGE = 0.4
-"""The weight of the language's logarithms beside the network's, which has learnt a little of it too."""
-SPACING = 0.6
-"""Its further weight on whether a doubtful space is there, which the look of tight type says little about."""
+BEAM, STEERED_BEAM = 6, 16
+FAINTEST, FAINTEST_STEERED = 8e-3, 1e-4
 ROLLING = 0.2
 """A wheel that has turned this far from a digit is between two."""
-NEAR_TURN, RIVALS_SHARE = (0.05, 0.15), 0.4
+NEAR_TURN, RIVALS_SHARE = (0.15, 0.25), 0.4
 """Over these distances from `TURN`, the other digit's claim on a last wheel falls from this to none."""
 SEEN, TURNED = (-0.45, -0.1, 0.1, 0.45), (0, -0.12, 0.12, 0)
 """The network sees small rolls at about half their size. At the first of these, the second is added."""
@@ -54,12 +47,13 @@ class Spelling(NamedTuple):
 
 def spell(
     chances: np.ndarray, characters: str, may_start: Callable[[str], bool] | None = None
-) -> dict[str, Spelling]:
-    """The likeliest texts, in order. A search that `may_start` steers looks further."""
+) -> list[list[Text]]:
+    """The likeliest texts of each view, in order. A search that `may_start` steers looks further."""
     faintest, room = (FAINTEST_STEERED, STEERED_BEAM) if may_start else (FAINTEST, BEAM)
     runs = len(characters) - len(characters.rstrip(LETTERS + UNREAD + BREAK))
-    found = likeliest_texts(chances, characters, room, faintest, may_start, runs)
-    return {text: Spelling(probability, frames) for text, probability, frames in found}
+    views, frames, classes = chances.shape
+    spans = [(view * frames, (view + 1) * frames) for view in range(views)]
+    return likeliest_texts(chances.reshape(-1, classes), spans, characters, room, faintest, may_start, runs)
 
 
 def tidy(text: str, frames: Sequence[int]) -> tuple[str, tuple[int, ...]]:
@@ -132,71 +126,24 @@ def pass_over_captions(chances: np.ndarray, wheels: np.ndarray, layout: Layout) 
             marks[:] = 0
 
 
-def spellings_of(
-    chances: np.ndarray,
-    rolls: np.ndarray | None,
-    layout: Layout,
-    may_start: Callable[[str], bool] | None = None,
-) -> dict[str, Spelling]:
-    """The tidy texts that a view's frames may spell. `rolls` are given if its wheels `have_rolled`."""
+def spellings_of(texts: Sequence[Text], rolls: np.ndarray | None) -> dict[str, Spelling]:
+    """The tidy forms of the texts that a view may `spell`. `rolls` are given if its wheels `have_rolled`."""
     spellings: dict[str, Spelling] = {}
-    for raw, spelling in spell(chances, layout.characters, may_start).items():
-        text, frames = tidy(raw, spelling.frames)
+    for raw, probability, places in texts:
+        text, frames = tidy(raw, places)
         rival, share = "", 0.0
         if rolls is not None:
             text, rival, share = _count(text, frames, rolls)
-        # One share for all the texts of a view, so that doubt never changes which of two is the likelier.
-        share = next(iter(spellings.values())).share if share and spellings else share
+            # One share for all the texts of a view, so that doubt never changes which of two is the likelier.
+            share = next(iter(spellings.values())).share if share and spellings else share
         if earlier := spellings.get(text):
-            spellings[text] = earlier._replace(probability=earlier.probability + spelling.probability)
+            spellings[text] = earlier._replace(probability=earlier.probability + probability)
         else:
-            spellings[text] = Spelling(spelling.probability, frames, rival, share)
-    for _, frames, rival, share in list(spellings.values()):
+            spellings[text] = Spelling(probability, frames, rival, share)
+    for _, frames, rival, share in () if rolls is None else list(spellings.values()):
         if share:
             spellings.setdefault(rival, Spelling(0.0, frames))
     return spellings
-
-
-def wordings_of(chances: np.ndarray, layout: Layout, cost: Callable[[str], float]) -> dict[str, Spelling]:
-    """The texts that a word reader's frames may spell, weighed by the `cost` of their words in the language.
-
-    Each part between two plain spaces is spelt by itself, so that a long line leaves room for its every
-    doubt.
-    """
-    edges = np.flatnonzero(np.diff(chances[:, -1] < PLAIN_SPACE, prepend=False, append=False)).tolist()
-    parts = [
-        _choices(chances, start, end, layout, cost)
-        for start, end in zip(edges[::2], edges[1::2], strict=True)
-    ]
-    best = [own[0] for own in parts]
-    lines = [best, *([*best[:n], other, *best[n + 1 :]] for n, own in enumerate(parts) for other in own[1:])]
-    spellings: dict[str, Spelling] = {}
-    for line in lines:
-        frames = [frame for _, spelling in line for frame in spelling.frames]
-        text, places = _kept("".join(text for text, _ in line), frames, _SPARE_SPACE)
-        spellings.setdefault(text, Spelling(math.prod(spelling.probability for _, spelling in line), places))
-    return spellings
-
-
-def _choices(
-    chances: np.ndarray, start: int, end: int, layout: Layout, cost: Callable[[str], float]
-) -> list[tuple[str, Spelling]]:
-    """The likeliest texts of some frames, each with the space that follows."""
-    found = likeliest_texts(chances[start:end], layout.characters, WORD_BEAM, FAINTEST_WORD, runs=2)
-
-    def odds(text: str) -> float:
-        return math.exp(-LANGUAGE * cost(text) - SPACING * (cost(text) - cost(text.replace(BREAK, ""))))
-
-    weights = [chance * odds(text) for text, chance, _ in found] if found[1:] else [1.0]
-    scale = sum(chance for _, chance, _ in found) / sum(weights)
-    choices = [
-        (
-            text + BREAK,
-            Spelling(scale * weight, (*(start + frame for frame in frames), min(end, len(chances) - 1))),
-        )
-        for (text, _, frames), weight in zip(found, weights, strict=False)
-    ]
-    return sorted(choices, key=lambda own: -own[1].probability)[:CHOICES] or [("", Spelling(0.0, ()))]
 
 
 def _count(text: str, frames: Sequence[int], seen: np.ndarray) -> tuple[str, str, float]:

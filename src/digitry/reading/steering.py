@@ -7,7 +7,7 @@ from digitry.imaging.lines import BREAK, LETTERS
 from digitry.reading.frames import Layout
 from digitry.reading.merging import Parse
 from digitry.reading.patterns import Expectation
-from digitry.reading.spelling import Spelling, closed_up, spellings_of
+from digitry.reading.spelling import Spelling, closed_up
 from digitry.reading.views import Look
 from digitry.reading.voting import Ballot, Glyph, Votes, count, place
 
@@ -60,8 +60,7 @@ def steer(
 def _steered(look: Look, layout: Layout, expectation: Expectation) -> dict[str, Spelling]:
     # The rule for drums may yet change a digit, so only the pattern can judge a prefix of theirs.
     own = replace(expectation, minimum=None, maximum=None) if look.rolled else expectation
-    rolls = look.rolls if look.rolled else None
-    return spellings_of(look.chances, rolls, layout, lambda text: own.may_start(text.translate(_PASSED_OVER)))
+    return look.spelt(layout, lambda text: own.may_start(text.translate(_PASSED_OVER)))
 
 
 def _ballot(look: Look, spellings: dict[str, Spelling], expectation: Expectation) -> Ballot:

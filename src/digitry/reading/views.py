@@ -1,7 +1,7 @@
 """Where to look next. A first look measures the digits, and further ones are framed to suit them."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -11,7 +11,8 @@ from statistics import median
 import numpy as np
 
 from digitry.imaging.lines import BREAK, HEIGHT, LETTERS, RAISED, SIGNS, STRIDE, Window, find_writing
-from digitry.reading.spelling import Spelling
+from digitry.reading.frames import Layout
+from digitry.reading.spelling import Spelling, spell, spellings_of
 
 PLAIN, DECISIVE = 0.85, 1.4
 """Looking ends once a text's probability is this far ahead of the rest: in one look, or summed over more."""
@@ -19,6 +20,7 @@ DOUBTFUL, LOST = 0.5, 0.15
 """Under the first, another polarity and width are tried. Under the second, the framing is not trusted."""
 HOPELESS = 0.5
 """A spot whose characters are each less certain than this gets no second look."""
+USUAL_LENGTH = 7
 SQUEEZE = 0.6
 REACH = 2.5
 """How far a closer look reaches to each side of the digits seen so far, in their heights."""
@@ -49,6 +51,11 @@ class Look:
     rolled: bool
     traits: np.ndarray
 
+    def spelt(self, layout: Layout, may_start: Callable[[str], bool] | None = None) -> dict[str, Spelling]:
+        """What a number reader's frames spell, worked out afresh."""
+        (texts,) = spell(self.chances[None], layout.characters, may_start)
+        return spellings_of(texts, self.rolls if self.rolled else None)
+
     @cached_property
     def best(self) -> tuple[str, Spelling]:
         return max(self.spellings.items(), key=lambda item: item[1].probability, default=("", _NOTHING))
@@ -61,6 +68,11 @@ class Look:
     def clarity(self) -> float:
         """The certainty a character, by which a long text can be weighed against a short one."""
         return self.certainty ** (1 / len(self.best[0])) if self.best[0] else 0.0
+
+    @property
+    def trust(self) -> float:
+        """The certainty of `USUAL_LENGTH` characters at most, by which its framing is judged."""
+        return self.certainty ** (USUAL_LENGTH / max(len(self.best[0]), USUAL_LENGTH))
 
     @property
     def legible(self) -> float:
@@ -145,11 +157,12 @@ class Effort(Enum):
 
 
 def examine(
-    grey: np.ndarray, stretch: float, effort: Effort
+    grey: np.ndarray, stretch: float, further: int, effort: Effort
 ) -> Generator[list[Window], list[Look], list[Look]]:
     """Yield windows, be sent a look through each, and in the end return the looks that get a vote.
 
-    Written as a generator, so that the views of many pictures can go through the network at once.
+    Up to `further` views follow the one that frames the writing. It is written as a generator, so that the
+    views of many pictures can go through the network at once.
     """
     (look,) = yield [Window.whole(grey.shape)._replace(stretch=stretch)]
     if effort is Effort.FULL:
@@ -157,7 +170,7 @@ def examine(
     elif effort is Effort.GLANCE or look.clarity < HOPELESS or not any(map(str.isalnum, look.best[0])):
         return [look]
     looks = [look]
-    for rows, wider in VARIATIONS if look.digits else ():
+    for rows, wider in VARIATIONS[:further] if look.digits else ():
         if _lead(looks) >= (DECISIVE if looks[1:] else PLAIN):
             break
         looks += yield [look.closer(grey.shape, rows, wider * stretch, pad=0.2)]
@@ -166,15 +179,15 @@ def examine(
 
 def _frame(grey: np.ndarray, look: Look, stretch: float) -> Generator[list[Window], list[Look], Look]:
     """From a first look to one in which the writing is level, of a good size and in its right tone."""
-    if look.height < TINY or look.certainty < LOST or not look.best[0]:
+    if look.height < TINY or look.trust < LOST or not look.best[0]:
         look = yield from _search(grey, look)
-    rescued = not look.digits or look.certainty < (DOUBTFUL if look.window.columns > 4 * HEIGHT else LOST)
+    rescued = not look.digits or look.trust < (DOUBTFUL if look.window.columns > 4 * HEIGHT else LOST)
     if rescued:
         look = yield from _rescue(look)
     for _ in range(2):
         if look.digits and not look.well_framed:
             (look,) = yield [look.closer(grey.shape, stretch=stretch)]
-    if not rescued and look.certainty < DOUBTFUL:
+    if not rescued and look.trust < DOUBTFUL:
         look = yield from _rescue(look)
     return look
 
