@@ -138,7 +138,7 @@ def test_rotate_turns_clockwise(typeset, reader, degrees):
         ({"minimum": float("nan")}, "must be a number"),
         ({"decimals": -1}, "decimals"),
         ({"rotate": float("inf")}, "rotate"),
-        ({"min_confidence": 90}, "between 0 and 1"),
+        ({"min_confidence": 90}, "from 0 to 1"),
     ],
 )
 def test_a_faulty_option_is_named(reader, panel, options, message):

@@ -12,6 +12,7 @@ from digitry.imaging.load import Picture, load_colours
 from digitry.reading.crops import checked_angle, turn
 from digitry.reading.results import Box, Number, Reading, Word
 from digitry.reading.tables.results import DOUBT, Cell, Table
+from digitry.synth.fonts.faces import matplotlib_fonts
 
 # Blue and orange, which every kind of colour vision tells apart.
 SURE, UNSURE, EMPTY = "#0072B2", "#D55E00", "#9DC3DB"
@@ -113,15 +114,13 @@ class _Room:
 
 
 @lru_cache(maxsize=64)
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(matplotlib_fonts() / "DejaVuSans.ttf", 0.9 * size)
 
 
 def _legible(text: str) -> str:
-    """The font has no digits of other scripts, so they are shown as 0 to 9. Nor has it accents."""
-    text = "".join(own for own in unicodedata.normalize("NFD", text) if not unicodedata.combining(own))
-    text = text.translate(str.maketrans("×–—−\ufffd", "x---?"))
-    return "".join(str(unicodedata.digit(character, character)) for character in text)
+    """The font lacks the digits of most scripts, so they are shown as 0 to 9."""
+    return "".join(str(unicodedata.decimal(character, character)) for character in text)
 
 
 def _corners(box: Box, zoom: int, margin: float) -> list[tuple[float, float]]:

@@ -10,7 +10,8 @@ import numpy as np
 from digitry.engine import Network
 from digitry.errors import DigitryError
 from digitry.reading.detector_io import AXIS, CELL, FOLD, OUTPUTS, PREPROCESSING, RULES, folded, levelled
-from digitry.store.model_file import StoredModel, model_path, read_model, write_model
+from digitry.reading.storing import store, stored_network
+from digitry.store.model_file import StoredModel, model_path, read_model
 
 SHIPPED_PATH = model_path("numbers").with_name("detector.safetensors")
 _NEVER = -20.0
@@ -37,24 +38,12 @@ class Detector:
         return self.network.predict(folded(level)[None], threads=1)[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        metadata = {
-            "network": self.network.describe(),
-            "preprocessing": PREPROCESSING,
-            "recipe": self.recipe,
-            "doubts": self.doubts,
-        }
-        write_model(path, "detector", metadata, self.network.tensors())
+        store(path, "detector", self.network, PREPROCESSING, recipe=self.recipe, doubts=self.doubts)
 
     @classmethod
     def restore(cls, stored: StoredModel) -> "Detector":
-        settings = stored.metadata
-        if settings["preprocessing"] != PREPROCESSING:
-            raise DigitryError(f"needs the preprocessing {settings['preprocessing']}; upgrade digitry")
-        return cls(
-            _with_every_output(Network.restore(settings["network"], stored.tensors)),
-            settings["recipe"],
-            settings.get("doubts", ()),
-        )
+        network = _with_every_output(stored_network(stored, PREPROCESSING))
+        return cls(network, stored.metadata["recipe"], stored.metadata.get("doubts", ()))
 
 
 def _with_every_output(network: Network) -> Network:

@@ -17,7 +17,8 @@ from digitry.imaging.load import Picture
 from digitry.reading.classifier import checked_confidence
 from digitry.reading.crops import Crop
 from digitry.reading.results import Box
-from digitry.store.model_file import StoredModel, model_path, read_model, write_model
+from digitry.reading.storing import store, stored_network
+from digitry.store.model_file import StoredModel, model_path, read_model
 
 SHIPPED_PATH = model_path("numbers").with_name("dial.safetensors")
 SIZE, ANGLES = 48, 60
@@ -150,21 +151,12 @@ class DialReader:
         return values, 1 / (1 + np.exp(-features @ self.calibration[:-1] - self.calibration[-1]))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        metadata = {
-            "network": self.network.describe(),
-            "calibration": self.calibration,
-            "preprocessing": PREPROCESSING,
-            "recipe": self.recipe,
-        }
-        write_model(path, "dial", metadata, self.network.tensors())
+        store(path, "dial", self.network, PREPROCESSING, calibration=self.calibration, recipe=self.recipe)
 
     @classmethod
     def restore(cls, stored: StoredModel) -> "DialReader":
         settings = stored.metadata
-        if settings["preprocessing"] != PREPROCESSING:
-            raise DigitryError(f"needs the preprocessing {settings['preprocessing']}; upgrade digitry")
-        network = Network.restore(settings["network"], stored.tensors)
-        return cls(network, settings["calibration"], settings["recipe"])
+        return cls(stored_network(stored, PREPROCESSING), settings["calibration"], settings["recipe"])
 
 
 @cache

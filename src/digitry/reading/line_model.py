@@ -12,6 +12,7 @@ from digitry.reading.classifier import checked_confidence
 from digitry.reading.confidence import Calibration
 from digitry.reading.frames import Layout
 from digitry.reading.language import Language
+from digitry.reading.storing import check_preprocessing
 from digitry.store.model_file import StoredModel, write_model
 
 MIN_CONFIDENCE = 0.7
@@ -85,8 +86,7 @@ class LineModel:
         settings = stored.metadata
         preprocessing = dict(settings["preprocessing"])
         levelling = preprocessing.pop("levelling", None)
-        if preprocessing != PREPROCESSING:
-            raise DigitryError(f"needs the preprocessing {preprocessing}; upgrade digitry")
+        check_preprocessing(preprocessing, PREPROCESSING)
         tensors = dict(stored.tensors)
         language = Language.taken_from(tensors)
         return cls(
