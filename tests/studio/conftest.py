@@ -13,6 +13,7 @@ import pytest
 import uvicorn
 from PIL import Image, ImageDraw, ImageFont
 
+from digitry.reading.tables.review import Review
 from digitry.studio.app import create_app
 from digitry.studio.workspace import Workspace
 
@@ -83,13 +84,12 @@ def shared_workspace(tmp_path_factory):
 
 
 @pytest.fixture
-def workspace(shared_workspace):
+def workspace(shared_workspace, tmp_path_factory):
     """One workspace serves all tests, since its helper processes are slow to start. Each leaves it empty."""
+    shared_workspace.review = Review(tmp_path_factory.mktemp("desk"))
     yield shared_workspace
     for run in shared_workspace.runs.all():
         shared_workspace.runs.delete(run["id"])
-    shared_workspace.review.remove()
-    shutil.rmtree(shared_workspace.review.corrections, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,8 @@ from digitry.studio.app import create_app
 SEVEN = [(0.38, 0.24), (0.6, 0.24), (0.46, 0.78)]
 MARKUP = "<img src=x onerror=alert(1)>.png"
 VIEWS = [
-    *(f"read/{name}" for name in ("draw", "photo", "table")),
-    *("review", "train"),
+    *(f"read/{name}" for name in ("draw", "photo")),
+    *("tables", "train"),
     *(f"explore/{name}" for name in ("neuron", "points", "memory", "map", "agent")),
 ]
 

@@ -12,9 +12,9 @@ from platformdirs import user_data_path
 from digitry.engine import thread_count
 from digitry.errors import DigitryError
 from digitry.files import write_file
+from digitry.reading.tables.review import Review
 from digitry.studio.jobs import executors, readers
 from digitry.studio.jobs.runs import Runs
-from digitry.studio.review import Review
 
 MOST_READERS = 4
 

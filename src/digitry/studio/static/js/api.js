@@ -53,7 +53,7 @@ async function send(method, path, body, query) {
   }
   if (!response.ok) {
     const { error } = await response.json().catch(() => ({ error: `the studio answered ${response.status}` }));
-    throw new Error(sentence(error));
+    throw Object.assign(new Error(sentence(error)), { status: response.status });
   }
   return response;
 }

@@ -6,8 +6,8 @@ import { html, latest } from "./dom.js";
 import { startTheme } from "./theme.js";
 
 const VIEWS = {
-  read: { draw: "Draw", photo: "Photo", table: "Table" },
-  review: { review: "Review" },
+  read: { draw: "Draw", photo: "Photo" },
+  tables: { tables: "Tables" },
   train: { train: "Train" },
   explore: { neuron: "Neuron", points: "Learning", memory: "Memory", map: "Map", agent: "Agent" },
 };
@@ -36,6 +36,8 @@ const navigate = latest(async () => {
   const [first, second] = location.hash.slice(1).split("/");
   const group = Object.hasOwn(VIEWS, first) ? first : "read";
   const name = Object.hasOwn(VIEWS[group], second) ? second : (lastShown[group] ?? Object.keys(VIEWS[group])[0]);
+  // An address that names only a group means another view each time, so Back could not return to this one.
+  history.replaceState(null, "", Object.keys(VIEWS[group]).length > 1 ? `#${group}/${name}` : `#${group}`);
   const wasInside = document.activeElement.closest(".view");
   if (!started.has(name)) await begin(group, name);
   lastShown[group] = name;

@@ -1,9 +1,9 @@
-// Review: tuning the model on the corrections, and its accuracy before and after.
+// Tables: tuning the model on the samples, and its accuracy before and after.
 
 import { about, download, post, sentence } from "../js/api.js";
-import { attempt, html, showFigures } from "../js/dom.js";
+import { attempt, html } from "../js/dom.js";
 import { chosen, fileName, followRuns, isActive, progressOf } from "../js/models.js";
-import { count, percent, plural } from "../js/words.js";
+import { percent, plural } from "../js/words.js";
 
 // With fewer samples aside than this, a difference may well be luck.
 const TELLING = 30;
@@ -27,7 +27,14 @@ export function teaching(root, ui, menu) {
     ui.stop.disabled = run?.state !== "running";
     if (run?.error) ui.tuneProblem.textContent = sentence(run.error);
     if (run?.aside && known !== run.id) showOutcome();
+    showUse();
   });
+
+  /** The menu alone says which model reads, however it came to be chosen. */
+  function showUse() {
+    const used = ui.model.value === run?.id;
+    Object.assign(ui.use, { textContent: used ? "In use" : "Read with it", ariaDisabled: used });
+  }
 
   function showOutcome() {
     known = run.id;
@@ -39,11 +46,11 @@ export function teaching(root, ui, menu) {
     ui.outcomeTitle.textContent = `${run.name}: samples read right`;
     ui.gain.replaceChildren(...bar("before"), ...bar("after"));
     ui.judgement.textContent = judge(run.aside);
-    ui.use.textContent = "Read with it";
     menu.refresh();
   }
 
   ui.tune.addEventListener("click", async () => {
+    if (!ui.settings.reportValidity()) return;
     ui.tune.disabled = true;
     await attempt(ui.tuneProblem, async () => {
       await post("review/tune", { model: ui.model.value, samples: samples.value ? samples.valueAsNumber : null });
@@ -52,24 +59,24 @@ export function teaching(root, ui, menu) {
     });
     ui.tune.disabled = !enough;
   });
-  ui.stop.addEventListener("click", () => post(`runs/${run.id}/stop`).then(refresh));
-  ui.save.addEventListener("click", () => download(fileName(run.name), `models/${run.id}`));
+  ui.stop.addEventListener("click", () => attempt(ui.tuneProblem, () => post(`runs/${run.id}/stop`).then(refresh)));
+  ui.save.addEventListener("click", () => attempt(ui.tuneProblem, () => download(fileName(run.name), `models/${run.id}`)));
   ui.use.addEventListener("click", () => {
     chosen.reader = chosen.pad = run.id;
-    ui.use.textContent = "In use";
-    return menu.refresh();
+    attempt(ui.tuneProblem, () => menu.refresh());
   });
 
   return {
     refresh,
+    showUse,
     count(summary) {
-      enough = summary.samples >= summary.fewest;
+      enough = summary.count >= summary.fewest;
       ui.tune.disabled = !enough;
       ui.folder.textContent = summary.folder;
-      showFigures(ui.kept, { "Samples from your answers": count(summary.samples) });
+      ui.kept.textContent = plural(summary.count, "sample");
       ui.advice.textContent = enough
-        ? "Tuning takes a few minutes, and makes a new model. Some samples are kept aside to test it on."
-        : `Tuning needs ${summary.fewest} samples, and does best with a hundred or more.`;
+        ? "Each number that you answer is a sample. Tuning takes a few minutes, and makes a new model. Some samples are kept aside to test it on."
+        : `Each number that you answer is a sample. Tuning needs ${summary.fewest} samples, and does best with a hundred or more.`;
     },
   };
 }
