@@ -87,11 +87,11 @@ class Group:
     def width(self) -> int:
         return len(self.first.headings) if self.first else 0
 
-    def takes(self, record: Record) -> bool:
+    def takes(self, record: Record, exact: bool) -> bool:
         if self.first is None or self.width != len(record.headings):
             return self.first is None
         if record.headed and self.first.headed:
-            return all(map(_same_heading, self.first.headings, record.headings))
+            return all(map(str.__eq__ if exact else _same_heading, self.first.headings, record.headings))
         pairs = zip(self.kinds, record.kinds, strict=False)
         return all(own == its or None in (own, its) for own, its in pairs)
 
@@ -117,11 +117,12 @@ def _same_heading(first: str, second: str) -> bool:
 class Ledger:
     """Keeps the tables in `file`, so that their number costs little memory.
 
-    Those of one page stay apart and bare. If there are `several` pages, they are joined.
+    Those of one page stay apart and bare. If there are `several` pages, they are joined. With `exact`,
+    only where their headings are equal, and not where one may be a misreading of the other.
     """
 
-    def __init__(self, several: bool, file: IO[bytes] | None = None) -> None:
-        self.several, self.groups = several, list[Group]()
+    def __init__(self, several: bool, file: IO[bytes] | None = None, exact: bool = False) -> None:
+        self.several, self.groups, self._exact = several, list[Group](), exact
         self.ascii, self.merges_rows = True, False
         self._file, self._latest, self._by_heading = (
             file or BytesIO(),
@@ -153,7 +154,7 @@ class Ledger:
         group = self._by_heading.get(tuple(record.headings)) if record.headed else None
         group = (
             group
-            or next((own for own in reversed(self._latest) if own.takes(record)), None)
+            or next((own for own in reversed(self._latest) if own.takes(record, self._exact)), None)
             or self._new_group()
         )
         if record.headed:

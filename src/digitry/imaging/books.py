@@ -59,7 +59,11 @@ def book_of(file: IO[bytes], parse: Callable[[Any], Kind]) -> Iterator[Kind]:
         book.close()
         return
     loan.file = None
-    for other in list(_kept):
-        if old := _kept.pop(other, None):
-            old[1].close()
+    close_kept()
     _kept[identity] = loan, book
+
+
+def close_kept() -> None:
+    for identity in list(_kept):
+        if old := _kept.pop(identity, None):
+            old[1].close()

@@ -1,5 +1,6 @@
 """The pages of a PDF, as pictures."""
 
+import atexit
 import math
 import os
 import threading
@@ -11,7 +12,7 @@ import pypdfium2 as pdfium
 from PIL import Image
 
 from digitry.errors import DigitryError
-from digitry.imaging.books import book_of
+from digitry.imaging.books import book_of, close_kept
 
 DOTS_AN_INCH = 200
 MOST_DRAWN_PIXELS = 25_000_000
@@ -19,6 +20,8 @@ MOST_DRAWN_PIXELS = 25_000_000
 HELD_BYTES = 32 << 20
 """PDFium keeps all that it has read, so a document is opened again after about this much."""
 _PDFIUM = threading.RLock()  # It may be called from only one thread at a time.
+
+atexit.register(close_kept)  # Before pypdfium2 shuts its library down, which was registered earlier.
 
 CheckSize = Callable[[int, int], None]
 

@@ -19,6 +19,8 @@ _POLYNOMIAL = ((1, 0), (1, 1), (2, 0), (2, 1), (1, 2))
 _TERMS = len(_POLYNOMIAL) + len(_ALONG) * len(_ACROSS)
 _MOST_LINKS = 1200
 _USUAL_SQUEEZE = 1.0
+_STIFF, _WORTH = 1000.0, 6.0
+"""A flat page's bumps cost so much more. Curl must lower the loss by the second for each freedom."""
 _TILE = 8192
 """OpenCV remaps no picture with a side of 32,767 pixels."""
 
@@ -134,18 +136,32 @@ class Straightening:
             tile = np.s_[top : top + _TILE, left : left + _TILE]
             x0, y0 = (max(int(places[tile][::step, ::step].min()) - 2 * step, 0) for places in (across, down))
             if (part := grey[y0 : y0 + 3 * _TILE, x0 : x0 + 3 * _TILE]).size:
-                flat[tile] = cv2.remap(
-                    part, across[tile] - x0, down[tile] - y0, cv2.INTER_LINEAR, borderValue=(beyond,)
-                )
+                across[tile] -= x0
+                down[tile] -= y0
+                cv2.remap(part, across[tile], down[tile], cv2.INTER_LINEAR, flat[tile], borderValue=(beyond,))
         return flat
 
 
 def _robust_fit(terms: np.ndarray, wanted: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-    """Ridge regression with Cauchy's loss, whose scale narrows as the fit improves."""
-    trust, weights = np.ones(len(wanted)), np.zeros(terms.shape[1])
-    for scale, stiffness in ((8.0, 300.0), (4.0, 30.0), (2.0, 3.0), (1.5, 1.0), (1.5, 1.0)):
+    """Ridge regression with Cauchy's loss, whose scale narrows as the fit improves.
+
+    The stiffness falls too. Akaike's criterion chooses where to stop, so that a flat page stays flat.
+    """
+    trust, fits = np.ones(len(wanted)), []
+    for scale, stiffness in (
+        (6.0, _STIFF),
+        (3.0, _STIFF),
+        (3.0, _STIFF),
+        (3.0, 30.0),
+        (2.0, 3.0),
+        (1.5, 1.0),
+        (1.5, 1.0),
+    ):
         trusted = terms.T * trust
-        ridge = np.where(np.arange(len(weights)) < 2, 1, stiffness)
-        weights = np.linalg.solve(trusted @ terms + np.diag(ridge) + penalty, trusted @ wanted)
-        trust = 1 / (1 + ((terms @ weights - wanted) / scale) ** 2)
-    return weights
+        gram, ridge = trusted @ terms, np.where(np.arange(len(penalty)) < 2, 1, stiffness)
+        inverse = np.linalg.inv(gram + np.diag(ridge) + penalty)
+        weights = inverse @ (trusted @ wanted)
+        errors = (terms @ weights - wanted) ** 2
+        trust = 1 / (1 + errors / scale**2)
+        fits.append((2 * np.log1p(errors / 2).sum() + _WORTH * np.vdot(inverse, gram), weights))
+    return min(fits[2:], key=lambda fit: fit[0])[1]

@@ -12,19 +12,10 @@ import numpy as np
 from digitry.reading.tables.boundaries import RULED
 from digitry.reading.tables.grid import Grid, find_grids
 from digitry.reading.tables.layout import shipped_layout
+from digitry.reading.tables.tidying import HEIGHT, LEADING, OVERHANG, SPACE, Filling, lines_of, tidied
 
-HEIGHT = 0.7
-"""Of a word's box."""
 PAD = 3
 """The blank border that the network sees round a page."""
-SPACE = 0.42
-"""Words that are closer belong together."""
-GROUP_SPACE = 0.35
-"""The groups of one number are closer than this."""
-LEADING = 0.8
-"""Lines with less room between them may be those of one cell."""
-OVERHANG = 0.5
-"""A word that reaches further than this on both sides of a boundary lies across it."""
 MOST_EMS = 4_000_000
 """The largest page that is laid out, in square ems. One of A4 in small print has 15,000."""
 
@@ -87,13 +78,10 @@ def lay_out(
     maps = shipped_layout().maps(words, rules, *((high - low) / em + 2 * PAD))
     free = np.ones(len(words), bool)
     for grid in find_grids(maps, words, rules):
+        grid = tidied(grid, words[free])
         own = np.flatnonzero(free & grid.holds(words))
         inside = np.column_stack([words[own], own])
-        if (
-            table := arrange(grid, _parted(grid, inside))
-            if detected
-            else arrange(_unsplit(grid, inside), inside)
-        ):
+        if table := arrange(grid, _parted(grid, inside) if detected else inside):
             plan.tables.append(table)
             free[own] = False
     return plan
@@ -118,15 +106,6 @@ def _parted(grid: Grid, words: np.ndarray) -> np.ndarray:
     return np.concatenate(parts)
 
 
-def _unsplit(grid: Grid, words: np.ndarray) -> Grid:
-    """A ruled grid without the unruled boundaries that go through the space in a number, as in 10 000."""
-    gaps, level = words[1:, 0] - words[:-1, 2], abs(np.diff(words[:, 1])) < 0.1
-    places = grid.columns.place(words[:, [0, 2]].mean(axis=1))
-    spaced = level & (abs(gaps) < GROUP_SPACE) & (words[1:, 4] * words[:-1, 4] > 0) & (np.diff(places) == 1)
-    wrong = places[1:][spaced & ~grid.columns.ruled[places[1:]] & grid.ruled]
-    return grid.keeping(np.arange(grid.shape[0]), np.setdiff1d(np.arange(grid.shape[1]), wrong))
-
-
 def _run_on(grid: Grid, words: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """For each row: whether its label, in small letters among capitals, is the rest of the one above."""
     tops, bottoms = np.full((2, grid.shape[0]), np.nan)
@@ -145,21 +124,20 @@ def _run_on(grid: Grid, words: np.ndarray, rows: np.ndarray, columns: np.ndarray
 
 def arrange(grid: Grid, words: np.ndarray) -> Arrangement | None:
     """The table that these words make in `grid`, unless too little is left of it."""
-    x, y = (words[:, :2] + words[:, 2:4]).T / 2
-    # Between rules, a row or a column stands even if it is empty.
+    down, across = grid.places(words)
     kept = []
-    for axis, places, counts in ((grid.rows, y, grid.ruled), (grid.columns, x, True)):
-        heights = np.diff(axis.edges)
-        stands = (
-            axis.ruled[:-1]
-            & axis.ruled[1:]
-            & (heights > max(HEIGHT, min(np.median(heights) / 2, 1.5)))
-            & counts
-        )
-        stands[axis.place(places)] = True
+    for axis, other, places, counts in (
+        (grid.rows, grid.columns, down, grid.ruled),
+        (grid.columns, grid.rows, across, True),
+    ):
+        # Between rules, an empty row or column stands. At an end, the crossing rules must go on through it.
+        heights, crossed = np.diff(axis.edges), other.rules.mean(axis=0)
+        stands = axis.ruled[:-1] & axis.ruled[1:] & counts
+        stands[[0, -1]] &= crossed[[0, -1]] >= np.median(crossed) / 2
+        stands &= heights > max(HEIGHT, min(np.median(heights) / 2, 1.5))
+        stands[places] = True
         kept.append(np.flatnonzero(stands))
     if len(words):
-        down, across = grid.rows.place(y), grid.columns.place(x)
         run_on = np.flatnonzero(_run_on(grid, words, down, across))
         grid.rows.joins[run_on, 0] = 1
         kept[0] = np.setdiff1d(kept[0], np.setdiff1d(run_on, down[across > 0]))
@@ -170,14 +148,12 @@ def arrange(grid: Grid, words: np.ndarray) -> Arrangement | None:
         or (columns == 1 and words[:, 4].sum() < rows / 2)
     ):
         return None
-    grid = grid.keeping(*kept)
+    grid = grid.redrawn(grid.rows.around(kept[0]), grid.columns.around(kept[1]))
     members: dict[tuple[int, int], list[int]] = defaultdict(list)
-    for word, place in enumerate(
-        zip(grid.rows.place(y).tolist(), grid.columns.place(x).tolist(), strict=True)
-    ):
+    for word, place in enumerate(zip(*(own.tolist() for own in grid.places(words)), strict=True)):
         members[place].append(word)
     header_rows = int(np.argmin(np.r_[grid.heading[:-1] > 0.5, False]))
-    spans = _spans(*_links(grid, words, members, header_rows))
+    spans = _spans(*_links(grid, Filling.of(grid, words), header_rows))
     cells = {
         span: lines_of(
             words,
@@ -193,28 +169,22 @@ def arrange(grid: Grid, words: np.ndarray) -> Arrangement | None:
     return Arrangement(grid, cells, header_rows, words)
 
 
-def _links(
-    grid: Grid, words: np.ndarray, members: dict[tuple[int, int], list[int]], header_rows: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _links(grid: Grid, filling: Filling, header_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """For each place, whether it is one cell with the place to its right, and with the place below.
 
     The network proposes. No cell goes through a rule, or takes in two that each hold writing of their own.
     """
-    written, numeric = np.zeros((2, *grid.shape), bool)
-    extents = np.full((*grid.shape, 4), np.nan)
-    boxes = words[:, :4].tolist()
-    for place, own in members.items():
-        written[place], numeric[place] = True, all(words[word, 4] for word in own)
-        left, top, right, bottom = zip(*(boxes[word] for word in own), strict=True)
-        extents[place] = min(left), min(top), max(right), max(bottom)
+    written, numeric, extents = filling
     inner, ends, starts = grid.columns.edges[1:-1], extents[:, :-1, 2], extents[:, 1:, 0]
     both, figures = written[:, :-1] & written[:, 1:], numeric[:, :-1] & numeric[:, 1:]
     proposed = grid.columns.joins[1:-1].T > 0.5
     astride = (ends > inner + OVERHANG) | (starts < inner - OVERHANG)
     close = starts - ends < np.where(proposed, 2 * SPACE, SPACE)
     prose = ~numeric[:, :-1] & ~numeric[:, 1:]
+    # Headings are set tight, so there a space alone does not make one cell.
+    running = prose & (astride | (np.arange(len(both)) >= header_rows)[:, None])
     across = np.where(
-        both, close & (prose | (proposed & ~figures)), proposed | (astride & (prose | ~grid.ruled))
+        both, close & (running | (proposed & ~figures)), proposed | (astride & (prose | ~grid.ruled))
     )
     across &= grid.columns.rules[1:-1].T < RULED
     down = (grid.rows.joins[1:-1] > 0.5) & (grid.rows.rules[1:-1] < RULED)
@@ -257,21 +227,6 @@ def _spans(across: np.ndarray, down: np.ndarray) -> list[Span]:
         taken.update((y, x) for y in range(row, last + 1) for x in range(column, end + 1))
         spans.append(Span(row, column, last + 1 - row, end + 1 - column))
     return spans
-
-
-def lines_of(words: np.ndarray, own: list[int]) -> list[list[int]]:
-    """Some words by lines from the top, and each line from the left."""
-    if len(own) < 2:
-        return [own] * len(own)
-    lines: list[list[int]] = []
-    bottom = -np.inf
-    for word in sorted(own, key=lambda word: words[word, 1] + words[word, 3]):
-        top, low = words[word, 1], words[word, 3]
-        if top > bottom - (low - top) / 4:
-            lines.append([])
-            bottom = low
-        lines[-1].append(word)
-    return [sorted(line, key=lambda word: words[word, 0]) for line in lines]
 
 
 def joined(lines: Sequence[Sequence[str]]) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from digitry.reading.results import Box
-from digitry.reading.tables.cells import HEIGHT
+from digitry.reading.tables.tidying import HEIGHT
 
 WEIGHT_OF_NUMBERS = 3
 """A page's type is measured for its tables' sake, so a number counts as so many words."""

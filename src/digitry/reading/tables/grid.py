@@ -6,14 +6,14 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from digitry.reading.tables.boundaries import RULED, SLACK, boundaries, runs
+from digitry.reading.tables.boundaries import NEAR, RULED, SLACK, boundaries, runs
 from digitry.reading.tables.layout import CELL, EM, Maps, painted
 
 SOLID, CERTAIN = 0.6, 0.85
 """The mean probability within its box from which a region is a table, and is one beyond doubt."""
 SMALLER = 0.75
 """Writing of this share of a grid's own size is another's."""
-CLOSED, OPEN, FEWEST_WALLS = 0.75, 0.4, 4
+CLOSED, OPEN, FEWEST_WALLS = 0.75, 0.6, 4
 """The shares of a grid's upright rules, of which it has at least so many, that cross a row of it, or none."""
 
 
@@ -35,13 +35,19 @@ class Axis:
     def place(self, points: np.ndarray) -> np.ndarray:
         return self.edges[1:-1].searchsorted(points)
 
-    def keeping(self, kept: np.ndarray, pieces: np.ndarray) -> "Axis":
-        """With only the rows of the numbers `kept`. Between two, the best ruled or last edge stays."""
+    def around(self, kept: np.ndarray) -> np.ndarray:
+        """The edges of the rows of the numbers `kept`. Between two, the best ruled or last edge stays."""
         ruling = self.rules.mean(axis=1)
         inner = [b - int(ruling[b:a:-1].argmax()) for a, b in pairwise(kept.tolist())]
-        edges = [0, *inner, len(self.edges) - 1]
+        first, last = kept[0], kept[-1] + 1
+        return self.edges[[first if self.ruled[first] else 0, *inner, last if self.ruled[last] else -1]]
+
+    def redrawn(self, edges: np.ndarray, pieces: np.ndarray) -> "Axis":
+        """With other edges, of which the new ones are bare, and only these pieces of each."""
+        old = self.edges.searchsorted(edges).clip(max=len(self.edges) - 1)
+        same = (self.edges[old] == edges)[:, None]
         return Axis(
-            self.edges[edges], self.rules[edges][:, pieces], self.joins[edges][:, pieces], self.doubtful
+            edges, self.rules[old][:, pieces] * same, self.joins[old][:, pieces] * same, self.doubtful
         )
 
 
@@ -69,32 +75,53 @@ class Grid:
         xs, ys = self.columns.edges, self.rows.edges
         return (x > xs[0]) & (x < xs[-1]) & (y > ys[0]) & (y < ys[-1])
 
-    def keeping(self, rows: np.ndarray, columns: np.ndarray) -> "Grid":
-        """With only the rows and columns of these numbers."""
+    def places(self, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The row and the column of each box."""
+        x, y = (boxes[:, :2] + boxes[:, 2:4]).T / 2
+        return self.rows.place(y), self.columns.place(x)
+
+    def redrawn(self, ys: np.ndarray | None = None, xs: np.ndarray | None = None) -> "Grid":
+        """With other edges. Each new row or column takes after the one that was at its middle."""
+        ys, xs = self.rows.edges if ys is None else ys, self.columns.edges if xs is None else xs
+        rows, columns = self.rows.place((ys[1:] + ys[:-1]) / 2), self.columns.place((xs[1:] + xs[:-1]) / 2)
         return Grid(
-            self.rows.keeping(rows, columns),
-            self.columns.keeping(columns, rows),
-            self.heading[rows],
-            self.certain,
+            self.rows.redrawn(ys, columns), self.columns.redrawn(xs, rows), self.heading[rows], self.certain
         )
 
 
 def find_grids(maps: Maps, words: np.ndarray, rules: np.ndarray) -> list[Grid]:
     """Each table's grid, in reading order. `words` and `rules` are as the network has them."""
     mask = cv2.morphologyEx((maps.table > 0.5).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 1), np.uint8))
-    grids = []
-    for left, top, wide, tall, _ in cv2.connectedComponentsWithStats(mask, connectivity=4)[2][1:].tolist():
+    regions: list[tuple[tuple[int, ...], Grid]] = []
+    for left, top, wide, tall, _ in sorted(
+        cv2.connectedComponentsWithStats(mask, connectivity=4)[2][1:].tolist()
+    ):
         # A ragged rim is no part of the region.
         part = mask[top : top + tall, left : left + wide]
-        down, across = (np.flatnonzero(part.mean(axis=axis) > 0.25) for axis in (1, 0))
-        if len(down) >= CELL and len(across) > 1:
-            box = left + across[0], top + down[0], left + across[-1] + 1, top + down[-1] + 1
-            if maps.table[box[1] : box[3], box[0] : box[2]].mean() > SOLID:
-                whole = _grid(maps, box, words, rules)
-                grids += [_grid(maps, own, words, rules) for own in _closed_parts(whole, box, words)] or [
-                    whole
-                ]
+        down, across = (np.flatnonzero(part.mean(axis=axis) > 0.25).tolist() for axis in (1, 0))
+        if len(down) < CELL or len(across) < 2:
+            continue
+        box = left + across[0], top + down[0], left + across[-1] + 1, top + down[-1] + 1
+        if maps.table[box[1] : box[3], box[0] : box[2]].mean() > SOLID:
+            grid = _grid(maps, box, words, rules)
+            if regions and _is_one_table(regions[-1][1], grid):
+                box = (*regions.pop()[0][:2], *box[2:])
+                grid = _grid(maps, box, words, rules)
+            regions.append((box, grid))
+    grids = []
+    for box, whole in regions:
+        grids += [_grid(maps, own, words, rules) for own in _closed_parts(whole, box, words)] or [whole]
     return _in_reading_order(grids)
+
+
+def _is_one_table(first: Grid, second: Grid) -> bool:
+    """A lone column belongs to the table close beside it, if it has the same rows."""
+    return (
+        first.shape[0] == second.shape[0]
+        and min(first.shape[1], second.shape[1]) == 1
+        and abs(second.columns.edges[0] - first.columns.edges[-1]) < NEAR
+        and bool(abs(first.rows.edges - second.rows.edges)[1:-1].max(initial=0) < 2 * SLACK)
+    )
 
 
 def _closed_parts(grid: Grid, box: tuple[int, ...], words: np.ndarray) -> list[tuple[int, ...]]:
@@ -114,7 +141,7 @@ def _closed_parts(grid: Grid, box: tuple[int, ...], words: np.ndarray) -> list[t
             # With no frame, only what hangs below the rules is suspect. Above them may be headings that span.
             if framed or (end == len(stays) and not turned):
                 taken = (places >= start) & (places < end)
-                fitting = sizes[taken] > SMALLER * np.median(sizes)
+                fitting = sizes[taken] > SMALLER * np.median(sizes[shown[places] >= shown[places].mean()])
                 stays[start:end] = _lines_up(own[taken], fitting, other)
         if stays.all() or (shown > CLOSED).mean() < 0.5:
             continue

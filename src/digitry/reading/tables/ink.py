@@ -11,6 +11,8 @@ LEAST_INK = 0.018
 """Ink takes at least this share of the paper's light."""
 CLEAR, FAINT = 0.33, 0.08
 """Shares of the table's usual ink. Below the first a mark may show through; below the second, be dirt."""
+SPECK = 0.5
+"""A mark of less than this share of the digits' height is dirt, unless it is a dash."""
 BLUR = 0.045
 """The blur that `refocused` takes out, in heights of the cell."""
 
@@ -45,8 +47,11 @@ def _ink(cell: np.ndarray) -> np.ndarray:
     return ink
 
 
-def ink_of(cell: np.ndarray) -> float:
-    """The share of the light that a cell's marks take, but for lines, specks and tails from next door."""
+def ink_of(cell: np.ndarray, writing: float) -> float:
+    """The share of the light that a cell's marks take, but for lines, specks and tails from next door.
+
+    `writing` is the height of the table's digits, as a share of the cell's.
+    """
     if np.ptp(cell) <= 3:
         return 0.0
     (rows, columns), ink = cell.shape, _ink(cell)
@@ -62,7 +67,10 @@ def ink_of(cell: np.ndarray) -> float:
         shallow = min(y + height, rows - y) < 0.27 * rows or min(x + width, columns - x) < 0.2 * min(
             rows, columns
         )
-        if max(width, height) >= min(0.2 * rows, 9) and not ((above or beside) and shallow):
+        speck = max(width, height) < min(0.2 * rows, 9) or (
+            width < 1.5 * height < 1.5 * SPECK * writing * rows
+        )
+        if not speck and not ((above or beside) and shallow):
             own = ink[y : y + height, x : x + width][labels[y : y + height, x : x + width] == label]
             strongest = max(strongest, float(np.sort(own)[-min(area, rows // 4)]) - floor)
     return strongest

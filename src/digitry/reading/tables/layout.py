@@ -14,7 +14,8 @@ import numpy as np
 
 from digitry.engine import Network
 from digitry.errors import DigitryError
-from digitry.store.model_file import StoredModel, model_path, read_model, write_model
+from digitry.reading.storing import store, stored_network
+from digitry.store.model_file import StoredModel, model_path, read_model
 
 SHIPPED_PATH = model_path("numbers").with_name("layout.safetensors")
 PREPROCESSING = "boxes-1"
@@ -119,15 +120,11 @@ class LayoutModel:
         return Maps.of(1 / (1 + np.exp(-np.concatenate(bands).clip(-30, 30))))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        metadata = {"network": self.network.describe(), "preprocessing": PREPROCESSING, "recipe": self.recipe}
-        write_model(path, "layout", metadata, self.network.tensors())
+        store(path, "layout", self.network, PREPROCESSING, recipe=self.recipe)
 
     @classmethod
     def restore(cls, stored: StoredModel) -> "LayoutModel":
-        settings = stored.metadata
-        if settings["preprocessing"] != PREPROCESSING:
-            raise DigitryError(f"needs the preprocessing {settings['preprocessing']}; upgrade digitry")
-        return cls(Network.restore(settings["network"], stored.tensors), settings["recipe"])
+        return cls(stored_network(stored, PREPROCESSING), stored.metadata["recipe"])
 
 
 @cache

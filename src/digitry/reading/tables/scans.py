@@ -26,6 +26,8 @@ from digitry.reading.tables.geometry import as_boxes, corners_of
 from digitry.reading.tables.ink import CLEAR, FAINT, LEAST_INK, cut_cell, ink_of, refocused
 from digitry.reading.tables.phrases import RULE, Contents, Phrase, contents
 from digitry.reading.tables.survey import Survey, survey
+from digitry.reading.tables.tidying import HEIGHT
+from digitry.reading.tables.typeface import Typeface
 
 UPSIDE_DOWN = 0.02
 """From this probability on, a page's orientation is in doubt."""
@@ -55,10 +57,16 @@ def scanned_tables(grey: np.ndarray, pipeline: Pipeline, settled: bool) -> list[
     corners = np.array([spot.corners() for spot in spots], complex).reshape(-1, 4)
     page = survey(grey, corners, np.array([spot.numeric > 0.5 for spot in spots], bool), detection.direction)
     scans = [_Scan(table, page, detection, pipeline) for table in page.plan.tables]
-    drafts = [scan.draft() for scan in scans]
+    # The grain of a desk may look a little like a table, but none of it is legible.
+    read = [
+        (scan, draft)
+        for scan, draft in zip(scans, map(_Scan.draft, scans), strict=True)
+        if scan.table.grid.certain or any(entry.sure and entry.text for entry in draft.entries.values())
+    ]
+    drafts = [draft for _, draft in read]
     if settled or not drafts:
         return drafts
-    scan, draft = max(zip(scans, drafts, strict=True), key=lambda pair: len(pair[1].entries))
+    scan, draft = max(read, key=lambda pair: len(pair[1].entries))
     quarters = scan.quarters(draft)
     return (
         _turned_tables(grey, pipeline, quarters - round(cmath.phase(detection.direction) / (np.pi / 2)))
@@ -106,7 +114,9 @@ class _Scan:
     def draft(self) -> Draft:
         cells = contents(self.table, len(self.detection.spots), self.page.plan.in_ems(self.page.marks))
         written = self._well_seen(cells)
-        lines = iter(self.pipeline.lines(self._patches(written), words=True))
+        seen = self.pipeline.lines(self._patches(written), words=True)
+        typeface = Typeface(seen, self.pipeline.numbers.layout)
+        lines = map(typeface.weighed, seen)
         entries: dict[Span, Entry] = {}
         again: dict[Span, tuple[Contents, Line | None]] = {}
         for span, cell in cells.items():
@@ -121,7 +131,7 @@ class _Scan:
                 entries[span] = Entry(" ".join(map(self._dash, cell.dashes)), ink=True)
             else:
                 again[span] = cell, None
-        entries |= self._as_crops(again, list(written.values())[:: len(written) // SAMPLE + 1])
+        entries |= self._as_crops(again, list(written.values())[:: len(written) // SAMPLE + 1], typeface)
         doubts = [UNCLEAR_TURN] * (self.detection.upside_down > UPSIDE_DOWN)
         return Draft(self.table, entries, self._place, doubts)
 
@@ -230,7 +240,7 @@ class _Scan:
         return _of(word.number.text if expectation.decimals and not word.number.unit else word.text, [word])
 
     def _as_crops(
-        self, cells: dict[Span, tuple[Contents, Line | None]], sample: list[Contents]
+        self, cells: dict[Span, tuple[Contents, Line | None]], sample: list[Contents], typeface: Typeface
     ) -> dict[Span, Entry]:
         """Cells read whole: those in which the detector saw nothing, and those whose line is in doubt.
 
@@ -239,7 +249,9 @@ class _Scan:
         boxes = [_around(cell) for cell in (*(cell for cell, _ in cells.values()), *sample)] if cells else []
         pictures = [cut_cell(self.detection.levels, own) for own in self._source(np.array(boxes))]
         pictures = [255 - own for own in pictures] if self.page.flat.inverted else pictures
-        inks = np.array(list(map(ink_of, pictures)))
+        inks = np.array(
+            [ink_of(own, HEIGHT / (box[3] - box[1])) for own, box in zip(pictures, boxes, strict=True)]
+        )
         usual = np.median(inks[len(cells) :]) if len(inks) > len(cells) else inks.max(initial=0)
         shares = (inks * (inks > LEAST_INK) / max(usual, LEAST_INK)).tolist()
         inked = [
@@ -248,6 +260,7 @@ class _Scan:
         lines = self.pipeline.lines([Patch.whole(picture) for _, picture, _ in inked], words=True)
         entries = {span: Entry() for span in cells}
         for (span, picture, share), line in zip(inked, lines, strict=True):
+            line = typeface.weighed(line) if share >= CLEAR else line
             first, entry = cells[span][1], self._entry([(0, line)])
             views = [*line.numbers, *(first.numbers if first else ())]
             if (

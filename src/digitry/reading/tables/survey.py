@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 
 from digitry.imaging.flattening import FlatPage, flatten_page
-from digitry.reading.tables.cells import HEIGHT, Plan, lay_out
+from digitry.imaging.rules import COARSE
+from digitry.reading.tables.cells import Plan, lay_out
 from digitry.reading.tables.geometry import type_size
 from digitry.reading.tables.paper import is_squared, unboxed
+from digitry.reading.tables.tidying import HEIGHT
 
 SHORTEST_RULES = 2.6, 1.9
 """In heights of the writing: level, and upright."""
@@ -46,14 +48,16 @@ def survey(grey: np.ndarray, words: np.ndarray, numeric: np.ndarray, direction: 
     height /= flat.scale.imag
     boxes = _level_boxes(flat.place(words))
     side = round(height) | 1
-    ink = cv2.morphologyEx(flat.level.picture, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
-    inks = np.array([ink[place].max(initial=0) for place in _slices(boxes)])
+    ink = cv2.morphologyEx(flat.level.coarse, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
+    inks = COARSE * np.array([ink[place].max(initial=0) for place in _slices(boxes)], float)
     darkness = float(np.median(inks)) if len(inks) else 0.0
     rules = _rules(flat, boxes, height, darkness)
-    marks, dashes = _marks(ink > max(PALEST_MARK * darkness, 6 * flat.level.least), boxes, rules, height)
-    boxes, rules = unboxed(
-        boxes, numeric, rules, ink > max(PALEST_WALL * darkness, 3 * flat.level.least), height
-    )
+
+    def inked(share: float, noises: float) -> np.ndarray:
+        return ink > int(max(share * darkness, noises * flat.level.least) / COARSE)
+
+    marks, dashes = _marks(inked(PALEST_MARK, 6), boxes, rules, height)
+    boxes, rules = unboxed(boxes, numeric, rules, inked(PALEST_WALL, 3), height)
     if is_squared(boxes[numeric], rules, height):
         rules = rules[:0]
     boxes = np.concatenate([boxes, dashes])

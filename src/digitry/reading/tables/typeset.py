@@ -139,8 +139,7 @@ def _draft(
     marks: np.ndarray,
 ) -> Draft:
     marks = marks[table.grid.holds(marks)]
-    x, y = (marks[:, :2] + marks[:, 2:]).T / 2
-    inked = set(zip(table.grid.rows.place(y).tolist(), table.grid.columns.place(x).tolist(), strict=True))
+    inked = set(zip(*(own.tolist() for own in table.grid.places(marks)), strict=True))
     boxes, numbers = table.words[:, :4].tolist(), table.words[:, -1].astype(int).tolist()
     entries = {}
     for span, lines in table.cells.items():
