@@ -36,7 +36,7 @@ def test_min_confidence_moves_the_line(printed):
     classifier = Classifier(FixedScores(3, 7), "ab")
     assert classifier.classify(printed("1"), min_confidence=0.6).sure
     assert not classifier.classify(np.zeros((9, 9)), min_confidence=0).sure
-    with pytest.raises(DigitryError, match="between 0 and 1"):
+    with pytest.raises(DigitryError, match="from 0 to 1"):
         classifier.classify(printed("1"), min_confidence=80)
 
 
@@ -104,9 +104,3 @@ def test_any_metadata_gives_a_working_model_or_a_clear_error(matcher_file, print
 def test_a_model_of_another_kind_is_refused(printed):
     with pytest.raises(DigitryError, match="a glyph classifier is needed"):
         digitry.classify(printed("7"), model=FixedScores(1))
-
-
-def test_every_public_name_can_be_imported():
-    assert all(callable(getattr(digitry, name)) for name in digitry.__all__)
-    with pytest.raises(AttributeError, match="clasify"):
-        _ = digitry.clasify

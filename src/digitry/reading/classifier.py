@@ -14,6 +14,7 @@ from digitry.engine.loop import History
 from digitry.errors import DigitryError
 from digitry.imaging.load import Picture, load_image
 from digitry.imaging.normalise import PREPROCESSING, SIZE, normalise_glyph
+from digitry.reading.storing import check_preprocessing
 from digitry.store.model_file import StoredModel, write_model
 
 GLYPH_SHAPE = (SIZE, SIZE, 1)
@@ -141,8 +142,7 @@ class Classifier:
     @classmethod
     def restore(cls, stored: StoredModel) -> "Classifier":
         settings = stored.metadata
-        if settings["preprocessing"] != PREPROCESSING:
-            raise DigitryError(f"needs the preprocessing {settings['preprocessing']}; upgrade digitry")
+        check_preprocessing(settings["preprocessing"], PREPROCESSING)
         classifier = cls(
             _restore_network(settings["network"], stored.tensors),
             settings["alphabet"],
