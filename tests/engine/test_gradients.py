@@ -188,11 +188,11 @@ def test_convolution_fused_with_pooling(conv, window, shape, relu_first, count, 
     st.builds(
         Conv,
         st.sampled_from([16, 24, 32, 48]),
-        st.sampled_from([(1, 3), (3, 3)]),
+        st.sampled_from([(1, 3), (3, 3), (5, 5)]),
         st.sampled_from(["same", "valid"]),
         gaps,
     ),
-    st.tuples(st.integers(9, 14), st.integers(14, 90), st.sampled_from([16, 24, 32, 48])),
+    st.tuples(st.integers(11, 16), st.integers(14, 90), st.sampled_from([16, 24, 32, 48])),
     st.lists(st.builds(MaxPool, windows), max_size=1),
     counts,
     threads,
@@ -229,6 +229,22 @@ def test_a_line_reader_of_many_kinds_of_layer(width, count, threads):
         count,
         threads,
     )
+
+
+@quick
+@given(st.lists(st.sampled_from(range(10)), min_size=2, max_size=6), counts, threads)
+def test_layers_in_any_order_whichever_of_them_fuse(choices, count, threads):
+    kinds = [
+        Conv(16),
+        Conv(16, (1, 3), dilation=2),
+        Dense(16),
+        ReLU(),
+        Tanh(),
+        MaxPool((1, 2)),
+        AveragePool((1, 2)),
+    ]
+    kinds += [Residual([Conv(16), ReLU()]), Residual([ReLU(), Dense(16)]), Residual([Residual([Conv(16)])])]
+    check([Conv(16), *(kinds[choice] for choice in choices)], (5, 67, 2), count, threads)
 
 
 LOSSES = {

@@ -1,5 +1,6 @@
 import pickle
 import signal
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -32,6 +33,7 @@ from digitry.engine import (
     backpropagate,
     run_epochs,
 )
+from digitry.engine.backend.team import Pace
 from digitry.errors import DigitryError, DivergenceError
 
 rng = np.random.default_rng(0)
@@ -136,7 +138,7 @@ def test_a_crowded_machine_gives_the_same_weights(monkeypatch):
     runs = []
     for crowded in False, True:
         monkeypatch.setattr(
-            "digitry.engine.backend.threads._Crowding.now", lambda _, crowded=crowded: crowded
+            Pace, "together", property(lambda _, way=not crowded: way, lambda *_: None), False
         )
         runs += [trainer(3), Trainer(mlp(), MSE(), AdamW(), threads=2)]
         runs[-2].fit(source, 2)
@@ -274,6 +276,40 @@ def test_many_threads_get_the_same_answers_at_any_width_and_batch_size():
         found = list(pool.map(network.predict, lines))
     for batch, outputs in zip(lines, found, strict=True):
         np.testing.assert_array_equal(outputs, [network.predict(line[None])[0] for line in batch])
+
+
+def test_pictures_of_ever_new_shapes_leave_little_memory_behind():
+    network = Network([Conv(32), ReLU(), *[Residual([Conv(32), ReLU()])] * 4], (None, None, 1), rng=rng)
+    network.predict(np.zeros((1, 8, 8, 1)))
+    tracemalloc.start()
+    for side in range(64, 128, 2):
+        network.predict(np.zeros((1, side, 64, 1)), threads=1)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 10 * (128 * 64 * 32 * 4)  # ten of the largest outputs, where the layers made 160 in all
+
+
+def test_networks_that_share_memory_do_not_disturb_each_other():
+    networks = [Network([Conv(n), ReLU(), Conv(16, dilation=2)], (None, None, 1), rng=rng) for n in (3, 16)]
+    x = rng.normal(size=(2, 9, 30, 1))
+    expected = [network.predict(x) for network in networks]
+    for network, outputs in zip(networks, expected, strict=True):
+        networks[0].predict(np.full((2, 40, 40, 1), np.nan))
+        networks[1].predict(np.full((2, 10, 30, 1), np.nan))
+        np.testing.assert_array_equal(network.predict(x), outputs)
+
+
+@pytest.mark.parametrize("quicker", [True, False])
+def test_a_team_spends_nearly_all_its_time_on_the_quicker_way_and_notices_a_change(quicker):
+    pace = Pace()
+    for together in quicker, not quicker:
+        steps = seconds = 0
+        while seconds < 20:
+            count = min(pace.steps(), 50)
+            taken = count * (0.001 if pace.together == together else 0.003)
+            pace.note(count, taken)
+            steps, seconds = steps + count, seconds + taken
+        assert steps * 0.001 / seconds > 0.95
 
 
 def test_writing_into_the_tensors_changes_a_network_that_has_already_answered():

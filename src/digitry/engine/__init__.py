@@ -3,19 +3,22 @@
 from digitry.engine.backend.simd import LANES
 from digitry.engine.backend.threads import map_on_threads, thread_count
 from digitry.engine.ctc import CTC
+from digitry.engine.gradients import Backpropagation, backpropagate, check_gradient
 from digitry.engine.layers.activations import Logistic, ReLU, Softmax, Step, Tanh
+from digitry.engine.layers.base import Layer, Parameter
 from digitry.engine.layers.conv import Conv
-from digitry.engine.layers.dense import Columns, Dense, Dropout, Flatten, Layer
+from digitry.engine.layers.dense import Dense
+from digitry.engine.layers.dropout import Dropout
 from digitry.engine.layers.norm import BatchNorm
 from digitry.engine.layers.pool import AveragePool, MaxPool
 from digitry.engine.layers.recurrent import Recurrent
-from digitry.engine.layers.stack import Residual
+from digitry.engine.layers.reshape import Columns, Flatten
+from digitry.engine.layers.residual import Residual
 from digitry.engine.loop import Callback, History, run_epochs
 from digitry.engine.losses import MSE, Arctan, BinaryCrossEntropy, CrossEntropy, Loss, RootMSE, SquaredError
 from digitry.engine.network import Network
 from digitry.engine.optimizers import SGD, AdamW, Muon, Optimizer
 from digitry.engine.schedules import Constant, Cosine, OneCycle, Schedule, Trapezoid
-from digitry.engine.step import Backpropagation, backpropagate
 from digitry.engine.trainer import Batch, Trainer
 
 __all__ = [
@@ -48,6 +51,7 @@ __all__ = [
     "Network",
     "OneCycle",
     "Optimizer",
+    "Parameter",
     "ReLU",
     "Recurrent",
     "Residual",
@@ -60,6 +64,7 @@ __all__ = [
     "Trainer",
     "Trapezoid",
     "backpropagate",
+    "check_gradient",
     "map_on_threads",
     "run_epochs",
     "thread_count",

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from digitry.engine.backend.kernels import Doubles, Floats, Ints, kernel
-from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine.backend.plan import Plan, Shape
 from digitry.engine.backend.simd import Array, shifted
-from digitry.engine.layers.activations import Softmax, softmax_row
+from digitry.engine.backend.softmax import softmax_row
+from digitry.engine.layers.activations import Softmax
 from digitry.engine.losses import CompiledLoss
 from digitry.errors import DigitryError
 
@@ -95,14 +96,10 @@ class CTC(CompiledLoss):
         texts[:, : given.shape[1]] = given[:, : frames + 1]
         return texts
 
-    def plan_samples(self, plan: Plan, output: Tensor, targets: Array, losses: Array) -> None:
-        frames, classes = math.prod(output.shape[:-1]), output.shape[-1]
+    def plan_samples(
+        self, plan: Plan, outputs: Array, targets: Array, gradient: Array, losses: Array
+    ) -> None:
+        frames, classes = math.prod(outputs.shape[1:-1]), outputs.shape[-1]
         states = 2 * frames + 3
-        for program, share in plan.shares():
-            path, sums = (
-                program.zeros(states, dtype=np.int32),
-                program.zeros(frames + 1, states, dtype=np.float64),
-            )
-            for n in range(share.start, share.stop):
-                sample = output.value[n], targets[n], output.gradient[n], losses[n:]
-                program.call(_ctc, *sample, frames, classes, path, sums[1:], sums[0])
+        room = (states, np.int32), (frames * states, np.float64), (states, np.float64)
+        plan.each_sample(_ctc, (outputs, targets, gradient, losses), frames, classes, room=room)

@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from digitry.engine.backend.kernels import Floats, kernel
-from digitry.engine.backend.plan import Plan, Shape, Tensor
-from digitry.engine.backend.simd import LANES, Array, aligned, exp, load, shifted, store
-from digitry.engine.layers.activations import Logistic, Softmax, softmax_row
-from digitry.engine.layers.dense import Layer, require_number
+from digitry.engine.backend.plan import Plan, Shape
+from digitry.engine.backend.simd import LANES, Array, exp, load, shifted, store
+from digitry.engine.backend.softmax import softmax_row
+from digitry.engine.checks import require_number
+from digitry.engine.layers.activations import Logistic, Softmax
+from digitry.engine.layers.base import Layer
 from digitry.errors import DigitryError
 
 
@@ -48,21 +50,22 @@ class Loss:
             )
         return ideal.reshape(-1, *shape)
 
-    def plan_samples(self, plan: Plan, output: Tensor, targets: Array, losses: Array) -> None:
+    def plan_samples(
+        self, plan: Plan, outputs: Array, targets: Array, gradient: Array, losses: Array
+    ) -> None:
         """Plan each sample's own loss and gradient."""
-        for program, share in plan.shares():
 
-            def compute(share: slice = share) -> None:
-                losses[share], output.gradient[share] = self(output.value[share], targets[share])
+        def compute(outputs: Array, targets: Array, gradient: Array, losses: Array) -> None:
+            losses[...], gradient[...] = self(outputs, targets)
 
-            program.call_python(compute)
+        plan.python_on_parts(compute, (outputs, targets, gradient, losses))
 
-    def plan(self, plan: Plan, output: Tensor, targets: Array, weights: Array) -> Array:
-        """Plan the gradient of the batch's loss, and return a buffer whose mean is that loss."""
-        losses = plan.zeros(plan.count)
-        self.plan_samples(plan, output, targets, losses)
-        plan.elementwise(_weigh, (output.gradient, losses, weights), math.prod(output.shape), plan.count)
-        return losses
+    def plan(self, plan: Plan, outputs: Array, targets: Array, weights: Array) -> tuple[Array, Array]:
+        """Plan a buffer whose mean is the batch's loss, and the gradient of that loss."""
+        losses, gradient = plan.batch(), plan.batch(*outputs.shape[1:])
+        self.plan_samples(plan, outputs, targets, gradient, losses)
+        plan.elementwise(_weigh, (gradient, losses, weights), outputs[0].size, plan.count)
+        return losses, gradient
 
 
 class CompiledLoss(Loss):
@@ -73,18 +76,20 @@ class CompiledLoss(Loss):
     def settings(self, shape: Shape) -> tuple[Any, ...]:
         return ()
 
-    def plan_samples(self, plan: Plan, output: Tensor, targets: Array, losses: Array) -> None:
-        batches = output.value, targets, output.gradient, losses
-        plan.elementwise(self.rule, batches, math.prod(output.shape), *self.settings(output.shape))
+    def plan_samples(
+        self, plan: Plan, outputs: Array, targets: Array, gradient: Array, losses: Array
+    ) -> None:
+        batches = outputs, targets, gradient, losses
+        plan.elementwise(self.rule, batches, outputs[0].size, *self.settings(outputs.shape[1:]))
 
     def __call__(self, outputs: Array, targets: Any) -> tuple[Array, Array]:
-        ideal, plan = self.targets(targets, outputs.shape[1:]), Plan(len(outputs), training=True)
+        ideal, plan = self.targets(targets, outputs.shape[1:]), Plan(len(outputs))
         if len(ideal) != len(outputs):
             raise DigitryError(f"there are {len(outputs)} samples but {len(ideal)} targets")
-        output, losses = Tensor(aligned(outputs), plan.zeros(*outputs.shape)), plan.zeros(plan.count)
-        self.plan_samples(plan, output, aligned(ideal), losses)
-        plan.run(1)
-        return losses, output.gradient
+        losses, gradient = plan.batch(), plan.batch(*outputs.shape[1:])
+        self.plan_samples(plan, plan.filled(outputs), plan.filled(ideal), gradient, losses)
+        plan.run()
+        return losses, gradient
 
 
 @kernel
@@ -136,11 +141,11 @@ def _take_root(count: int, gradient: Floats, roots: Floats, width: int, squares:
 class RootMSE(MSE):
     """The square root of the whole batch's MSE."""
 
-    def plan(self, plan: Plan, output: Tensor, targets: Array, weights: Array) -> Array:
-        squares, roots = super().plan(plan, output, targets, weights), plan.zeros(plan.count)
+    def plan(self, plan: Plan, outputs: Array, targets: Array, weights: Array) -> tuple[Array, Array]:
+        (squares, gradient), roots = super().plan(plan, outputs, targets, weights), plan.batch()
         plan.barrier()
-        plan.elementwise(_take_root, (output.gradient, roots), math.prod(output.shape), squares, plan.count)
-        return roots
+        plan.elementwise(_take_root, (gradient, roots), outputs[0].size, squares, plan.count)
+        return roots, gradient
 
     def __call__(self, outputs: Array, targets: Any) -> tuple[Array, Array]:
         """Samples have no loss of their own here: each gets the batch's."""

@@ -1,7 +1,7 @@
 """A network: layers, the numbers that they have learned, and the forward pass."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -9,20 +9,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from digitry.engine.backend.plan import Plan, Plans, Prepared, Shape
-from digitry.engine.backend.simd import Array, aligned
+from digitry.engine.backend.plan import Plan, Prepared, Shape
+from digitry.engine.backend.simd import LANES, Array, aligned
+from digitry.engine.backend.tensor import Tensor
 from digitry.engine.backend.threads import run_together, thread_count
+from digitry.engine.backend.workspace import Workspace, workspace
+from digitry.engine.layers import description as described
 from digitry.engine.layers import stack
+from digitry.engine.layers.base import Layer, Parameter
 from digitry.engine.layers.conv import Conv
-from digitry.engine.layers.dense import Dense, Layer, Parameter
+from digitry.engine.layers.dense import Dense
+from digitry.engine.layers.residual import Residual
 from digitry.errors import DigitryError
 
 MOST_NUMBERS = 2**28
 """The most weights in a network, and the most numbers that its layers may put out for one sample."""
 MOST_LAYERS = 2000
 """In a description, with those inside others. The time to plan them grows with the square of this."""
-NUMBERS_IN_CACHE = 2**20
-"""`predict` takes as many samples at a time as make about this many numbers."""
+NUMBERS_IN_CACHE = 2**18
+"""`predict` takes as many samples at a time as keep the largest layer's output to about this many numbers."""
+WORTH_A_THREAD = 5_000_000 * LANES
+"""The multiplications of `predict` that repay waking a thread."""
 
 
 class Cost(NamedTuple):
@@ -31,14 +38,15 @@ class Cost(NamedTuple):
     output_shape: Shape
     numbers: int
     multiplications: int
+    largest: int
+    """The numbers in the largest output of any layer."""
 
 
-@lru_cache(maxsize=1024)
 def _cost(layers: tuple[Layer, ...], shape: Shape) -> Cost:
     shapes = stack.shapes(layers, shape)
     numbers, multiplications = math.prod(shape), 0
     for layer, before, after in zip(layers, shapes, shapes[1:], strict=False):
-        if isinstance(layer, stack.Residual):
+        if isinstance(layer, Residual):
             inner = _cost(tuple(layer.layers), before)
             numbers, multiplications = numbers + inner.numbers, multiplications + inner.multiplications
         else:
@@ -47,7 +55,7 @@ def _cost(layers: tuple[Layer, ...], shape: Shape) -> Cost:
             multiplications += weights * max(math.prod(after[:-1]), math.prod(before[:-1]))
     if numbers > MOST_NUMBERS:
         raise DigitryError(f"a sample of shape {shape} is too large for this network; scale it down")
-    return Cost(shapes[-1], numbers, multiplications)
+    return Cost(shapes[-1], numbers, multiplications, max(map(math.prod, shapes)))
 
 
 def _wide_frame(layer: Layer, shape: Shape) -> int:
@@ -57,7 +65,7 @@ def _wide_frame(layer: Layer, shape: Shape) -> int:
     """
     if not isinstance(layer, Conv):
         return 0
-    framed = math.prod(side + sum(margin) for side, margin in zip(shape, (*layer.margins, ()), strict=True))
+    framed = math.prod(layer.window.framed(shape)) * shape[2]
     return framed if framed > 3 * math.prod(shape) else 0
 
 
@@ -99,8 +107,7 @@ class Network:
             )
         if (size := sum(math.prod(own.shape) for own in wanted.values())) > MOST_NUMBERS:
             raise DigitryError(f"a network of {size:,} weights is over the limit of {MOST_NUMBERS:,}")
-        self._plans: Plans[tuple[Plan, Array, Array]] = Plans(budget=96 << 20)
-        self._cost = lru_cache(256)(partial(_cost, self.layers))  # Hashing the layers each time is slow.
+        self._cost = lru_cache(256)(partial(_cost, self.layers))
         self._prepared, self._lent = Prepared(), False
         return wanted
 
@@ -118,7 +125,7 @@ class Network:
         """The layers and the input shape as JSON data."""
         return {
             "input_shape": list(self.input_shape),
-            "layers": [stack.describe(layer) for layer in self.layers],
+            "layers": [described.describe(layer) for layer in self.layers],
         }
 
     @classmethod
@@ -128,8 +135,10 @@ class Network:
         try:
             if _count(description["layers"]) > MOST_LAYERS:
                 raise DigitryError(f"it has more than the limit of {MOST_LAYERS:,} layers")
-            layers = [stack.from_description(layer) for layer in description["layers"]]
+            layers = [described.from_description(layer) for layer in description["layers"]]
             wanted = network._define(layers, description["input_shape"])
+        except described.UnknownLayerError:
+            raise
         except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
             cause = error if isinstance(error, DigitryError) else repr(error)
             raise DigitryError(f"the network's description is not valid: {cause}") from error
@@ -158,8 +167,12 @@ class Network:
                 tensor[...] = self._tensors[name]
         return copy
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Network.restore, (self.describe(), self._tensors)
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.layers, self.input_shape, self._tensors
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        layers, input_shape, tensors = state
+        self._tensors = {name: aligned(tensors[name]) for name in self._define(layers, input_shape)}
 
     def __repr__(self) -> str:
         return f"Network({list(self.layers)}, input_shape={self.input_shape})"
@@ -179,30 +192,37 @@ class Network:
         samples = np.asarray(x)
         cost = self.cost(samples.shape[1:])
         outputs = np.empty((len(samples), *cost.output_shape), np.float32)
-        threads = thread_count(threads, len(samples) * cost.multiplications // 40_000_000)
-        threads = max(min(threads, len(samples)), 1)
-        edges = [len(samples) * thread // threads for thread in range(threads + 1)]
-        most = min(max(NUMBERS_IN_CACHE // cost.numbers, 1), 256)
-        parts = map(slice, edges, edges[1:])
+        worthwhile = max(min(len(samples) * cost.multiplications // WORTH_A_THREAD, len(samples)), 1)
+        threads = min(thread_count(threads, worthwhile), worthwhile)
+        most = max(min(NUMBERS_IN_CACHE // cost.largest, 256, len(samples) // threads), 1)
         if self._lent:  # Whoever has the tensors may have written into them.
             self._prepared.renew()
-        run_together([partial(self._forward, samples[part], outputs[part], most) for part in parts])
+        run_together([partial(self._forward, samples, outputs, iter(_parts(len(samples), most)))] * threads)
         return outputs
 
-    def _forward(self, samples: Array, outputs: Array, most: int) -> None:
-        done = 0
-        while done < len(samples):
-            # Powers of four, so that a few plans serve every number of samples.
-            count = 4 ** ((min(most, len(samples) - done).bit_length() - 1) // 2)
-            key = count, samples.shape[1:]
-            plan, x, y = planned = self._plans.take(key) or self._plan(*key)
-            x[...] = samples[done : done + count]
-            plan.run(1)
-            outputs[done : done + count] = y
-            self._plans.keep(key, planned, plan.bytes)
-            done += count
+    def _forward(self, samples: Array, outputs: Array, parts: Iterator[slice]) -> None:
+        """Threads take parts from the same iterator, so one that is held up does less."""
+        with workspace() as memory:
+            plans = memory.plans(self)
+            for part in parts:
+                shape = samples[part].shape
+                run, x, y, size = planned = plans.take(shape) or self._plan(memory, shape)
+                x[...] = samples[part]
+                run()
+                outputs[part] = y
+                plans.keep(shape, planned, size)
 
-    def _plan(self, count: int, shape: Shape) -> tuple[Plan, Array, Array]:
-        plan = Plan(count, prepared=self._prepared)
-        x = plan.tensor(shape)
-        return plan, x.value, stack.plan_forward(plan, self.layers, self._tensors, x)[-1].y.value
+    def _plan(self, memory: Workspace, shape: Shape) -> tuple[Callable[[], None], Array, Array, int]:
+        plan = Plan(shape[0], workspace=memory, prepared=self._prepared)
+        x = plan.batch(*shape[1:])
+        y = stack.forward(self.layers, Tensor.of(plan, x), self._tensors)[0].value
+        return plan.run, x, y, plan.footprint()
+
+
+def _parts(count: int, most: int) -> list[slice]:
+    """Each holds a power of four samples, so that a few plans serve every number of them."""
+    parts, done = [], 0
+    while done < count:
+        size = 4 ** ((min(most, count - done).bit_length() - 1) // 2)
+        parts.append(slice(done, done := done + size))
+    return parts

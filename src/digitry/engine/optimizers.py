@@ -11,7 +11,7 @@ from digitry.engine.backend.kernels import Floats, kernel
 from digitry.engine.backend.program import Program
 from digitry.engine.backend.simd import LANES, Array, load, magnitude, splat, sqrt, store, where
 from digitry.engine.backend.views import matrix
-from digitry.engine.layers.dense import require_number
+from digitry.engine.checks import require_number
 
 TINY = 1e-25
 """Running averages are cut to zero below this, since subnormal floats are slow."""

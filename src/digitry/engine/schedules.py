@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from digitry.engine.backend.simd import Array
-from digitry.engine.layers.dense import require_count, require_number
+from digitry.engine.checks import require_count, require_number
 
 Schedule = Callable[[Array], Array]
 """From an array of step numbers, counted from 0, to a factor for each."""

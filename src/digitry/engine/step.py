@@ -1,19 +1,18 @@
 """One step of learning, planned: take a batch, go forward, measure the loss, go back, change the weights."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from digitry.engine.backend.copies import add, copy
-from digitry.engine.backend.kernels import Floats, Longs, kernel
-from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine.backend import update
+from digitry.engine.backend.copies import add
+from digitry.engine.backend.plan import Plan
 from digitry.engine.backend.program import Program
-from digitry.engine.backend.simd import Array, aligned, pointer_at, shifted
-from digitry.engine.backend.threads import barrier, thread_count
-from digitry.engine.backend.views import matrix
+from digitry.engine.backend.simd import LANES, Array
+from digitry.engine.backend.tensor import Gradient, Tensor
+from digitry.engine.backend.threads import thread_count
 from digitry.engine.layers import stack
 from digitry.engine.losses import Loss
 from digitry.engine.network import Network
@@ -21,8 +20,8 @@ from digitry.engine.optimizers import Optimizer, Piece
 from digitry.errors import DigitryError
 
 MOST_SETTINGS = 8
-PIECE_NUMBERS = 8192
-"""A parameter's gradient is made and used in pieces of about this size, while it is still in cache."""
+WORTH_A_THREAD = 60_000 * LANES
+"""The multiplications of a step that repay a thread's share of the barriers."""
 
 
 class Samples(NamedTuple):
@@ -47,53 +46,28 @@ class Samples(NamedTuple):
         return cls(*(np.require(part, np.float32, ["C", "A"]) for part in (inputs, targets, given)))
 
 
-def _plan_passes(
-    plan: Plan, network: Network, loss: Loss, x: Tensor, targets: Array, weights: Array
-) -> tuple[list[stack.Stage], Array]:
+class Passes(NamedTuple):
+    losses: Array
+    gradients: dict[str, Gradient]
+    input_gradient: Tensor
+    stages: list[stack.Stage]
+
+
+def passes(
+    plan: Plan, network: Network, loss: Loss, batch: Sequence[Array], to_input: bool = False
+) -> Passes:
+    """Forward, the loss, and back as far as the first layer that learns, or `to_input`."""
+    x, targets, weights = batch
     included = len(network.layers) > 1 and network.layers[-1] == loss.includes
-    stages = stack.plan_forward(plan, network.layers[: -1 if included else None], network.tensors(), x)
-    if not stages[-1].y.needs_gradient:
+    y, stages = stack.forward(
+        network.layers[: -1 if included else None], Tensor.of(plan, x), network.tensors()
+    )
+    first = 0 if to_input else next((n for n, stage in enumerate(stages) if stage.own), None)
+    if first is None:
         raise DigitryError("this network has no weights to learn; give it a Dense or Conv layer")
-    losses = loss.plan(plan, stages[-1].y, targets, weights)
-    stack.plan_backward(plan, stages)
-    barrier(plan.programs)
-    return stages, losses
-
-
-def _rows(array: Array) -> Array:
-    return array.reshape(-1, array.shape[-1])
-
-
-def _shared_out(
-    plan: Plan, learned: dict[str, Array], wholes: set[str]
-) -> Iterator[tuple[Program, str, slice]]:
-    """Cut parameters into pieces. Each goes to its owner, or else to the thread with the least to do."""
-    pieces = []
-    for name, value in learned.items():
-        (height, width), whole = _rows(value).shape, name in wholes
-        tall = height if whole else max(PIECE_NUMBERS // width // 24, 2 if plan.count < 64 else 5) * 24
-        parts: Any = [] if whole else plan.owners(value)
-        for owner, rows in parts or [(None, slice(0, height))]:
-            for top in range(rows.start, rows.stop, tall):
-                end = min(top + tall, rows.stop)
-                pieces.append(((end - top) * width * (width if whole else 1), owner, name, slice(top, end)))
-    loads = dict.fromkeys(plan.programs, 0)
-    for work, owner, name, rows in sorted(pieces, key=lambda piece: (piece[1] is None, -piece[0])):
-        program = owner or min(loads, key=loads.__getitem__)
-        loads[program] += work
-        yield program, name, rows
-
-
-@kernel
-def _gather(
-    count: int, rows: Floats, width: int, source: Longs, order: Longs, clock: Longs, stride: int
-) -> None:
-    """Copy this step's rows from the array whose address is source[0]."""
-    for n in range(count // width):
-        start = shifted(pointer_at(source[0], rows), order[clock[0] * stride + n] * width)
-        goal = shifted(rows, n * width)
-        for i in range(width):
-            goal[i] = start[i]
+    losses, delta = loss.plan(plan, y.value, targets, weights)
+    dx, gradients = stack.backward(stages[first:], Tensor.of(plan, delta))
+    return Passes(losses, gradients, dx, stages)
 
 
 class PlannedStep:
@@ -109,57 +83,44 @@ class PlannedStep:
         count: int,
         threads: int | None,
     ) -> None:
-        shape: Shape = samples.x.shape[1:]
-        work = count * network.cost(shape).multiplications * 3 + network.size * 24
-        threads = thread_count(threads, work // 500_000)
-        self.most_steps = max(1, min(2**33 // work, 2**16 // count, 2048 if threads == 1 else 256))
+        work = count * network.cost(samples.x.shape[1:]).multiplications * 3 + network.size * 24
+        plan = self.plan = Plan(count, thread_count(threads, work // WORTH_A_THREAD))
+        self.most_steps = max(1, min(2**33 // work, 2**16 // count, 2048))
         """How many steps one run may take: few enough that Ctrl-C is soon heard."""
-        plan = self.plan = Plan(count, threads, training=True)
-        self._sources, self._order = (
-            plan.zeros(3, dtype=np.int64),
-            plan.zeros(self.most_steps * count, dtype=np.int64),
-        )
-        self._settings, self._totals = plan.zeros(self.most_steps, MOST_SETTINGS), plan.zeros(count)
+        self._sources = plan.zeros(3, dtype=np.int64)
+        self._order = plan.zeros(self.most_steps * count, dtype=np.int64)
+        self._settings, self._totals = plan.zeros(self.most_steps, MOST_SETTINGS), plan.batch()
 
-        x, targets, weights = (
-            plan.tensor(shape, gradient=False),
-            plan.zeros(count, *samples.targets.shape[1:]),
-            plan.zeros(count),
-        )
-        for program, share in plan.shares():
-            for n, batch in enumerate((x.value, targets, weights)):
-                rows = batch[share].size, batch[share], batch.size // count
-                program.call(_gather, *rows, self._sources[n:], self._order[share], program.clock, count)
-        _, losses = _plan_passes(plan, network, loss, x, targets, weights)
-        plan.elementwise(add, (self._totals, losses, self._totals))
-        self._plan_update(network, optimizer, memory)
-        barrier(plan.programs)
+        batches = [plan.batch(*part.shape[1:]) for part in samples]
+        update.gather(plan, batches, self._sources, self._order)
+        found = passes(plan, network, loss, batches)
+        plan.elementwise(add, (self._totals, found.losses, self._totals))
+        self._plan_update(network.tensors(), found.gradients, optimizer, memory)
+        self.bytes = plan.footprint()
+        if plan.team.calls_python:  # which may take any time
+            self.most_steps = min(self.most_steps, 16)
 
-    def _plan_update(self, network: Network, optimizer: Optimizer, memory: dict[str, list[Array]]) -> None:
-        plan, settings = self.plan, {}
-        source = np.array([self._settings.ctypes.data], np.int64)
-        for program in plan.programs:
-            row = settings[program] = program.zeros(MOST_SETTINGS)
-            program.call(
-                _gather, row.size, row, row.size, source, np.arange(self.most_steps), program.clock, 1
-            )
-
-        learned = {name: value for name, value in network.tensors().items() if id(value) in plan.gradients}
-        output = [name for name, value in learned.items() if value.ndim > 1][-1:]
+    def _plan_update(
+        self,
+        tensors: dict[str, Array],
+        gradients: dict[str, Gradient],
+        optimizer: Optimizer,
+        memory: dict[str, list[Array]],
+    ) -> None:
+        learned = {name: update.as_rows(value) for name, value in tensors.items() if name in gradients}
+        output = [name for name in learned if tensors[name].ndim > 1][-1:]
         wholes = {
-            name
-            for name, value in learned.items()
-            if optimizer.wants_whole(_rows(value).shape, name in output)
+            name for name, value in learned.items() if optimizer.wants_whole(value.shape, name in output)
         }
-        for program, name, rows in _shared_out(plan, learned, wholes):
-            value, whole = learned[name], name in wholes
-            gradient = plan.gradients[id(value)](program, rows)
-            remembered = [_rows(part)[rows] for part in memory[name]]
+
+        def change(program: Program, name: str, rows: slice, settings: Array) -> None:
+            remembered = [update.as_rows(part)[rows] for part in memory[name]]
+            gradient, decays = gradients[name](program, rows), tensors[name].ndim > 1
             optimizer.plan(
-                program,
-                Piece(_rows(value)[rows], gradient, remembered, value.ndim > 1, whole),
-                settings[program],
+                program, Piece(learned[name][rows], gradient, remembered, decays, name in wholes), settings
             )
+
+        update.in_pieces(self.plan, learned, wholes, self._settings, change)
 
     def run(
         self, samples: Samples, order: Array, settings: list[Array | float], seed: int, step: int
@@ -173,48 +134,3 @@ class PlannedStep:
         self.plan.seed[:], self._totals[:] = (seed, step), 0
         self.plan.run(steps)
         return float(self._totals.sum(dtype=np.float64))
-
-
-@dataclass(frozen=True)
-class Backpropagation:
-    """One pass seen from inside. A last layer that the loss includes has no entry."""
-
-    loss: float
-    outputs: list[Array]
-    """What each layer put out."""
-    deltas: list[Array]
-    """∂loss/∂output for each layer."""
-    gradients: dict[str, Array]
-    """∂loss/∂parameter, under the names of `Network.tensors`."""
-    input_gradient: Array
-
-
-def backpropagate(
-    network: Network,
-    loss: Loss,
-    x: ArrayLike,
-    y: ArrayLike,
-    weights: ArrayLike | None = None,
-    *,
-    threads: int = 1,
-    fuse: bool = False,
-) -> Backpropagation:
-    """Go forward and back over one batch as in training, but change nothing.
-
-    With `fuse`, layers are joined and share buffers as in training, so only the last output is whole.
-    """
-    network = Network.restore(network.describe(), network.tensors())  # BatchNorm's running means move
-    samples = Samples.checked(network, loss, x, y, weights)
-    plan = Plan(len(samples.x), thread_count(threads, 1), training=True, fuse=fuse)
-    inputs = Tensor(aligned(samples.x), plan.zeros(*samples.x.shape))
-    stages, losses = _plan_passes(
-        plan, network, loss, inputs, aligned(samples.targets), aligned(samples.weights)
-    )
-    gradients, program = {}, plan.programs[0]
-    for name, value in network.tensors().items():
-        if id(value) in plan.gradients:
-            gradients[name] = plan.zeros(*value.shape)
-            copy(program, matrix(plan.gradients[id(value)](program, slice(None))), matrix(gradients[name]))
-    plan.run(1)
-    outputs, deltas = [stage.y.value for stage in stages], [stage.y.gradient for stage in stages]
-    return Backpropagation(float(losses.mean()), outputs, deltas, gradients, inputs.gradient)

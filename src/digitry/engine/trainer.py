@@ -13,8 +13,8 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import ArrayLike
 
-from digitry.engine.backend.plan import Plans
 from digitry.engine.backend.simd import Array, aligned, allocate
+from digitry.engine.backend.workspace import Plans
 from digitry.engine.loop import Callback, History, Measures, run_epochs, uninterrupted
 from digitry.engine.losses import Loss
 from digitry.engine.network import Network
@@ -133,7 +133,7 @@ class Trainer:
             settings = self.optimizer.settings(numbers, self.schedule(numbers))
             with uninterrupted():
                 loss = step.run(samples, taken, settings, self.seed, self.steps)
-                self._plans.keep(key, step, step.plan.bytes)
+                self._plans.keep(key, step, step.bytes)
                 if not abs(loss) / len(taken) < 1e9 * (1 + self._first_loss):
                     raise self._divergence(samples)
                 self._first_loss = (

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from digitry import engine
+from digitry.engine.checks import pair
 from digitry.engine.layers.norm import EPSILON
-from digitry.engine.layers.pool import pair
 from digitry.errors import DigitryError, missing_extra
 from digitry.files import write_file
 from digitry.imaging.lines import HEIGHT
@@ -67,9 +67,11 @@ class Graph:
 
     def _layer(self, layer: engine.Layer, own: dict[str, np.ndarray], x: str, shape: Shape) -> str:
         biases = [own["biases"]] if "biases" in own else []
+        if layer.kind() != type(layer).__name__:
+            raise DigitryError(f"{type(layer).__name__} is a layer of your own, which cannot be exported")
         match layer:
             case engine.Conv():
-                (top, bottom), (left, right) = layer.margins
+                (top, bottom), (left, right) = layer.window.margins
                 weights = own["weights"].reshape(*pair(layer.size), shape[-1], -1).transpose(3, 2, 0, 1)
                 pads = [top, left, bottom, right]
                 return self.add("Conv", x, weights, *biases, pads=pads, dilations=pair(layer.dilation))

@@ -8,9 +8,10 @@ import hashlib
 import os
 import re
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
@@ -27,20 +28,28 @@ COMPILERS = "compiler", "instructions", "tiles"
 """The modules beside this one that write machine code. They are imported late, by name."""
 
 _IMPORT = re.compile(rb"\n *(?:from ([\w.]+) )?import (\([^)]*\)|.*)")
+_STARTED = time.time_ns()
 _Stamp = tuple[str, int]
 """A file, and when it was last changed."""
 
 
 class Sources:
-    """The files that some functions are compiled from, as they are now."""
+    """The files that some functions are compiled from."""
 
     def __init__(self, *functions: Callable[..., Any]) -> None:
-        self._stamps: dict[_Stamp, bytes] | None = {}
+        self._functions = functions
+
+    @cached_property
+    def _stamps(self) -> dict[_Stamp, bytes] | None:
+        """None for a function that was typed at a prompt, or whose files changed while this process ran."""
+        stamps: dict[_Stamp, bytes] = {}
         try:
-            for function in functions:
-                self._stamps |= _closure(function.__module__, _stamp(function.__code__.co_filename))
-        except OSError:  # A function typed at a prompt has no file to vouch for its code.
-            self._stamps = None
+            for function in self._functions:
+                stamps |= _closure(function.__module__, _stamp(function.__code__.co_filename))
+        except OSError:
+            return None
+        now = time.time_ns()
+        return None if any(_STARTED < changed <= now for _, changed in stamps) else stamps
 
     def read(self, name: str) -> bytes | None:
         """An entry starts with the hash of the rest, since damaged code must never run."""
@@ -53,7 +62,9 @@ class Sources:
     def write(self, name: str, code: bytes) -> None:
         with suppress(OSError, DigitryError):  # a full or read-only disk
             file = self._file(name)
-            if all(_stamp(stamp[0]) == stamp for stamp in self._stamps or ()):  # not edited since the import
+            if all(
+                _stamp(stamp[0]) == stamp for stamp in self._stamps or ()
+            ):  # still the files that were hashed
                 file.parent.mkdir(parents=True, exist_ok=True)
                 write_file(file, hashlib.sha256(code).digest() + code)
 

@@ -51,11 +51,11 @@ def copy(program: Program, source: Matrix, target: Matrix) -> None:
     if source.shape != target.shape:
         raise ValueError(f"{source.shape} cannot be copied to {target.shape}")
     if source.columns.vectors and target.columns.vectors:
-        program.call(_copy_vectors, source.view, target.view)
+        program.call(_copy_vectors, source, target)
     elif source.rows.vectors and target.columns.vectors:
-        program.call(_copy_turned, source.view, target.view, program.scratch("square", LANES, LANES))
+        program.call(_copy_turned, source, target, program.scratch("square", LANES, LANES))
     else:
-        program.call(_copy_numbers, source.view, target.view)
+        program.call(_copy_numbers, source, target)
 
 
 def contiguous(program: Program, source: Matrix) -> Matrix:

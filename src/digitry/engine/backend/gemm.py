@@ -25,6 +25,7 @@ from digitry.engine.backend.simd import (
     store,
 )
 from digitry.engine.backend.sparse import Listed, Lists, list_non_zeros, mark_non_zeros
+from digitry.engine.backend.tensor import Finish, Finishing, finish_span
 from digitry.engine.backend.views import Axis, Matrix, View, Viewed, axis, matrix, repeated, zeros_like
 
 PANEL_DEPTH = 5120 // TILE_WIDTH  # a panel of the right operand stays in the first-level cache
@@ -72,7 +73,9 @@ def _strip(a: View, panel: Floats, plus: View, out: View, top: int, bottom: int,
 
 
 @kernel
-def _dense_product(a_at: Viewed, b_at: Viewed, plus_at: Viewed, out_at: Viewed, panel: Floats) -> None:
+def _dense_product(
+    a_at: Viewed, b_at: Viewed, plus_at: Viewed, out_at: Viewed, panel: Floats, finishing: Finishing
+) -> None:
     a, b, out = a_at[0], b_at[0], out_at[0]
     panels = (a.width + PANEL_DEPTH - 1) // PANEL_DEPTH
     last_vector = (b.width - 1) & -LANES
@@ -90,6 +93,7 @@ def _dense_product(a_at: Viewed, b_at: Viewed, plus_at: Viewed, out_at: Viewed, 
                         vector = load(b.data, row + b.columns[min(j + v, last_vector)])
                         store(panel, k * TILE_WIDTH + v, vector, LANES)
                 j += _strip(left, panel, plus, out, top, bottom, j)
+        finish_span(out.data, top * out.width, bottom * out.width, finishing[0])
 
 
 @kernel
@@ -141,15 +145,20 @@ def product(
     plus: Matrix | Array | None = None,
     *,
     skip_zeros: bool = False,
+    finish: Finish = Finish(),  # noqa: B008 (immutable)
 ) -> None:
-    """Plan out = a @ b + plus. With `skip_zeros`, each step looks whether `a` is sparse enough to gain."""
+    """Plan out = a @ b + plus. With `skip_zeros`, each step looks whether `a` is sparse enough to gain.
+
+    A `finish` needs a contiguous `out`.
+    """
     start = _start(plus, out)
     _check(a.shape, b, start, out)
     if a.shape[1] == 1 and plus is None:
         if b.shape[1] == 1 and a.rows.unbroken and out.rows.unbroken:  # One long row is quicker.
             a, b, out = b.T, a.T, out.T
         if b.columns.unbroken and out.columns.unbroken:
-            return program.call(_outer_product, a.view, b.view, out.view)
+            program.call(_outer_product, a, b, out)
+            return finish.plan(program, out.data)
     dense = None
     if (
         skip_zeros
@@ -159,10 +168,11 @@ def product(
     ):
         lists = Lists.scratch(program, "rows", *a.shape)
         sparse, dense = program.scratch("choice", 2, 1, dtype=np.int64)
-        program.call(list_non_zeros, a.view, mark_non_zeros(program, a), b.rows.offsets, lists, sparse, dense)
-        program.call(_sparse_product, lists, b.view, start.view, out.view, when=sparse)
+        program.call(list_non_zeros, a, mark_non_zeros(program, a), b.rows.offsets, lists, sparse, dense)
+        program.call(_sparse_product, lists, b, start, out, when=sparse)
+        finish.plan(program, out.data, when=sparse)
     panel = program.scratch("panel", PANEL_DEPTH, TILE_WIDTH)
-    program.call(_dense_product, a.view, b.view, start.view, out.view, panel, when=dense)
+    program.call(_dense_product, a, b, start, out, panel, finish.arguments, when=dense)
 
 
 class Matrices(NamedTuple):
@@ -186,7 +196,7 @@ class Matrices(NamedTuple):
 @lru_cache(maxsize=256)
 def _packed_columns(height: int, width: int) -> Axis:
     panels = axis((-(-width // TILE_WIDTH), TILE_WIDTH), (4 * height * TILE_WIDTH, 4))
-    return Axis(panels.offsets[:width], vectors=True)
+    return panels.part(slice(width))._replace(vectors=True)
 
 
 def stacked_product(program: Program, a: Matrices, b: Matrices, out: Matrices, plus: Matrices) -> None:
@@ -195,10 +205,10 @@ def stacked_product(program: Program, a: Matrices, b: Matrices, out: Matrices, p
     steps = a.step, b.step, plus.step, out.step
     program.call(
         _stacked_product,
-        a.first.view,
+        a.first,
         b.first.data,
-        plus.first.view,
-        out.first.view,
+        plus.first,
+        out.first,
         len(b.first.data),
         steps,
     )
@@ -208,7 +218,7 @@ def sparse_product(program: Program, a: Lists, b: Matrix, out: Matrix, plus: Mat
     """Plan out = a @ b + plus, for lists that an earlier call fills with offsets of b's rows."""
     start = _start(plus, out)
     _check((len(a.counts), b.shape[0]), b, start, out)
-    program.call(_sparse_product, a, b.view, start.view, out.view)
+    program.call(_sparse_product, a, b, start, out)
 
 
 @kernel
@@ -234,7 +244,7 @@ def product_with_transpose(program: Program, a: Array, b: Array, out: Array) -> 
     if b.shape != (width, depth) or matrix(out).shape != (height, width):
         raise ValueError(f"{a.shape} @ {b.shape}.T cannot make {out.shape}")
     if height < 4:
-        program.call(_dot_products, a, b, matrix(out).view, depth, program.scratch("panel", LANES))
+        program.call(_dot_products, a, b, matrix(out), depth, program.scratch("panel", LANES))
     elif height * (depth + width) < width * depth:
         turned = matrix(program.scratch("turned product", width, height))
         product(program, matrix(b), contiguous(program, matrix(a).T), turned)

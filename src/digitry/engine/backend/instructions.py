@@ -95,6 +95,8 @@ _define(operator.add, vector, lambda builder, p, q: builder.fadd(p, q, flags=["c
 _define(operator.sub, vector, lambda builder, p, q: builder.fsub(p, q, flags=["contract"]))
 _define(operator.mul, vector, lambda builder, p, q: builder.fmul(p, q, flags=["contract"]))
 _define(operator.truediv, vector, lambda builder, p, q: builder.fdiv(p, q))
+type_callable(operator.neg)(lambda context: lambda value: vector if value == vector else None)
+lower_builtin(operator.neg, Vector)(_on_vectors(lambda builder, value: builder.fneg(value)))
 _define(operator.lt, mask, lambda builder, p, q: builder.fcmp_ordered("<", p, q))
 _define(operator.gt, mask, lambda builder, p, q: builder.fcmp_ordered(">", p, q))
 _define(operator.eq, mask, lambda builder, p, q: builder.fcmp_ordered("==", p, q))
@@ -181,6 +183,43 @@ def shifted(typing: Any, pointer: Any, count: Any) -> Any:
 
 
 @intrinsic
+def distance(typing: Any, start: Any, end: Any) -> Any:
+    """How many floats lie from one pointer to another."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        first, last = (builder.ptrtoint(pointer, I64) for pointer in given)
+        return builder.ashr(builder.sub(last, first), I64(2))
+
+    return types.int64(start, end), generate
+
+
+def fetcher(pattern: str) -> Any:
+    """An intrinsic that loads a vector from each of a list of addresses, as `pattern` says.
+
+    A batch (b) is read at `place`, a row (r) at `channel`, and a number (n) is spread over the lanes.
+    """
+
+    @intrinsic
+    def fetch(typing: Any, addresses: Any, place: Any, channel: Any) -> Any:
+        result = types.UniTuple(vector, len(pattern))
+
+        def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            vectors = []
+            for n, kind in enumerate(pattern):
+                address = builder.load(builder.gep(given[0], [I64(n)]))
+                pointer = builder.inttoptr(address, VECTOR.element.as_pointer())
+                if kind == "n":
+                    vectors.append(emit_splat(builder, builder.load(pointer)))
+                else:
+                    vectors.append(emit_load(builder, pointer, given[1 if kind == "b" else 2]))
+            return context.make_tuple(builder, result, vectors)
+
+        return result(addresses, types.int64, types.int64), generate
+
+    return fetch
+
+
+@intrinsic
 def call(typing: Any, row: Any) -> Any:
     """Call the kernel at row[0] with the rest of the row."""
 
@@ -214,10 +253,12 @@ def nap(typing: Any, lock: Any, microseconds: Any) -> Any:
     return types.void(types.int64, types.int64), generate
 
 
-def mixer(mixes: NDArray[Any], square: bool) -> Any:
+def mixer(mixes: NDArray[Any], square: bool, inward: bool) -> Any:
     """An intrinsic that takes a row of vectors d to mixes·d, or a square of them to mixes·d·mixesᵀ.
 
     The mixes become part of the code, so their zeros cost nothing and their ones only an addition.
+    It works between a tile, whose pixels are at a table of offsets, and terms that are `step` apart. If not
+    `inward`, it writes the tile, raised to a floor and with another tile added.
     """
 
     def mixed(builder: Any, vectors: Sequence[Any]) -> list[Any]:
@@ -231,22 +272,34 @@ def mixer(mixes: NDArray[Any], square: bool) -> Any:
         return [reduce(plus, [times(*term) for term in row if term[0]]) for row in rows]
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        source, down, across, target, target_down, target_across = given
+        tile, offsets, terms, step, floor, other, others = given
 
-        def at(row: int, step: Any, column: int, stride: Any) -> Any:
-            return builder.add(builder.mul(I64(row), step), builder.mul(I64(column), stride))
+        def pixel(start: Any, table: Any, n: int) -> tuple[Any, Any]:
+            return start, builder.load(builder.gep(table, [I64(n)]))
 
-        places, columns = range(mixes.shape[1]), []
-        for j in places:
-            column = [emit_load(builder, source, at(i, down, j, across)) for i in (places if square else [0])]
+        def term(n: int) -> tuple[Any, Any]:
+            return terms, builder.mul(I64(n), step)
+
+        (outputs, inputs), columns = mixes.shape, []
+        for j in range(inputs):
+            places = range(j, inputs * inputs, inputs) if square else [j]
+            column = [emit_load(builder, *(pixel(tile, offsets, n) if inward else term(n))) for n in places]
             columns.append(mixed(builder, column) if square else column)
+        floor = emit_splat(builder, floor)
         for i, row in enumerate(zip(*columns, strict=True)):
-            for j, value in enumerate(mixed(builder, row)):
-                emit_store(builder, target, at(i, target_down, j, target_across), value)
+            for n, value in enumerate(mixed(builder, row), i * outputs):
+                if inward:
+                    emit_store(builder, *term(n), value)
+                else:
+                    value = builder.select(builder.fcmp_ordered("<", value, floor), floor, value)
+                    value = builder.fadd(value, emit_load(builder, *pixel(other, others, n)))
+                    emit_store(builder, *pixel(tile, offsets, n), value)
 
     @intrinsic
-    def mix(typing: Any, source: Any, down: Any, across: Any, target: Any, lower: Any, further: Any) -> Any:
-        return types.void(source, down, across, target, lower, further), generate
+    def mix(
+        typing: Any, tile: Any, offsets: Any, terms: Any, step: Any, floor: Any, other: Any, others: Any
+    ) -> Any:
+        return types.void(tile, offsets, terms, types.int64, types.float32, other, others), generate
 
     return mix
 

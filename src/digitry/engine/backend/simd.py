@@ -18,7 +18,7 @@ Array = NDArray[Any]
 load, store, splat, where = deferred("instructions", "load", "store", "splat", "where")
 sqrt, magnitude, _as_exponent = deferred("instructions", "sqrt", "magnitude", "as_exponent")
 bits, lowest_bit, count_bits = deferred("instructions", "bits", "lowest_bit", "count_bits")
-pointer_at, shifted = deferred("instructions", "pointer_at", "shifted")
+pointer_at, shifted, distance = deferred("instructions", "pointer_at", "shifted", "distance")
 
 # The largest tiles of a product that fit each register file.
 TILE_ROWS, TILE_VECTORS = {16: (8, 2), 8: (6, 2), 4: (6, 4)}[LANES]

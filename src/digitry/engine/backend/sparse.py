@@ -83,9 +83,9 @@ def mark_non_zeros(program: Program, a: Matrix) -> Array:
     """
     marks = program.scratch("marks", a.shape[0], -(-a.shape[1] // 64), dtype=np.int64)
     if a.columns.vectors:
-        program.call(_mark_along, a.view, marks)
+        program.call(_mark_along, a, marks)
     else:
-        program.call(_mark_down, a.view, marks, program.scratch("panel", 4, LANES))
+        program.call(_mark_down, a, marks, program.scratch("panel", 4, LANES))
     return marks
 
 

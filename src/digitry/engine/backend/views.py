@@ -3,9 +3,11 @@
 Transposes, convolution patches and a repeated bias are only different tables, so one product serves them all.
 """
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -32,22 +34,50 @@ class Axis(NamedTuple):
     """The offsets of a matrix's rows or columns."""
 
     offsets: Array
+    address: int
+    length: int
     vectors: bool
     """Whether each run of LANES offsets is contiguous."""
     unbroken: bool = False
     """Whether they all are."""
 
+    def part(self, rows: slice) -> "Axis":
+        offsets, start = self.offsets[rows], rows.indices(self.length)[0]
+        return Axis(offsets, self.address + 4 * start, len(offsets), self.unbroken, self.unbroken)
 
-@lru_cache(maxsize=1024)
+
 def axis(shape: tuple[int, ...], strides: tuple[int, ...]) -> Axis:
-    offsets, run, unbroken = np.zeros(1, np.int64), 1, True
+    """Strides are in bytes. Only small tables are remembered, since pictures come in ever new shapes."""
+    return (_remembered if math.prod(shape) <= 2048 else _axis)(shape, strides)
+
+
+def _axis(shape: tuple[int, ...], strides: tuple[int, ...]) -> Axis:
+    runs: list[tuple[int, int]] = []  # Each is a count and a step, from the innermost out.
     for count, stride in zip(reversed(shape), reversed(strides), strict=True):
-        offsets = (np.arange(count)[:, None] * (stride // 4) + offsets).ravel()
-        unbroken = unbroken and (count == 1 or stride == 4 * run)
-        run *= count if unbroken else 1
-    if np.abs(offsets).max(initial=0) >= 2**31:
+        if runs and stride // 4 == math.prod(runs[-1]):
+            runs[-1] = runs[-1][0] * count, runs[-1][1]
+        elif count != 1:
+            runs.append((count, stride // 4))
+    if sum(abs((count - 1) * step) for count, step in runs) >= 2**31:
         raise DigitryError("a batch is too large for this network; use smaller pictures or batches")
-    return Axis(offsets.astype(np.int32), unbroken or run % LANES == 0, unbroken)
+    (length, step), *outer = runs or [(1, 1)]
+    offsets = _multiples(step, length)
+    for count, stride in outer:
+        offsets = (_multiples(stride, count)[:, None] + offsets).ravel()
+    vectors = step == 1 and (not outer or length % LANES == 0)
+    return Axis(offsets, offsets.ctypes.data, len(offsets), vectors, vectors and not outer)
+
+
+_remembered = lru_cache(maxsize=512)(_axis)
+_longest: WeakValueDictionary[int, Array] = WeakValueDictionary()
+
+
+def _multiples(step: int, count: int) -> Array:
+    """0, step, 2·step…, from a table that all plans share for as long as any needs it."""
+    table = _longest.get(step)
+    if table is None or len(table) < count:
+        table = _longest[step] = np.arange(count, dtype=np.int32) * np.int32(step)
+    return table[:count]
 
 
 @dataclass(slots=True)
@@ -58,18 +88,14 @@ class Matrix:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.rows.offsets), len(self.columns.offsets)
+        return self.rows.length, self.columns.length
 
     @property
     def T(self) -> "Matrix":
         return Matrix(self.data, self.columns, self.rows)
 
     def __getitem__(self, rows: slice) -> "Matrix":
-        return Matrix(self.data, Axis(self.rows.offsets[rows], *[self.rows.unbroken] * 2), self.columns)
-
-    @property
-    def view(self) -> View:
-        return View(self.data, self.rows.offsets, self.columns.offsets, *self.shape)
+        return Matrix(self.data, self.rows.part(rows), self.columns)
 
 
 def matrix(array: Array, column_axes: int = 1) -> Matrix:
@@ -85,4 +111,4 @@ def repeated(row: Array, height: int) -> Matrix:
 
 def zeros_like(other: Matrix) -> Matrix:
     rows, columns = (axis((side,), (0,)) for side in other.shape)
-    return Matrix(_ZEROS, rows, Axis(columns.offsets, vectors=True))
+    return Matrix(_ZEROS, rows, columns._replace(vectors=True))

@@ -1,131 +1,56 @@
 """Batch normalisation."""
 
-import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from digitry.engine.backend.copies import add, column_sums
-from digitry.engine.backend.kernels import Floats, kernel
-from digitry.engine.backend.plan import Plan, Shape, Tensor
-from digitry.engine.backend.program import Program
-from digitry.engine.backend.simd import LANES, Array, load, store
-from digitry.engine.layers.dense import Layer, Own, Parameter
+from digitry.engine import ops
+from digitry.engine.layers.base import Back, CompiledLayer, Own, Parameter, Pass, Shape
+from digitry.engine.ops import Tensor, sqrt, where
 
 EPSILON = 1e-5
 MOMENTUM = 0.1
 
 
-@kernel
-def _statistics(width: int, sums: Floats, count: int, mean: Floats, variance: Floats) -> None:
-    for c in range(width):
-        mean[c] = sums[c] / count
-        variance[c] = max(sums[width + c] / count - mean[c] * mean[c], 0)
-
-
-@kernel
-def _follow(width: int, batch: Floats, running: Floats) -> None:
-    for c in range(width):
-        running[c] += MOMENTUM * (batch[c] - running[c])
-
-
-@kernel
-def _normalise(
-    count: int,
-    x: Floats,
-    y: Floats,
-    width: int,
-    mean: Floats,
-    variance: Floats,
-    gains: Floats,
-    biases: Floats,
-    scale: Floats,
-) -> None:
-    for c in range(width):
-        scale[c] = gains[c] / math.sqrt(variance[c] + EPSILON)
-    for row in range(0, count, width):
-        for c in range(0, width, LANES):
-            store(
-                y, row + c, (load(x, row + c) - load(mean, c)) * load(scale, c) + load(biases, c), width - c
-            )
-
-
-@kernel
-def _normalise_backward(
-    count: int,
-    x: Floats,
-    dy: Floats,
-    dx: Floats,
-    width: int,
-    total: int,
-    sums: Floats,
-    mean: Floats,
-    variance: Floats,
-    scale: Floats,
-    dgains: Floats,
-    slope: Floats,
-) -> None:
-    """dx = γ/σ · (δ − mean(δ) − x̂·mean(δ·x̂)), from the sums of δ and δ·x over all `total` rows."""
-    for c in range(width):
-        deviation = math.sqrt(variance[c] + EPSILON)
-        dgains[c] = (sums[width + c] - mean[c] * sums[c]) / deviation
-        slope[c] = dgains[c] / deviation / total
-    part = np.float32(1 / total)
-    for row in range(0, count, width):
-        for c in range(0, width, LANES):
-            trend = load(sums, c) * part + (load(x, row + c) - load(mean, c)) * load(slope, c)
-            store(dx, row + c, load(scale, c) * (load(dy, row + c) - trend), width - c)
-
-
-def _batch_sums(plan: Plan, a: Array, b: Array) -> dict[Program, Array]:
-    """Give each thread the column sums of a and a·b over the whole batch."""
-    parts = [column_sums(program, a[share], b[share]) for program, share in plan.shares()]
-    plan.barrier()
-    totals = {}
-    for program, _ in plan.shares():
-        total = parts[0]
-        for part in parts[1:]:
-            previous, total = total, program.zeros(*part.shape)
-            program.call(add, total.size, previous, part, total)
-        totals[program] = total
-    return totals
-
-
 @dataclass(frozen=True)
-class BatchNorm(Layer):
-    """y = γ·(x − μ)/σ + β for each channel (Ioffe and Szegedy, 2015).
+class BatchNorm(CompiledLayer):
+    """y = γ·x̂ + β for each channel, where x̂ = (x − μ)/σ (Ioffe and Szegedy, 2015).
 
     In training, μ and σ² are the batch's. Their running averages stand in for them afterwards.
+    The gradients are Σδ for β, Σδ·x̂ for γ, and γ/σ·(δ − mean(δ) − x̂·mean(δ·x̂)) for x.
     """
 
     def parameters(self, shape: Shape) -> dict[str, Parameter]:
-        starts = {"gains": 1.0, "biases": 0.0, "mean": 0.0, "variance": 1.0}
-        return {name: Parameter(shape[-1:], start) for name, start in starts.items()}
+        return {
+            "gains": Parameter(shape[-1:], 1.0),
+            "biases": Parameter(shape[-1:], 0.0),
+            "mean": Parameter(shape[-1:], 0.0, learned=False),
+            "variance": Parameter(shape[-1:], 1.0, learned=False),
+        }
 
-    def forward(self, plan: Plan, own: Own, x: Tensor) -> Tensor:
-        y, width = plan.tensor(x.shape), x.shape[-1]
-        sums = _batch_sums(plan, x.value, x.value) if plan.training else {}
-        for program, share in plan.shares():
-            mean, variance, scale = own["mean"], own["variance"], program.zeros(width)
-            if plan.training:
-                mean, variance = program.zeros(2, width)
-                program.call(_statistics, width, sums[program], x.value.size // width, mean, variance)
-                if share.start == 0:
-                    program.call(_follow, width, mean, own["mean"])
-                    program.call(_follow, width, variance, own["variance"])
-            values = x.value[share].size, x.value[share], y.value[share], width
-            program.call(_normalise, *values, mean, variance, own["gains"], own["biases"], scale)
-            y.kept.setdefault("statistics", {})[program] = mean, variance, scale
-        return y
+    def forward(self, x: Tensor, own: Own, training: bool) -> Pass:
+        mean, variance = own["mean"], own["variance"]
+        if training:
+            n, (total, squares) = ops.rows(x), ops.sums(x, x)
+            mean = ops.each(lambda total, n: total / n, total, n)
+            variance = ops.each(lambda squares, n, mean: squares / n - mean * mean, squares, n, mean)
+            for running, new in (own["mean"], mean), (own["variance"], variance):
+                ops.assign(running, ops.each(lambda old, new: old + MOMENTUM * (new - old), running, new))
+        # Rounding can take a variance below zero.
+        inverse = ops.each(lambda variance: 1 / sqrt(where(variance < 0, 0, variance) + EPSILON), variance)
+        scale = ops.each(lambda gain, inverse: gain * inverse, own["gains"], inverse)
+        y = ops.each(lambda x, mean, scale, bias: (x - mean) * scale + bias, x, mean, scale, own["biases"])
 
-    def backward(self, plan: Plan, own: Own, x: Tensor, y: Tensor) -> None:
-        width, sums = x.shape[-1], _batch_sums(plan, y.gradient, x.value)
-        for program, share in plan.shares():
-            dgains, slope = program.zeros(2, width)
-            dx = x.gradient[share] if x.needs_gradient else program.zeros(*x.value[share].shape)
-            values = dx.size, x.value[share], y.gradient[share], dx, width, x.value.size // width
-            program.call(
-                _normalise_backward, *values, sums[program], *y.kept["statistics"][program], dgains, slope
+        def backward(delta: Tensor) -> Back:
+            dbiases, with_x = ops.sums(delta, x)
+            dgains = ops.each(
+                lambda with_x, total, mean, inverse: (with_x - mean * total) * inverse,
+                *(with_x, dbiases, mean, inverse),
             )
-        plan.sum_gradients(own["gains"], [dgains])
-        plan.sum_gradients(own["biases"], [sums[program][0]])
+            shift = ops.each(lambda total, n: total / n, dbiases, n)
+            slope = ops.each(lambda dgains, inverse, n: dgains * inverse / n, dgains, inverse, n)
+            dx = ops.each(
+                lambda delta, x, mean, scale, shift, slope: scale * (delta - shift - (x - mean) * slope),
+                *(delta, x, mean, scale, shift, slope),
+            )
+            return dx, {"gains": dgains, "biases": dbiases}
+
+        return y, backward

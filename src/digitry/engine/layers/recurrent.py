@@ -2,25 +2,16 @@
 
 from dataclasses import dataclass
 
-from digitry.engine.backend.copies import contiguous, copy
-from digitry.engine.backend.gemm import product, product_with_transpose
-from digitry.engine.backend.plan import Plan, Shape, Tensor
-from digitry.engine.backend.views import matrix
+from digitry.engine import ops
+from digitry.engine.checks import require_count
 from digitry.engine.layers.activations import Tanh
-from digitry.engine.layers.dense import (
-    Layer,
-    Own,
-    Parameter,
-    plan_bias_gradient,
-    plan_weight_gradient,
-    require_count,
-    weights_and_biases,
-)
+from digitry.engine.layers.base import Back, CompiledLayer, Own, Parameter, Pass, Shape, weights_and_biases
+from digitry.engine.ops import Tensor
 from digitry.errors import DigitryError
 
 
 @dataclass(frozen=True)
-class Recurrent(Layer):
+class Recurrent(CompiledLayer):
     """Elman's layer (1990): hₜ = tanh(xₜ·W + hₜ₋₁·U + b), from h₀ = 0.
 
     A sample is (steps, features). The output is h at every step, or with `sequence=False` at the last.
@@ -43,37 +34,24 @@ class Recurrent(Layer):
         feedback = Parameter((self.units, self.units))
         return {**weights_and_biases((shape[1], self.units), self.bias), "feedback": feedback}
 
-    def forward(self, plan: Plan, own: Own, x: Tensor) -> Tensor:
-        y, steps = plan.tensor(self.output_shape(x.shape)), x.shape[0]
-        states = y.kept["states"] = plan.zeros(steps + 1, plan.count, self.units)
-        for program, share in plan.shares():
-            h = states[:, share]
-            inputs = matrix(x.value[share].swapaxes(0, 1))
-            product(program, inputs, matrix(own["weights"]), matrix(h[1:]), plus=own.get("biases"))
-            for t in range(1, steps + 1):
-                product(program, matrix(h[t - 1]), matrix(own["feedback"]), matrix(h[t]), plus=matrix(h[t]))
-                program.call(Tanh.kernels[0], h[t].size, h[t], h[t], 1.0)
-            copy(program, matrix(h[1:].swapaxes(0, 1) if self.sequence else h[-1]), matrix(y.value[share]))
-        return y
+    def forward(self, x: Tensor, own: Own, training: bool) -> Pass:
+        weights, feedback, tanh = own["weights"], own["feedback"], Tanh()
+        h, slopes = [nothing := ops.zeros(x, (self.units,))], []
+        for drive in ops.unstack(ops.matmul(x, weights, plus=own.get("biases"))):
+            state, through_tanh = tanh.forward(ops.matmul(h[-1], feedback, plus=drive), {}, training)
+            h.append(state)
+            slopes.append(through_tanh)
 
-    def backward(self, plan: Plan, own: Own, x: Tensor, y: Tensor) -> None:
-        states, steps = y.kept["states"], x.shape[0]
-        delta = plan.zeros(plan.count, steps, self.units)
-        for program, share in plan.shares():
-            h = states[1:, share]
-            given, d = program.zeros(*h.shape), program.zeros(steps + 1, *h.shape[1:])
-            copy(
-                program,
-                matrix(y.gradient[share]),
-                matrix(given.swapaxes(0, 1) if self.sequence else given[-1]),
-            )
-            feedback = contiguous(program, matrix(own["feedback"]).T)
-            for t in reversed(range(steps)):
-                product(program, matrix(d[t + 1]), feedback, matrix(d[t]), plus=matrix(given[t]))
-                program.call(Tanh.kernels[1], h[t].size, h[t], d[t], d[t], 1.0)
-            copy(program, matrix(d[:-1].swapaxes(0, 1)), matrix(delta[share]))
-            if x.needs_gradient:
-                product_with_transpose(program, delta[share], own["weights"], x.gradient[share])
-        plan_weight_gradient(plan, own["weights"], x.value, delta)
-        plan_weight_gradient(plan, own["feedback"], states[:-1].swapaxes(0, 1), delta)
-        plan_bias_gradient(plan, own, delta)
+        def backward(given: Tensor) -> Back:
+            errors = ops.unstack(given) if self.sequence else [*[nothing] * (len(slopes) - 1), given]
+            deltas = [nothing]
+            for error, through_tanh in zip(errors[::-1], slopes[::-1], strict=True):
+                deltas.append(through_tanh(ops.matmul(deltas[-1], feedback.T, plus=error))[0])
+            delta = ops.stack(deltas[:0:-1])
+            return ops.matmul(delta, weights.T), {
+                "weights": ops.outer(x, delta),
+                "feedback": ops.outer(ops.stack(h[:-1]), delta),
+                "biases": ops.total(delta),
+            }
+
+        return ops.stack(h[1:]) if self.sequence else h[-1], backward

@@ -1,23 +1,19 @@
-"""Layers in a row: their shapes, their parameters, their passes, and their description as data."""
+"""Layers in a row: their shapes, their parameters, the forward pass and backpropagation."""
 
-import dataclasses
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from digitry.engine.backend.copies import add, copy
-from digitry.engine.backend.plan import Plan, Shape, Tensor
+from digitry.engine import ops
+from digitry.engine.backend import foreign
 from digitry.engine.backend.simd import Array
-from digitry.engine.backend.views import matrix
-from digitry.engine.layers.activations import Activation, Logistic, ReLU, Softmax, Step, Tanh
-from digitry.engine.layers.conv import Conv, PooledConv
-from digitry.engine.layers.dense import Columns, Dense, Dropout, Flatten, Layer, Own, Parameter, require
-from digitry.engine.layers.norm import BatchNorm
-from digitry.engine.layers.pool import AveragePool, MaxPool
-from digitry.engine.layers.recurrent import Recurrent
+from digitry.engine.backend.tensor import Gradient, as_gradient
+from digitry.engine.layers.activations import Activation, Logistic, ReLU
+from digitry.engine.layers.base import Back, CompiledLayer, Layer, Own, Parameter, Shape
+from digitry.engine.layers.pool import MaxPool
+from digitry.engine.ops import Tensor
 from digitry.errors import DigitryError
 
 
@@ -35,6 +31,8 @@ def parameters(layers: Sequence[Layer], shape: Shape) -> dict[str, Parameter]:
     for index, (layer, before) in enumerate(zip(layers, shapes(layers, shape), strict=False)):
         activation = next((later for later in layers[index:] if isinstance(later, Activation)), None)
         for name, parameter in layer.parameters(before).items():
+            if not parameter.shape or min(parameter.shape) < 1:
+                raise DigitryError(f"{layer}: {name} needs a shape such as (1,), not {parameter.shape}")
             if parameter.start is None and parameter.spread is None:
                 parameter = parameter._replace(spread=_spread(parameter.shape, activation))
             found[f"{index}.{name}"] = parameter
@@ -57,108 +55,47 @@ def starting_values(parameter: Parameter, rng: np.random.Generator) -> Array:
 
 @dataclass
 class Stage:
-    """A planned layer, or fused layers, with what goes in and comes out."""
+    """What a layer's forward pass leaves for the way back."""
 
-    layer: Layer | PooledConv
+    prefix: str
     own: Own
-    x: Tensor
     y: Tensor
+    backward: Callable[[Tensor], Back]
+    delta: Tensor | None = None
 
 
-def _fused(layers: Sequence[Layer]) -> Iterator[tuple[int, Layer | PooledConv]]:
-    """Join a convolution to its pooling. A ReLU between them does the same, more cheaply, after both."""
-    pending = list(enumerate(layers))
-    while pending:
-        match [layer for _, layer in pending[:3]]:
-            case [Conv(), ReLU(), MaxPool()]:
-                pending[1], pending[2] = pending[2], pending[1]
-            case [Conv() as conv, MaxPool() as pool, *_]:
-                yield pending[0][0], PooledConv(conv, pool)
-                del pending[:2]
-            case _:
-                yield pending.pop(0)
+def forward(layers: Sequence[Layer], x: Tensor, tensors: Own) -> tuple[Tensor, list[Stage]]:
+    """Each layer's output is the next one's input. Only training needs the stages."""
+    plan, stages, owns = x.plan, [], [Own() for _ in layers]
+    for name, value in tensors.items():
+        number, _, rest = name.partition(".")
+        owns[int(number)][rest] = value
+    for index in _pooling_first(layers) if plan.fuse else range(len(layers)):
+        layer, own = layers[index], owns[index]
+        compiled = isinstance(layer, CompiledLayer)
+        x, back = layer.forward(x, own, plan.training) if compiled else foreign.planned(layer, x, own)
+        if not plan.fuse:
+            x = ops.kept(x)
+        if plan.training:
+            stages.append(Stage(f"{index}.", own, x, back))
+        del back  # It holds the layer's input, whose buffer a later layer can use.
+    return x, stages
 
 
-def plan_forward(plan: Plan, layers: Sequence[Layer], tensors: Own, x: Tensor) -> list[Stage]:
-    stages = []
-    for index, layer in _fused(layers) if plan.fuse else enumerate(layers):
-        prefix = f"{index}."
-        own = {name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)}
-        y = layer.forward(plan, own, x)
-        if not (own or x.needs_gradient):
-            y.gradient = y.gradient[:0]
-        # These layers' backward passes never read their own output.
-        y.disposable = plan.fuse and isinstance(layer, Dense | Conv | PooledConv | BatchNorm)
-        stages.append(Stage(layer, own, x, y))
-        x = y
-    return stages
-
-
-def plan_backward(plan: Plan, stages: Sequence[Stage]) -> None:
+def backward(stages: Sequence[Stage], delta: Tensor) -> tuple[Tensor, dict[str, Gradient]]:
     """Backpropagation: from the last layer to the first, each passes the error on to the one before."""
+    gradients: dict[str, Gradient] = {}
     for stage in reversed(stages):
-        if stage.y.needs_gradient:
-            stage.layer.backward(plan, stage.own, stage.x, stage.y)
+        stage.delta = delta if delta.plan.fuse else ops.kept(delta)
+        delta, found = stage.backward(stage.delta)
+        gradients |= {stage.prefix + name: as_gradient(found[name]) for name in stage.own if name in found}
+    return delta, gradients
 
 
-@dataclass(frozen=True)
-class Residual(Layer):
-    """y = x + layers(x), so that the layers need only learn a correction (He et al., 2016)."""
-
-    layers: Sequence[Layer]
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "layers", tuple(self.layers))
-        layers = bool(self.layers) and all(isinstance(layer, Layer) for layer in self.layers)
-        require(self, "layers", layers, "a list of layers")
-
-    def output_shape(self, shape: Shape) -> Shape:
-        if (inner := shapes(self.layers, shape)[-1]) != shape:
-            raise DigitryError(f"Residual: its layers must keep the shape {shape}, but they make {inner}")
-        return shape
-
-    def parameters(self, shape: Shape) -> dict[str, Parameter]:
-        return parameters(self.layers, shape)
-
-    def forward(self, plan: Plan, own: Own, x: Tensor) -> Tensor:
-        stages = plan_forward(plan, self.layers, own, Tensor(x.value, plan.zeros(*x.gradient.shape)))
-        y = plan.tensor(x.shape)
-        y.kept["stages"] = stages
-        plan.elementwise(add, (x.value, stages[-1].y.value, y.value))
-        return y
-
-    def backward(self, plan: Plan, own: Own, x: Tensor, y: Tensor) -> None:
-        if (inner := y.kept["stages"][-1].y).needs_gradient:
-            for program, share in plan.shares():
-                copy(program, matrix(y.gradient[share]), matrix(inner.gradient[share]))
-        plan_backward(plan, y.kept["stages"])
-        if x.needs_gradient:
-            plan.elementwise(add, (y.gradient, y.kept["stages"][0].x.gradient, x.gradient))
-
-
-_KINDS: dict[str, type[Layer]] = {
-    kind.__name__: kind
-    for family in (
-        (Dense, Conv, Recurrent, Residual, BatchNorm, Dropout),
-        (MaxPool, AveragePool, Flatten, Columns),
-        (Step, Logistic, Tanh, ReLU, Softmax),
-    )
-    for kind in family
-}
-
-
-def describe(layer: Any) -> dict[str, Any]:
-    """A layer as JSON data."""
-    settings = {field.name: getattr(layer, field.name) for field in dataclasses.fields(layer)}
-    if isinstance(layer, Residual):
-        settings["layers"] = [describe(inner) for inner in layer.layers]
-    lists = {name: list(value) for name, value in settings.items() if isinstance(value, tuple)}
-    return {"kind": type(layer).__name__, **settings, **lists}
-
-
-def from_description(description: dict[str, Any]) -> Layer:
-    settings = dict(description)
-    kind = _KINDS[settings.pop("kind")]
-    if kind is Residual:
-        settings["layers"] = [from_description(inner) for inner in settings["layers"]]
-    return kind(**settings)
+def _pooling_first(layers: Sequence[Layer]) -> list[int]:
+    """The order of the layers. A ReLU before max-pooling does the same, more cheaply, after it."""
+    order = list(range(len(layers)))
+    for n in range(len(layers) - 1):
+        if type(layers[order[n]]) is ReLU and type(layers[order[n + 1]]) is MaxPool:
+            order[n : n + 2] = order[n + 1], order[n]
+    return order
