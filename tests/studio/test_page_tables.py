@@ -261,7 +261,7 @@ def test_rows_and_columns_are_changed_and_described_on_all_pages(desk, page, pdf
     expect(view["columnProblem"]).to_contain_text("is above the maximum")
     view.field("minimum").fill("3,6")
     page.keyboard.press("Enter")
-    expect(view["left"]).to_have_text("2 cells to check in all")
+    expect(view["left"]).to_have_text("2 cells to check")
     expect(view["answer"]).to_be_focused()
     page.keyboard.press("Enter")
     expect(view["why"]).to_contain_text("at least 3.6 and at most 200")

@@ -44,4 +44,4 @@ def flags(listings: list[Listing]) -> dict[int, list[str]]:
 
 
 def _ledger(listings: list[Listing]) -> Ledger:
-    return Ledger(several=len(listings) > 1 or not all(own.tables for own in listings))
+    return Ledger(several=len(listings) > 1 or not all(own.tables for own in listings), exact=True)

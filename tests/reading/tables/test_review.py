@@ -150,6 +150,20 @@ def test_a_rule_marks_the_cells_that_break_it_until_they_are_mended_or_confirmed
     assert not list(review.doubtful())
 
 
+def test_a_range_settles_what_a_comma_means(review, add):
+    [page] = add([[RAIN[0], *([town, "1,234", "2"] for town in ("Ely", "Fife", "Goole"))]])
+    for rule, value in ("", None), ("@0..10", 1.234), ("@100..", 1234):
+        review.edit(Place(page, 0, 1, 1), Describe(rule))
+        assert review.page(page).sheets[0].table.cells[1][1].value == value
+
+
+def test_a_guess_from_before_a_join_is_not_confirmed_after_it(review, add):
+    [page] = add([RAIN])
+    review.edit(Place(page, 0, 1, 0), Join("row"))
+    with pytest.raises(Conflict, match="changed elsewhere to “Ayr Bath”"):
+        answer(review, page, 1, 0, "Ayr", was="Ayr")
+
+
 @pytest.mark.parametrize(("rule", "cause"), [("=x#", "does not read 'x'"), ("@5..1", "is above the maximum")])
 def test_a_rule_that_nothing_could_meet_is_refused(review, add, rule, cause):
     [page] = add([RAIN])
@@ -264,6 +278,12 @@ def test_the_download_has_every_table_and_flags_the_pages_that_the_list_flags(re
     found = {pages[int(line[1]) - 1]: [line[-1]] for line in lines if line[-1]}
     assert found == {pages[0]: ["column count differs: 4, not 3"], pages[2]: ["no table"]}
     assert {page: own for page, own in flags(review.listings()).items() if own} == found
+
+
+def test_a_heading_is_downloaded_as_it_was_typed_however_like_another_it_is(review, add):
+    _, second = add([RAIN], [WIND])
+    answer(review, second, 0, 1, "RAIN")
+    assert [line[4] for line in exported(review) if line[:1] == ["file"]] == ["Rain", "RAIN"]
 
 
 def test_a_lone_page_with_no_table_is_named(review, encoded):

@@ -3,13 +3,11 @@
 import hashlib
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from digitry.errors import DigitryError
 from digitry.files import naming_failures
@@ -20,23 +18,22 @@ from digitry.reading.tables.reader import TableReader, TextPage, load_page
 from digitry.reading.tables.review.edits import Edit
 from digitry.reading.tables.review.migration import from_queue
 from digitry.reading.tables.review.pictures import SIDE, THUMBNAIL_SIDE, Eyes, Scan, jpeg
-from digitry.reading.tables.review.samples import Files, Samples
+from digitry.reading.tables.review.samples import Cuts, Files, Samples, folder_for
 from digitry.reading.tables.review.sheets import Place, Sheet, Slot
 from digitry.reading.tables.review.storage import (
+    REMOVED,
     VERSION,
     Conflict,
     Listing,
     Origin,
     Page,
     Sheets,
+    State,
     Step,
     Storage,
 )
 
 logger = logging.getLogger("digitry")
-
-LONGEST_LABEL = 40
-"""A longer answer is no number, and could not name a folder."""
 
 
 class Added(NamedTuple):
@@ -50,7 +47,7 @@ class Answer(NamedTuple):
     key: str
     text: str
     was: str | None = None
-    """The text that the person saw. If another has been given since, that one stands."""
+    """The text that the person saw. If the cell has got another since, that one stands."""
 
 
 class Review:
@@ -183,7 +180,8 @@ class Review:
                 place = next(iter(found.values()))
                 label = f"the answer in row {place.row + 1}, column {place.column + 1}"
                 label = label if len(found) == 1 else f"{len(found)} answers"
-                storage.change(label, place, {page: sheets}, self._samples_for([before], {page: sheets}))
+                files = self.samples.replacing(self._cuts(before, sheets))
+                storage.change(label, place, {page: State.of(sheets)}, files)
         return Page(page, before.origin, sheets)
 
     def edit(
@@ -200,7 +198,7 @@ class Review:
         With a `key`, that cell must still be at the place. `model` reads the cells that change.
         Returns the number of tables that it was applied to.
         """
-        page = self.page(place.page)
+        steps, page = self.steps(), self.page(place.page)
         sheet = page.sheets[place.table] if 0 <= place.table < len(page.sheets) else Sheet((), ())
         if key is not None and not any(
             own.key == key and place.row in own.rows and place.column in own.columns for own in sheet.slots
@@ -208,31 +206,33 @@ class Review:
             raise Conflict("the table has been changed elsewhere meanwhile; look at it again")
         sheet.at(place.row, place.column)
         # Reading may be slow, so it is done before the transaction, which then checks that nothing has moved.
-        before, after, count = list[Page](), dict[int, Sheets](), 0
+        states, cuts, count = dict[int, State](), Cuts(), 0
         for other in self.pages() if everywhere else [page]:
             eyes, sheets = Eyes(self._scan(other.id, other.origin.width), model), list(other.sheets)
             for table, own in enumerate(sheets):
                 if (other.id, table) == place[:2] or (everywhere and edit.suits(own, sheet, place.row)):
                     sheets[table], count = edit.apply(own, place.row, place.column, eyes), count + 1
             if tuple(sheets) != other.sheets:
-                before.append(other)
-                after[other.id] = tuple(own for own in sheets if own.slots)
+                left = tuple(own for own in sheets if own.slots)
+                states[other.id] = State.of(left)
+                cuts |= self._cuts(other, left)
         label = edit.label(place.row, place.column) + f" in {count} tables" * (count > 1)
-        files = self._samples_for(before, after)
         with self._storage(writing=True) as storage:
-            if any(storage.page(own.id) != own for own in before):
+            if storage.steps() != steps:
                 raise Conflict("a table has been changed elsewhere meanwhile; try again")
-            if after:
-                storage.change(label, place, after, files)
+            if states:
+                storage.change(label, place, states, self.samples.replacing(cuts))
         return count
 
     def remove(self, page: int | None = None) -> None:
         """Take a page, or every page, off the desk. Their samples stay."""
         with self._storage(writing=True) as storage:
             if page is not None:
-                storage.change(f"removing {storage.page(page).origin.title}", Place(page), {page: None}, {})
+                storage.change(
+                    f"removing {storage.page(page).origin.title}", Place(page), {page: REMOVED}, {}
+                )
             elif pages := storage.origins():
-                storage.change("removing every page", Place(min(pages)), dict.fromkeys(pages), {})
+                storage.change("removing every page", Place(min(pages)), dict.fromkeys(pages, REMOVED), {})
 
     def delete_samples(self, paths: Iterable[str]) -> None:
         """Keep some of `samples.all()` out of tuning. Their cells keep their answers."""
@@ -248,7 +248,7 @@ class Review:
     def steps(self) -> tuple[Step | None, Step | None]:
         """What `undo` and `redo` would act on."""
         with self._storage() as storage:
-            return storage.step(undone=False), storage.step(undone=True)
+            return storage.steps()
 
     def undo(self, step: int | None = None) -> Step:
         """Take back the last step, which must have this id if one is given."""
@@ -259,29 +259,23 @@ class Review:
 
     def _reverse(self, expected: int | None, undone: bool) -> Step:
         with self._storage(writing=True) as storage:
-            if (step := storage.step(undone)) is None:
+            if (step := storage.steps()[undone]) is None:
                 raise Conflict(f"there is nothing to {'redo' if undone else 'undo'}")
             if expected not in (None, step.id):
                 raise Conflict("other changes have been made elsewhere meanwhile; look at them first")
             storage.reverse(step.id)
             return step
 
-    def _samples_for(self, pages: Iterable[Page], changed: Mapping[int, Sheets]) -> Files:
+    def _cuts(self, page: Page, changed: Sheets) -> Cuts:
         """A cell that has changed has a sample if it is answered, in characters that the reader knows."""
-        cuts: dict[str, tuple[str, np.ndarray] | None] = {}
-        alphabets = ""
-        for page in pages:
-            old = {
-                slot.key: (slot.text, slot.box, slot.answered) for own in page.sheets for slot in own.slots
-            }
-            scan, alphabets = self._scan(page.id, page.origin.width), alphabets + page.origin.alphabet
-            for slot in (slot for sheet in changed[page.id] for slot in sheet.slots):
-                was = old.get(slot.key, ("", (), False))
-                if was != (slot.text, slot.box, slot.answered) and (slot.answered or was[2]):
-                    label = "".join(slot.text.split())
-                    fit = len(label) <= LONGEST_LABEL and set(label) <= set(page.origin.alphabet)
-                    cuts[slot.key] = (label, scan.cut(slot.box)) if slot.answered and fit else None
-        return self.samples.replacing(cuts, alphabets)
+        old = {slot.key: (slot.text, slot.box, slot.answered) for own in page.sheets for slot in own.slots}
+        scan, cuts = self._scan(page.id, page.origin.width), Cuts()
+        for slot in (slot for sheet in changed for slot in sheet.slots):
+            was = old.get(slot.key, ("", (), False))
+            if was != (slot.text, slot.box, slot.answered) and (slot.answered or was[2]):
+                folder = slot.answered and folder_for(slot.text, page.origin.alphabet)
+                cuts[slot.key] = (folder, scan.cut(slot.box)) if folder else None
+        return cuts
 
 
 def _digest(content: bytes) -> str:
@@ -299,10 +293,10 @@ def _twin(storage: Storage, origin: Origin) -> int | None:
 
 
 def _answered(sheet: Sheet, slot: Slot, answer: Answer) -> Slot:
-    text = " ".join(answer.text.split())
-    if slot.answered and answer.was is not None and slot.text not in (answer.was, text):
-        raise Conflict(f"it has been answered elsewhere with “{slot.text}”, which is kept")
-    excused = (
-        text == slot.text and answer.was in (None, text) and (slot.excused or bool(sheet.objection(slot)))
-    )
+    seen = slot.text if answer.was is None else answer.was
+    text, was, now = (" ".join(own.split()) for own in (answer.text, seen, slot.text))
+    if now not in (was, text):
+        verb = "answered elsewhere with" if slot.answered else "changed elsewhere to"
+        raise Conflict(f"it has been {verb} “{now}”, which is kept")
+    excused = text == was == now and (slot.excused or bool(sheet.objection(slot)))
     return slot._replace(text=text, confidence=1.0, sure=True, answered=True, excused=excused)

@@ -1,7 +1,6 @@
 """The data set that answers make: `LABEL/KEY.png`, as `digitry train --data` reads it."""
 
 import os
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,17 @@ from digitry.store.trees import class_folder
 
 Files = dict[str, bytes | None]
 """Contents by their path in the data set. None stands for no such file."""
+Cuts = dict[str, tuple[str, np.ndarray] | None]
+"""For each cell's key, the folder and the picture of its sample, or None if it is to have none."""
+LONGEST_LABEL = 40
+
+
+def folder_for(text: str, alphabet: str) -> str | None:
+    """None for a text that a reader of `alphabet` could not learn, since one would spoil the data set."""
+    label = "".join(text.split())
+    fit = len(label) <= LONGEST_LABEL and set(label) <= set(alphabet)
+    # A folder needs a name, so "no number" is the label of one space.
+    return class_folder(label or " ", list(alphabet)) if fit else None
 
 
 class Sample(NamedTuple):
@@ -36,16 +46,15 @@ class Samples:
         paths = [own.replace(os.sep, "/") for own in found if os.sep in own]
         return [Sample(path, unquote(path.partition("/")[0]).strip()) for path in paths]
 
-    def replacing(self, cuts: Mapping[str, tuple[str, np.ndarray] | None], alphabet: str) -> Files:
-        """The files that give each key its label and picture, or no sample, in place of any that it has."""
+    def replacing(self, cuts: Cuts) -> Files:
+        """The files that put these samples in place of any that their cells have."""
         names = {f"{key}.png" for key in cuts}
         files: Files = {
             own.path: None for own in (self.all() if cuts else ()) if Path(own.path).name in names
         }
         for key, sample in cuts.items():
-            if sample:  # A folder needs a name, so "no number" is the label of one space.
-                folder = class_folder(sample[0] or " ", list(alphabet))
-                files[f"{folder}/{key}.png"] = cv2.imencode(".png", sample[1])[1].tobytes()
+            if sample:
+                files[f"{sample[0]}/{key}.png"] = cv2.imencode(".png", sample[1])[1].tobytes()
         return files
 
     def swap(self, files: Files) -> Files:

@@ -12,6 +12,7 @@ from digitry.reading.results import Box
 from digitry.reading.tables.columns import Column, expect
 from digitry.reading.tables.drafts import Entry
 from digitry.reading.tables.results import Cell, Table
+from digitry.reading.tables.values import written
 
 
 class Place(NamedTuple):
@@ -134,7 +135,13 @@ class Sheet:
     @property
     def table(self) -> Table:
         """As `read_tables` gives one, with every correction in it."""
-        return self.bare.corrected({})
+        table = self.bare.corrected({})
+        cells = [list(row) for row in table.cells]
+        for row, column, cell in table.places():  # A range may settle what 1,234 means.
+            wanted, number = self.expectations[column], cell.value is None and written(cell.text)
+            if wanted and number and not number.bracketed and row >= self.header_rows:
+                cells[row][column] = replace(cell, value=wanted.value(number.figures))
+        return replace(table, cells=tuple(map(tuple, cells)))
 
     def with_slots(self, slots: list[Slot], **changes: Any) -> "Sheet":
         return replace(self, slots=tuple(sorted(slots, key=lambda slot: (slot.row, slot.column))), **changes)

@@ -28,14 +28,13 @@ SCHEMA = (
         id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL, label TEXT, place TEXT, undone INTEGER DEFAULT 0
     )""",
     """CREATE TABLE states (
-        step INTEGER REFERENCES steps ON DELETE CASCADE, page INTEGER, sample TEXT, content BLOB
+        step INTEGER REFERENCES steps ON DELETE CASCADE, page INTEGER, sample TEXT, outline TEXT, content BLOB
     )""",
     "CREATE INDEX pages_by_name ON pages (name)",
     "CREATE INDEX states_by_step ON states (step)",
     "CREATE INDEX states_by_page ON states (page)",
     f"PRAGMA user_version = {VERSION}",
 )
-"""A removed page has no `outline` and no `sheets`. It stays for as long as a step could bring it back."""
 STEPS, STEP_SECONDS = 500, 7 * 24 * 3600
 
 Sheets = tuple[Sheet, ...]
@@ -99,6 +98,22 @@ class Outline(NamedTuple):
         )
 
 
+class State(NamedTuple):
+    """A page's tables as they are kept."""
+
+    outline: str | None
+    sheets: bytes | None
+
+    @classmethod
+    def of(cls, sheets: Sheets) -> "State":
+        content = json.dumps([sheet.to_json() for sheet in sheets]).encode()
+        return cls(json.dumps(list(map(Outline.of, sheets))), zlib.compress(content, 1))
+
+
+REMOVED = State(None, None)
+"""Such a page stays for as long as a step could bring it back."""
+
+
 class Listing(NamedTuple):
     id: int
     origin: Origin
@@ -156,7 +171,7 @@ class Storage:
         *origin, sheets = self._one(
             f"SELECT {ORIGIN}, sheets FROM pages WHERE id = ? AND outline IS NOT NULL", page
         )
-        return Page(page, Origin(*origin), _unpacked(sheets))
+        return Page(page, Origin(*origin), tuple(map(Sheet.from_json, json.loads(zlib.decompress(sheets)))))
 
     def picture(self, page: int, small: bool = False) -> bytes:
         return self._one(f"SELECT {'thumbnail' if small else 'picture'} FROM pictures WHERE page = ?", page)[
@@ -176,7 +191,7 @@ class Storage:
 
     def insert(self, origin: Origin, sheets: Sheets, pictures: tuple[bytes, bytes] | None) -> int:
         """`pictures` are the thumbnail and the picture."""
-        values = [*origin, _outline(sheets), _packed(sheets)]
+        values = [*origin, *State.of(sheets)]
         marks = ", ".join("?" * len(values))
         page = self.run(f"INSERT INTO pages ({ORIGIN}, outline, sheets) VALUES ({marks})", values).lastrowid
         if pictures:
@@ -185,27 +200,31 @@ class Storage:
         return page
 
     def change(
-        self, label: str, place: tuple[int, ...] | None, pages: Mapping[int, Sheets | None], files: Files
+        self, label: str, place: tuple[int, ...] | None, pages: Mapping[int, State], files: Files
     ) -> None:
-        """Take one step. A page that is given None is removed."""
+        """Take one step."""
         self.run("DELETE FROM steps WHERE undone")
         values = time.time(), label, json.dumps(place)
         step = self.run("INSERT INTO steps (time, label, place) VALUES (?, ?, ?)", values).lastrowid
         self._swap(step, pages, files)
         self.forget()
 
-    def step(self, undone: bool) -> Step | None:
-        """The one to undo next or, among the `undone`, the one to redo."""
-        query = f"SELECT id, label, place FROM steps WHERE undone = ? ORDER BY id {'' if undone else 'DESC'}"
-        found = self.run(f"{query} LIMIT 1", [undone]).fetchone()
+    def steps(self) -> tuple[Step | None, Step | None]:
+        """The one to undo next, and the one to redo."""
+        return self._step("NOT undone ORDER BY id DESC"), self._step("undone ORDER BY id")
+
+    def _step(self, choice: str) -> Step | None:
+        found = self.run(f"SELECT id, label, place FROM steps WHERE {choice} LIMIT 1").fetchone()
         return found and Step(found[0], found[1], json.loads(found[2]))
 
     def reverse(self, step: int) -> None:
-        states = self.run("SELECT page, sample, content FROM states WHERE step = ?", [step]).fetchall()
+        states = self.run(
+            "SELECT page, sample, outline, content FROM states WHERE step = ?", [step]
+        ).fetchall()
         self.run("DELETE FROM states WHERE step = ?", [step])
         self.run("UPDATE steps SET undone = NOT undone WHERE id = ?", [step])
-        pages = {page: content and _unpacked(content) for page, _, content in states if page}
-        self._swap(step, pages, {sample: content for _, sample, content in states if sample})
+        pages = {page: State(*state) for page, _, *state in states if page}
+        self._swap(step, pages, {sample: content for _, sample, _, content in states if sample})
 
     def forget(self) -> None:
         """Let go of old steps, and of the removed pages that only they held."""
@@ -216,14 +235,15 @@ class Storage:
         held = "SELECT 1 FROM states WHERE page = pages.id"
         self.run(f"DELETE FROM pages WHERE outline IS NULL AND NOT EXISTS ({held})")
 
-    def _swap(self, step: int | None, pages: Mapping[int, Sheets | None], files: Files) -> None:
-        for page, sheets in pages.items():
-            self.run("INSERT INTO states SELECT ?, id, NULL, sheets FROM pages WHERE id = ?", [step, page])
+    def _swap(self, step: int | None, pages: Mapping[int, State], files: Files) -> None:
+        for page, state in pages.items():
+            self.run(
+                "INSERT INTO states SELECT ?, id, NULL, outline, sheets FROM pages WHERE id = ?", [step, page]
+            )
             self._keep_apart(page, step)
-            kept = (None, None) if sheets is None else (_outline(sheets), _packed(sheets))
-            self.run("UPDATE pages SET outline = ?, sheets = ? WHERE id = ?", [*kept, page])
+            self.run("UPDATE pages SET outline = ?, sheets = ? WHERE id = ?", [*state, page])
         for sample, content in self._samples.swap(files).items():
-            self.run("INSERT INTO states VALUES (?, NULL, ?, ?)", [step, sample, content])
+            self.run("INSERT INTO states VALUES (?, NULL, ?, NULL, ?)", [step, sample, content])
 
     def _keep_apart(self, page: int, step: int | None) -> None:
         """A removed page that comes back may find its name taken, even by a new reading of itself."""
@@ -236,15 +256,3 @@ class Storage:
             source = f"{found[1]}.{step}"
             values = self.free_name(found[0], source), source, page
             self.run("UPDATE pages SET name = ?, source = ? WHERE id = ?", values)
-
-
-def _outline(sheets: Sheets) -> str:
-    return json.dumps(list(map(Outline.of, sheets)))
-
-
-def _packed(sheets: Sheets) -> bytes:
-    return zlib.compress(json.dumps([sheet.to_json() for sheet in sheets]).encode(), 1)
-
-
-def _unpacked(content: bytes) -> Sheets:
-    return tuple(map(Sheet.from_json, json.loads(zlib.decompress(content))))

@@ -11,15 +11,16 @@ import { Outbox } from "./tables-outbox.js";
 import { PageList } from "./tables-pages.js";
 import { Viewer } from "./tables-viewer.js";
 
-const LONG = 12;
+const LONG = 12; // A longer text is shown in smaller type.
+const TO_READ = 8000;
 const QUIET = 700; // The list is fetched anew when nothing has been saved for this long.
 
 export const placeName = ({ row, column }) => `Row ${row + 1}, column ${column + 1}`;
 
 async function pictureOf(id) {
   const image = html("img", { src: await objectUrl(`review/pages/${id}/picture`) });
-  await image.decode();
-  return createImageBitmap(image).finally(() => URL.revokeObjectURL(image.src));
+  // A damaged picture must not keep anyone from its table.
+  return image.decode().then(() => createImageBitmap(image)).catch(() => null).finally(() => URL.revokeObjectURL(image.src));
 }
 
 export class Desk {
@@ -78,8 +79,9 @@ export class Desk {
 
   #perform({ typed, next, confirm }) {
     const { cell } = this;
-    const changed = typed !== null && (typed.trim() !== this.#seen || isDoubtful(cell));
-    if (cell && (changed || (confirm && isDoubtful(cell)))) this.answer([[cell, typed ?? this.#seen, this.#seen]]);
+    if (!cell && typed) this.remark(`“${typed}” was not saved: ${this.page?.title ?? "the desk"} has no table.`);
+    const changed = cell && typed !== null && (typed.trim() !== this.#seen || isDoubtful(cell));
+    if (changed || (cell && confirm && isDoubtful(cell))) this.answer([[cell, typed ?? this.#seen, this.#seen]]);
     else if (cell) this.grid.paint(cell);
     this.#showSaving();
     next?.();
@@ -108,6 +110,7 @@ export class Desk {
       // What was typed ahead was meant for a cell that has not come.
       const lost = [...this.#backlog.splice(0).map(({ typed }) => typed), this.dirty && ui.answer.value].filter(Boolean);
       place.textContent = error.message + (lost.length ? ` What you typed meanwhile was not saved: ${lost.join(", ")}.` : "");
+      place.scrollIntoView({ block: "nearest" });
       this.dirty = false;
       if (error.status === 409) this.#refreshSoon(0);
     }
@@ -187,7 +190,7 @@ export class Desk {
     this.cursor = { table, row, column };
     const { cell } = this;
     ui.where.textContent = `${page.tables.length > 1 ? `Table ${table + 1} · ` : ""}${placeName(cell)}`;
-    ui.why.textContent = reason(cell, this.table.columns[column].name);
+    ui.why.textContent = reason(cell);
     ui.entry.classList.toggle("unsure", isDoubtful(cell));
     ui.entry.classList.toggle("long", cell.text.length > LONG);
     this.grid.mark(cell);
@@ -229,13 +232,14 @@ export class Desk {
       this.viewer.mark(page, doubtful);
     }
     const [cells, layouts] = ["doubtful", "unclear"].map((name) => pages.reduce((sum, each) => sum + each[name], 0));
-    const left = [cells && plural(cells, "cell"), layouts && plural(layouts, "layout")].filter(Boolean).join(" and ");
-    const text = left ? `${left} to check${pages.length > 1 ? " in all" : ""}` : "No doubtful cells";
+    const left = [cells && plural(cells, "cell"), layouts && plural(layouts, "layout")].filter(Boolean).join(", ");
+    const text = left ? `${left} to check` : "No doubtful cells";
     if (ui.left.textContent !== text) Object.assign(ui.left, { textContent: text, className: `badge ${left ? "unsure" : "finished"}` });
   }
 
   showSteps(steps) {
     this.steps = steps;
+    this.ui.undoing.disabled = !steps.undo;
     for (const [name, word] of [["undo", "Undo"], ["redo", "Redo"]]) {
       Object.assign(this.ui[name], { disabled: !steps[name], title: steps[name] ? `${word} ${steps[name].label}` : "" });
     }
@@ -245,7 +249,7 @@ export class Desk {
     const { ui, outbox } = this;
     const state = outbox.failure ? "Not saved" : this.dirty ? "Typing…" : outbox.pending.length ? "Saving…" : "Saved";
     if (ui.saved.textContent !== state) ui.saved.textContent = state;
-    ui.unsaved.textContent = outbox.failure ? `${plural(outbox.pending.length, "answer")} not saved yet. ${outbox.failure.message} You can go on: saving is tried again by itself.` : "";
+    ui.unsaved.textContent = outbox.failure ? `${plural(outbox.pending.length, "answer")} not saved yet. ${outbox.failure.message} You can go on typing.` : "";
   }
 
   #saved(item, reply) {
@@ -253,7 +257,9 @@ export class Desk {
     this.#refreshSoon(QUIET);
     const odd = placesOf(reply.page).find(({ cell }) => cell.objection && cell.key === item.answers[0].key)?.cell;
     this.ui.refused.querySelector(".notice")?.remove();
-    if (odd) this.remark(`${item.where}: “${odd.text}” ${odd.objection}. It stays marked until you confirm it.`, "notice");
+    if (!odd) return;
+    const remark = this.remark(`${item.where}: “${odd.text}” ${odd.objection}. It stays marked until you confirm it.`, "notice");
+    setTimeout(() => remark.remove(), TO_READ);
   }
 
   #refused({ title, where, answers }, error) {
@@ -266,6 +272,7 @@ export class Desk {
   remark(text, kind = "problem") {
     const remark = html("p", { class: `${kind} remark` }, text, html("button", { class: "icon", "aria-label": "Dismiss", onclick: () => remark.remove() }, "×"));
     this.ui.refused.append(remark);
+    return remark;
   }
 
   #refreshSoon(delay) {
@@ -316,7 +323,7 @@ export const placesOf = (page) =>
 
 const firstDoubtful = (page) => placesOf(page).find(({ cell }) => isDoubtful(cell)) ?? { table: 0, row: 0, column: 0 };
 
-function reason(cell, name) {
+function reason(cell) {
   const state = cell.objection || (cell.answered ? "your answer" : cell.sure ? "" : cell.text ? `doubtful, at ${percent(cell.confidence)}` : "doubtful: nothing was read");
-  return [name && `(${name})`, state && `· ${state}`].filter(Boolean).join(" ");
+  return state && `· ${state}`;
 }

@@ -49,7 +49,7 @@ export function takeKeys(root, ui, desk) {
   /** Where nothing is in doubt, Enter goes down a column, as in a spreadsheet. */
   function enter() {
     const doubts = desk.held || desk.pages.some((page) => page.doubtful);
-    desk.act(() => (doubts ? seek(1, isDoubtful) : step(1, 0)), true);
+    desk.act(() => desk.cell && (doubts ? seek(1, isDoubtful) : step(1, 0)), true);
   }
 
   function escape() {

@@ -73,6 +73,7 @@ export function takePages(root, ui, { options, refresh, onTaken }) {
       } catch (error) {
         problems.push(error.message.toLowerCase().includes(file.name.toLowerCase()) ? error.message : `${file.name}: ${error.message}`);
         ui.uploadProblem.textContent = problems.join("\n");
+        ui.uploadProblem.scrollIntoView({ block: "nearest" });
       }
     }
     clearInterval(polling);
@@ -86,5 +87,6 @@ export function takePages(root, ui, { options, refresh, onTaken }) {
     waiting.push(...files.map((file) => ({ file, show })));
     upload();
   }, { multiple: true });
+  ui.dismiss.addEventListener("click", () => (ui.uploadProblem.textContent = ui.uploading.textContent = ""));
   addEventListener("beforeunload", (event) => waiting.length && event.preventDefault());
 }

@@ -81,6 +81,7 @@ export function takeCommands(root, ui, desk) {
     if (step.place) desk.focus();
   }));
   for (const name of ["undo", "redo"]) ui[name].addEventListener("click", () => reverse(name));
+  ui.undoing.addEventListener("click", () => reverse("undo"));
   addEventListener("keydown", (event) => {
     const name = { z: event.shiftKey ? "redo" : "undo", y: "redo" }[event.key?.toLowerCase()];
     const ownHistory = event.target !== ui.answer && event.target.matches?.("input:not([type=checkbox])");

@@ -31,13 +31,14 @@ export class Viewer {
   #bitmap = null;
   #table = null;
   #cell = null;
+  #zoomed = false;
   #drawn = "";
   #frame = 0;
 
   constructor(element, cutOut, onChoose) {
     Object.assign(this, { element, cutOut });
     element.append(this.#canvas, svg("svg", { "aria-hidden": "true" }, this.#layer));
-    new ResizeObserver(() => this.#page && element.clientWidth && this.#place()).observe(element);
+    new ResizeObserver(() => this.#page && element.clientWidth && (this.#zoomed ? this.#move(new DOMMatrix()) : this.#place())).observe(element);
     element.addEventListener("wheel", (event) => {
       event.preventDefault();
       this.zoom(Math.exp(-clamp(event.deltaY, -60, 60) / 200), event.offsetX, event.offsetY);
@@ -135,6 +136,7 @@ export class Viewer {
   /** Show the whole table if its cells are then legible, and otherwise the part round the cell. */
   #place() {
     const boxes = this.#boxes;
+    this.#zoomed = false;
     if (!boxes) return this.fit();
     const heights = boxes.map((box) => distance(box[0], box[3])).sort((a, b) => a - b);
     const whole = 0.94 * this.#scaleToHold(boxes.flat());
@@ -154,6 +156,7 @@ export class Viewer {
 
   zoom(factor, x, y) {
     const [scale, least] = [Math.hypot(this.#matrix.a, this.#matrix.b), this.#scaleToHold(this.#corners)];
+    this.#zoomed = true;
     const allowed = clamp(scale * factor, least, Math.max(8, 4 * least)) / scale;
     this.#move(new DOMMatrix().translate(x, y).scale(allowed).translate(-x, -y));
   }
