@@ -57,10 +57,10 @@ def weather_pages(count: int) -> list[bytes]:
 
 @section("The desk for tables")
 def typing(_: argparse.Namespace) -> Iterator[str]:
-    """Two photos of page-weather, with over 800 cells each, in headless Chromium with no GPU, 1,400 pixels wide.
+    """Two photos of page-weather, of over 800 cells each, in headless Chromium with no GPU.
 
-    The milliseconds run from the request or the key until the frame that shows its effect has been drawn. Keys
-    come ten a second, so that earlier answers are being saved meanwhile.
+    The milliseconds run from the request or the key until the frame that shows its effect has been drawn.
+    The studio is loaded with an empty cache. Keys come ten a second, while earlier answers are being saved.
     """
     from playwright.sync_api import sync_playwright
 
