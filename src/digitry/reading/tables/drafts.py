@@ -23,6 +23,8 @@ class Entry:
     """Whether it is a PDF's own text, which cannot have been misread."""
     decode: Callable[[Expectation], "Entry | None"] | None = None
     """Gives the likeliest reading that meets an expectation, if the picture allows one."""
+    readings: Callable[[], dict[str, float]] | None = None
+    """Gives the numbers that it may be, each with its share of the reader's vote."""
 
     def doubt(self) -> None:
         """For a reason that the readers do not know of, so no other reading of it is sure either."""

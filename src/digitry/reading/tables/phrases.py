@@ -14,6 +14,8 @@ TAIL, LEADING = 1.1, 0.2
 """A tail is shorter than the first. Lines of print are further apart than the second."""
 THICK_RULE = 0.35
 """A mark this near to a boundary may be the side of its rule."""
+SAMPLE, CREASED = 16, 0.25
+"""Of so many of a column's lines, a crease is seen in this share."""
 LONGEST = 30
 """A longer line is read in parts, since a page is never quite flat."""
 
@@ -55,6 +57,27 @@ def contents(table: Arrangement, detected: int, marks: np.ndarray) -> dict[Span,
         strays = [mark for mark in own if not _taken_in(mark, phrases)]
         found[span] = Contents(inside, phrases, table.words[dashes, :4], strays)
     return found
+
+
+def creased_columns(cells: dict[Span, Contents], rules: np.ndarray) -> set[int]:
+    """The columns with a line down through their writing. A fold or a book's gutter may hide digits there."""
+    upright = rules[rules[:, 0] == rules[:, 2]]
+    x, top, _, bottom = upright[np.argsort(upright[:, 0])].T
+    boxes = defaultdict(list)
+    for span, cell in cells.items():
+        boxes[span.column] += [phrase.box for phrase in cell.phrases if span.columns == 1]
+
+    def is_struck(box: np.ndarray) -> bool:
+        near, middle = (
+            slice(*x.searchsorted((box[0] + THICK_RULE, box[2] - THICK_RULE))),
+            (box[1] + box[3]) / 2,
+        )
+        return bool(((top[near] <= middle) & (bottom[near] > middle)).any())
+
+    samples = {column: own[:: len(own) // SAMPLE + 1] for column, own in boxes.items()}
+    return {
+        column for column, own in samples.items() if sum(map(is_struck, own)) > max(CREASED * len(own), 2)
+    }
 
 
 def _by_place(table: Arrangement, marks: np.ndarray) -> dict[tuple[int, int], list[np.ndarray]]:

@@ -2,7 +2,7 @@
 
 import cmath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,16 +18,18 @@ from digitry.reading.pipeline import Pipeline
 from digitry.reading.recognise import Line
 from digitry.reading.rectify import MARGIN, Patch, cut_patch
 from digitry.reading.results import Box, Word
+from digitry.reading.spelling import closed_up
 from digitry.reading.spots import Spot
 from digitry.reading.tables.cells import Arrangement, Span, joined
 from digitry.reading.tables.columns import figures
 from digitry.reading.tables.drafts import UNCLEAR_TURN, Draft, Entry, unread
 from digitry.reading.tables.geometry import as_boxes, corners_of
 from digitry.reading.tables.ink import CLEAR, FAINT, LEAST_INK, cut_cell, ink_of, refocused
-from digitry.reading.tables.phrases import RULE, Contents, Phrase, contents
+from digitry.reading.tables.phrases import RULE, Contents, Phrase, contents, creased_columns
 from digitry.reading.tables.survey import Survey, survey
 from digitry.reading.tables.tidying import HEIGHT
 from digitry.reading.tables.typeface import Typeface
+from digitry.reading.tables.values import written
 
 UPSIDE_DOWN = 0.02
 """From this probability on, a page's orientation is in doubt."""
@@ -45,6 +47,8 @@ CONVINCING, AS_IT_IS = 0.6, 0.15
 """With a lower mean confidence, lone digits are tried turned. They must then be better by the second."""
 PALE, STUMP = 0.3, 0.7
 """Shares of the usual darkness and height of a table's words."""
+SELDOM = 0.35
+"""In a column with a smaller share of empty cells, any trace of a number counts."""
 SAMPLE = 12
 """So many cells tell how dark a table's writing is."""
 LEADER = re.compile(rf"(?: ?[.·,{UNREAD}]){{2,}}$")
@@ -113,17 +117,18 @@ class _Scan:
 
     def draft(self) -> Draft:
         cells = contents(self.table, len(self.detection.spots), self.page.plan.in_ems(self.page.marks))
-        written = self._well_seen(cells)
-        seen = self.pipeline.lines(self._patches(written), words=True)
+        plain = self._well_seen(cells)
+        seen = self.pipeline.lines(self._patches(plain), words=True)
         typeface = Typeface(seen, self.pipeline.numbers.layout)
         lines = map(typeface.weighed, seen)
+        creased = creased_columns(plain, self.page.plan.in_ems(self.page.rules))
         entries: dict[Span, Entry] = {}
         again: dict[Span, tuple[Contents, Line | None]] = {}
         for span, cell in cells.items():
-            if span in written:
+            if span in plain:
                 own = [(phrase.line, next(lines)) for phrase in cell.phrases]
                 entry = entries[span] = self._entry(own)
-                if cell.strays:
+                if cell.strays or span.column in creased:
                     entry.doubt()
                 elif len(own) == 1 and not entry.sure and _may_be_a_number(own[0][1], entry):
                     again[span] = cell, own[0][1]
@@ -131,7 +136,7 @@ class _Scan:
                 entries[span] = Entry(" ".join(map(self._dash, cell.dashes)), ink=True)
             else:
                 again[span] = cell, None
-        entries |= self._as_crops(again, list(written.values())[:: len(written) // SAMPLE + 1], typeface)
+        entries |= self._as_crops(again, list(plain.values())[:: len(plain) // SAMPLE + 1], typeface)
         doubts = [UNCLEAR_TURN] * (self.detection.upside_down > UPSIDE_DOWN)
         return Draft(self.table, entries, self._place, doubts)
 
@@ -229,7 +234,8 @@ class _Scan:
         if (bare := LEADER.sub("", text)) != text and bare:
             text, words = bare, [word for word in words if any(map(str.isalnum, word.text))]
         entry = _of(text, words) if text.strip(UNREAD + " ") else unread()
-        entry.decode = partial(self._decode, only) if only else None
+        if only:
+            entry.decode, entry.readings = partial(self._decode, only), partial(_readings, only)
         return entry
 
     def _decode(self, line: Line, expectation: Expectation) -> Entry | None:
@@ -237,7 +243,8 @@ class _Scan:
         if word is None or word.number is None or expectation.accept(word.number.text.strip("()")) is None:
             return None
         # Under --decimals, the number has a point that the picture lacks.
-        return _of(word.number.text if expectation.decimals and not word.number.unit else word.text, [word])
+        text = word.number.text if expectation.decimals and not word.number.unit else word.text
+        return replace(_of(text, [word]), readings=partial(_readings, line))
 
     def _as_crops(
         self, cells: dict[Span, tuple[Contents, Line | None]], sample: list[Contents], typeface: Typeface
@@ -259,6 +266,7 @@ class _Scan:
         ]
         lines = self.pipeline.lines([Patch.whole(picture) for _, picture, _ in inked], words=True)
         entries = {span: Entry() for span in cells}
+        blanks = Counter(span.column for span, (_, first) in cells.items() if not first)
         for (span, picture, share), line in zip(inked, lines, strict=True):
             line = typeface.weighed(line) if share >= CLEAR else line
             first, entry = cells[span][1], self._entry([(0, line)])
@@ -274,11 +282,21 @@ class _Scan:
             elif first:
                 entry = max(entry, self._entry([(0, first)]), key=lambda own: own.confidence)
             legible = entry.confidence > FAINTLY_LEGIBLE[len(entry.text) > 1] and figures(entry)
-            if share >= CLEAR or legible or (first and len(entry.text) > 1):
+            expected = blanks[span.column] < SELDOM * self.table.grid.shape[0]
+            if share >= CLEAR or legible or ((first or expected) and len(entry.text) > 1):
                 entries[span] = entry
                 if not first and (share < CLEAR or (len(entry.text) == 1 and not cells[span][0].phrases)):
                     entry.doubt()
         return entries
+
+
+def _readings(line: Line) -> dict[str, float]:
+    votes: dict[str, float] = defaultdict(float)
+    for look in line.numbers:
+        for text, spelling in look.spellings.items():
+            if number := written(closed_up(text, spelling.frames, letters=False)[0]):
+                votes[number.figures] += spelling.probability / len(line.numbers)
+    return votes
 
 
 def _may_be_a_number(line: Line, entry: Entry) -> bool:

@@ -9,6 +9,7 @@ from digitry.reading.patterns import Expectation
 from digitry.reading.tables.cells import Span
 from digitry.reading.tables.columns import Column, Form, expect, figures, form_of, taught
 from digitry.reading.tables.drafts import Draft, Entry
+from digitry.reading.tables.habits import guessed
 from digitry.reading.tables.results import Cell, Table, is_dash
 from digitry.reading.tables.sums import culprits
 from digitry.reading.tables.values import Amount, amounts
@@ -42,7 +43,7 @@ def review(draft: Draft, knowledge: Knowledge) -> Table:
         if expectation:
             own = [expect(entry, expectation, expectation != knowledge.general) for entry in own]
         if knowledge.learn and expectation.pattern is None and expectation.decimals is None:
-            own = [_best(*pair, expectation) for pair in zip(own, taught(own), strict=True)]
+            own = [_best(*pair, expectation) for pair in zip(own, guessed(taught(own)), strict=True)]
         for row, entry in enumerate(own, header_rows):
             entries[row][column] = entry
     found = amounts([[entry.text for entry in row] for row in entries], header_rows)

@@ -2,7 +2,7 @@
 
 The readers know a thousand faces, and so cannot know that in this one the 4 has a hairline and the 1 a foot.
 Here each digit's odds are multiplied by a power of its likeness to the nearest example, as in a nearest
-neighbour classifier. Where all examples are about as far away, as in handwriting, little changes.
+neighbour classifier.
 """
 
 from collections import defaultdict
@@ -16,7 +16,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from digitry.imaging.lines import HEIGHT, STRIDE
 from digitry.reading.frames import DIGITS, Layout
 from digitry.reading.recognise import Line
-from digitry.reading.spelling import spell, spellings_of
 from digitry.reading.views import Look
 
 PLAIN, BEYOND_DOUBT = 0.9, 0.995
@@ -38,7 +37,11 @@ class Typeface:
 
     def __init__(self, lines: Sequence[Line], layout: Layout) -> None:
         self._layout, found = layout, defaultdict(list)
-        seen = [(line, line.numbers[0]) for line in lines if line.numbers and layout.digit_classes]
+        seen = [
+            (line, line.numbers[0])
+            for line in lines
+            if line.numbers and layout.digit_classes and _is_print(line)
+        ]
         for line, look in seen:
             for digit, frame in _digits(look) if look.certainty > PLAIN else ():
                 found[digit].append((line.patch.grey, look, frame))
@@ -60,7 +63,7 @@ class Typeface:
 
     def weighed(self, line: Line) -> Line:
         """The line with its doubtful looks spelt again."""
-        if not self._usual:
+        if not self._usual or not _is_print(line):
             return line
         return replace(line, numbers=[self._weighed(line.patch.grey, look) for look in line.numbers])
 
@@ -87,17 +90,18 @@ class Typeface:
             own = near[:, classes] * odds + 1e-30
             own *= (near[:, classes].sum(axis=1) / own.sum(axis=1))[:, None]
             near[:, classes] = own + MISLEADING * (near[:, classes] - own)
-        return replace(
-            look,
-            chances=chances,
-            spellings=spellings_of(spell(chances[None], self._layout.characters)[0], None),
-        )
+        look = replace(look, chances=chances)
+        return replace(look, spellings=look.spelt(self._layout))
 
     def _distances(self, pictures: np.ndarray) -> np.ndarray:
         """From each picture to each example: 1 less their correlation, at the best shift and either tone."""
         shifted = sliding_window_view(pictures, SHAPE, axis=(1, 2)).reshape(-1, SHAPE[0] * SHAPE[1])
         likeness = abs(_unit(shifted) @ self._examples.T)
         return 1 - likeness.reshape(len(pictures), -1, len(self._examples)).max(axis=1)
+
+
+def _is_print(line: Line) -> bool:
+    return not line.patch.spot or line.patch.spot.handwritten < 0.5
 
 
 def _digits(look: Look) -> Iterator[tuple[int, int]]:
