@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from contextlib import closing
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -110,7 +111,7 @@ def _character(code: int) -> str:
 def _words(text: object, hidden: set[int]) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Each word's text, its corners in the page's own units, and whether it shows."""
     count = max(raw.FPDFText_CountChars(text), 0)
-    codes = [raw.FPDFText_GetUnicode(text, index) for index in range(count)]
+    codes = list(map(raw.FPDFText_GetUnicode, repeat(text), range(count)))
     spelt = {code: _character(code) for code in set(codes)}
     letters = LEADER.sub(lambda dots: " " * len(dots[0]), "".join(map(spelt.__getitem__, codes)))
     written = [index for index, letter in enumerate(letters) if not letter.isspace()]
@@ -133,30 +134,31 @@ def _words(text: object, hidden: set[int]) -> tuple[list[str], np.ndarray, np.nd
         for way, x, y in ((np.minimum, left, bottom), (np.maximum, right, top))
     )
     moved = np.r_[0, np.cumsum((np.diff(top) != 0) & (np.diff(left) != 0))]
-    texts, corners, shown, bare = [], [], [], "".join(letters.split())
-    for start, end, low, high in zip(starts, [*starts[1:], len(written)], lows, highs, strict=True):
+    mixed = moved[np.r_[starts[1:], len(written)] - 1] > moved[starts]
+    texts, settings, shown, bare = [], [], [], "".join(letters.split())
+    for start, end, uneven in zip(starts, [*starts[1:], len(written)], mixed.tolist(), strict=True):
         first = written[start]
         own, (base, up) = bare[start:end], _setting(text, first)
-        if moved[end - 1] > moved[start] and up:
+        if uneven and up:
             own, base, up = _with_raised(text, own, written[start:end])
         if raw.FPDFText_HasUnicodeMapError(text, first) == 1:
             own = UNKNOWN * len(own)
         if up:
-            along = -1j * up / abs(up)
-            reach = [
-                ((x + 1j * y - base) / along).real
-                for x in (low.real, high.real)
-                for y in (low.imag, high.imag)
-            ]
-            begin, finish = base + min(reach) * along, base + max(reach) * along
-            texts.append(
-                unicodedata.normalize(
-                    "NFC", own.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-                )
-            )
-            corners.append((begin + HEIGHT * up, finish + HEIGHT * up, finish, begin))
+            texts.append(own if own.isascii() else _composed(own))
             shown.append(not hidden or _address(raw.FPDFText_GetTextObject(text, first)) not in hidden)
-    return texts, np.array(corners, complex).reshape(-1, 4), np.array(shown, bool)
+        settings.append((base, up))
+    bases, ups = np.array(settings, complex).T
+    bases, ups, lows, highs = (own[ups != 0, None] for own in (bases, ups, lows, highs))
+    along = -1j * ups / abs(ups)
+    boxes = np.hstack([lows, highs, lows.real + 1j * highs.imag, highs.real + 1j * lows.imag])
+    reach = np.sort(((boxes - bases) / along).real)
+    corners = bases + reach[:, [0, 3, 3, 0]] * along + HEIGHT * ups * (1, 1, 0, 0)
+    return texts, corners, np.array(shown, bool)
+
+
+def _composed(word: str) -> str:
+    """With pairs of surrogates, and letters and their accents, as one character each."""
+    return unicodedata.normalize("NFC", word.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
 def _setting(text: object, index: int) -> tuple[complex, complex]:

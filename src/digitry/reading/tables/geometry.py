@@ -20,8 +20,9 @@ def corners_of(boxes: np.ndarray) -> np.ndarray:
 
 def as_boxes(corners: np.ndarray) -> list[Box]:
     """In whole pixels."""
-    x, y = (part.round().astype(int).tolist() for part in (corners.real, corners.imag))
-    return [tuple(zip(*own, strict=True)) for own in zip(x, y, strict=True)]
+    x, y = (part.round().astype(int).ravel().tolist() for part in (corners.real, corners.imag))
+    points = list(zip(x, y, strict=True))
+    return [tuple(points[start : start + 4]) for start in range(0, len(points), 4)]
 
 
 def type_size(heights: np.ndarray, numeric: np.ndarray) -> float:

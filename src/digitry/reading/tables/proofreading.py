@@ -24,13 +24,11 @@ def is_garbled(page: Typeset, words: Sequence[int], pipeline: Pipeline) -> bool:
         if len(page.texts[word]) in LENGTHS and page.corners[word, 0] != page.corners[word, 1]
     ]
     kinds = ([word for word in fit if page.texts[word][-1].isdigit() == numeric] for numeric in (True, False))
-    for own in kinds:
-        sample = own[len(own) // (2 * SAMPLE) :: len(own) // SAMPLE + 1]
-        if any(_at_odds(page, sample[:FIRST], pipeline)):
-            verdicts = _at_odds(page, sample, pipeline)
-            if sum(verdicts) > max(len(verdicts) / 2, 1):
-                return True
-    return False
+    samples = [own[len(own) // (2 * SAMPLE) :: len(own) // SAMPLE + 1] for own in kinds]
+    if not any(_at_odds(page, [word for sample in samples for word in sample[:FIRST]], pipeline)):
+        return False
+    verdicts = (_at_odds(page, sample, pipeline) for sample in samples)
+    return any(sum(own) > max(len(own) / 2, 1) for own in verdicts)
 
 
 def _at_odds(page: Typeset, words: Sequence[int], pipeline: Pipeline) -> list[bool]:

@@ -30,8 +30,6 @@ from digitry.reading.tables.typeset import printed_tables
 
 MIN_CONFIDENCE = 0.85
 """Stricter than for one number, since a page has many cells to go wrong, and checking one is quick."""
-FEWEST_STRAYS = 12
-"""With this many marks like letters that are no text, a PDF's page may hold a picture of a table."""
 
 Region = tuple[int, int, int, int]
 
@@ -123,17 +121,19 @@ class TableReader:
 
     def read(self, page: TextPage | Grey) -> Tables:
         if not isinstance(page, TextPage):
-            return self._scanned(turn(page, self.rotate or 0))
+            grey = turn(page, self.rotate or 0)
+            return self._scanned(grey, self._region(grey.shape))
         if (self.rotate or 0) % 90:
             return self.read(load_image(page.source, page=page.page))
         typeset = _turned(page.typeset, self.rotate or 0)
-        drafts, strays, words = printed_tables(typeset, self._region(typeset.shape))
+        drafts, pictures, words = printed_tables(typeset, self._region(typeset.shape))
         if is_garbled(typeset, words, self._pipeline):
             return self.read(load_image(page.source, page=page.page))
         tables = self._reviewed(drafts, (0, 0, typeset.shape[1], typeset.shape[0]))
-        if strays >= FEWEST_STRAYS:
-            grey = turn(load_image(page.source, page=page.page), self.rotate or 0)
-            tables += self._scanned(_without(grey, typeset, tables))
+        if pictures:
+            rest = _without(turn(load_image(page.source, page=page.page), self.rotate or 0), typeset, tables)
+            for left, top, right, bottom in pictures:
+                tables += self._scanned(rest, (left, top, right, bottom), blank=False)
             tables.sort(key=lambda table: min(y for _, y in table.box))
         return tables
 
@@ -144,10 +144,9 @@ class TableReader:
     def _region(self, shape: tuple[int, ...]) -> Region:
         return self.crop.within(shape) if self.crop else (0, 0, shape[1], shape[0])
 
-    def _scanned(self, grey: Grey) -> Tables:
-        region = left, top, right, bottom = self._region(grey.shape)
-        settled = self.rotate is not None
-        drafts = scanned_tables(grey[top:bottom, left:right], self._pipeline, settled)
+    def _scanned(self, grey: Grey, region: Region, blank: bool = True) -> Tables:
+        (left, top, right, bottom), settled = region, self.rotate is not None
+        drafts = scanned_tables(grey[top:bottom, left:right], self._pipeline, settled, blank)
         return self._reviewed(drafts, region)
 
     def _reviewed(self, drafts: Sequence[Draft], region: Region) -> Tables:

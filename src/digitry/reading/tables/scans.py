@@ -35,6 +35,8 @@ UPSIDE_DOWN = 0.02
 """From this probability on, a page's orientation is in doubt."""
 LARGER, LARGEST = 1.45, 4
 """Beside the usual writing: a spot that may be a block of it, and one too large for a cell."""
+WRITING, FEWEST_CELLS = 0.9, 3
+"""Among a PDF's own text, a picture of a table has at least so many spots of that score."""
 IN_A_CELL = 0.995
 """The probability that a spot in a cell is writing."""
 FAINTLY_LEGIBLE = 0.7, 0.3
@@ -54,10 +56,12 @@ SAMPLE = 12
 LEADER = re.compile(rf"(?: ?[.·,{UNREAD}]){{2,}}$")
 
 
-def scanned_tables(grey: np.ndarray, pipeline: Pipeline, settled: bool) -> list[Draft]:
-    """`settled` says that the picture is the right way up."""
+def scanned_tables(grey: np.ndarray, pipeline: Pipeline, settled: bool, blank: bool = True) -> list[Draft]:
+    """`settled` says that the picture is the right way up, and `blank` that a form with no writing counts."""
     detection = pipeline.detect(grey, settled=settled)
     detection = replace(detection, spots=(spots := _writing(detection)))
+    if not blank and sum(spot.score > WRITING for spot in spots) < FEWEST_CELLS:
+        return []
     corners = np.array([spot.corners() for spot in spots], complex).reshape(-1, 4)
     page = survey(grey, corners, np.array([spot.numeric > 0.5 for spot in spots], bool), detection.direction)
     scans = [_Scan(table, page, detection, pipeline) for table in page.plan.tables]

@@ -21,12 +21,14 @@ EDGE = 14
 """Greys that differ by this much, two pixels apart, make an edge."""
 SHORTEST_RULES = 1.8, 1.1
 """In ems: level, and upright."""
+FEWEST_STRAYS, SURROUNDINGS = 12, 6
+"""So many marks like letters may be a picture of a table, which is taken to reach so many ems beyond them."""
 
 
 class Printed(NamedTuple):
     drafts: list[Draft]
-    strays: int
-    """How many marks outside its tables are the size of letters, and are no text."""
+    pictures: list[list[int]]
+    """The regions outside its tables that may hold a picture of one."""
     words: list[int]
     """The numbers of the words in its tables."""
 
@@ -56,11 +58,24 @@ def printed_tables(page: Typeset, region: tuple[int, int, int, int]) -> Printed:
     direction = 1j**usual
     plan = lay_out(bounds(corners / direction), kinds[chosen], bounds(rules / direction), em)
     marks = plan.in_ems(bounds(strays / direction))
+    free = ~np.any([table.grid.holds(marks) for table in plan.tables] or [np.zeros(len(marks))], axis=0)
     return Printed(
         [_draft(table, plan, direction, texts, quarters != usual, marks) for table in plan.tables],
-        len(marks) - sum(table.grid.holds(marks).sum() for table in plan.tables),
+        _pictures(bounds(strays)[free], em, region),
         [word for table in plan.tables for word in chosen[table.words[:, -1].astype(int)].tolist()],
     )
+
+
+def _pictures(strays: np.ndarray, em: float, region: tuple[int, int, int, int]) -> list[list[int]]:
+    """The box round each band of the page that has many marks like letters, which are no text."""
+    strays, margin = strays[np.argsort(strays[:, 1])], SURROUNDINGS * em
+    bands = np.split(strays, np.flatnonzero(np.diff(strays[:, 1]) > 2 * margin) + 1)
+    boxes = [
+        np.r_[own[:, :2].min(axis=0) - margin, own[:, 2:].max(axis=0) + margin]
+        for own in bands
+        if len(own) >= FEWEST_STRAYS
+    ]
+    return [box.clip(region[:2] * 2, region[2:] * 2).astype(int).tolist() for box in boxes]
 
 
 def _within(corners: np.ndarray, region: tuple[int, int, int, int]) -> np.ndarray:
@@ -72,7 +87,8 @@ def _shows(proof: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Whether each word leaves a mark. One may be white on white, clipped away or blacked out."""
     whole = (boxes + np.array([0, 0, 1, 2])).clip(0, proof.shape[::-1] * 2).astype(int).tolist()
     parts = (proof[top:bottom, left:right] for left, top, right, bottom in whole)
-    return np.array([part.size > 0 and np.ptp(part) > 2 for part in parts], bool)
+    ranges = (cv2.minMaxLoc(part)[:2] if part.size else (0, 0) for part in parts)
+    return np.array([lightest - darkest > 2 for darkest, lightest in ranges], bool)
 
 
 def _marks(proof: np.ndarray, words: np.ndarray, em: float) -> tuple[np.ndarray, np.ndarray]:
