@@ -250,7 +250,7 @@ def test_shapes_are_checked_before_a_kernel_runs(batch, message):
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda: Dense(0), "units must be a whole number above 0"),
+        (lambda: Dense(0), "units must be a whole number from 1"),
         (lambda: Dropout(1), "rate must be a number from 0 to below 1"),
         (lambda: Conv(4, (3, 0)), "size must be"),
         (lambda: SGD(float("nan")), "learning_rate must be"),

@@ -10,13 +10,14 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from digitry.checks import BELOW_ONE
 from digitry.engine.backend.kernels import Floats, kernel
 from digitry.engine.backend.plan import Plan, Shape
 from digitry.engine.backend.simd import LANES, Array, exp, load, shifted, store
 from digitry.engine.backend.softmax import softmax_row
-from digitry.engine.checks import require_number
 from digitry.engine.layers.activations import Logistic, Softmax
 from digitry.engine.layers.base import Layer
+from digitry.engine.settings import settle
 from digitry.errors import DigitryError
 
 
@@ -202,7 +203,7 @@ class CrossEntropy(CompiledLoss):
     rule, includes = _cross_entropy, Softmax()
 
     def __post_init__(self) -> None:
-        require_number(self, "smoothing", 0, 1)
+        settle(self, smoothing=BELOW_ONE)
 
     def settings(self, shape: Shape) -> tuple[Any, ...]:
         return (shape[-1],)

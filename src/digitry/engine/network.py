@@ -83,7 +83,7 @@ class Network:
     """
 
     def __init__(
-        self, layers: Sequence[Layer], input_shape: Sequence[int | None], *, rng: np.random.Generator
+        self, layers: Sequence[Layer], input_shape: Sequence[int | None], *, rng: "np.random.Generator"
     ) -> None:
         wanted = self._define(layers, input_shape)
         self._tensors = {name: aligned(stack.starting_values(own, rng)) for name, own in wanted.items()}
@@ -152,7 +152,14 @@ class Network:
         network._tensors = {name: aligned(tensors[name]) for name in wanted}
         return network
 
-    def with_outputs(self, places: Sequence[int | None], *, rng: np.random.Generator) -> "Network":
+    def with_tensors(self, new: Mapping[str, Array]) -> "Network":
+        """A network that has copies of the `new` tensors, and shares the rest with this one."""
+        other = Network.restore(self.describe(), {**self._tensors, **new})
+        other._tensors |= {name: own for name, own in self.tensors().items() if name not in new}
+        other._lent = True
+        return other
+
+    def with_outputs(self, places: Sequence[int | None], *, rng: "np.random.Generator") -> "Network":
         """A copy with a new last layer, whose output i is this one's `places[i]`, or for None is fresh."""
         *body, last = self.layers
         if not isinstance(last, Dense):

@@ -6,12 +6,13 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from digitry.checks import BELOW_ONE, NOT_NEGATIVE, number
 from digitry.engine.backend.gemm import product
 from digitry.engine.backend.kernels import Floats, kernel
 from digitry.engine.backend.program import Program
 from digitry.engine.backend.simd import LANES, Array, load, magnitude, splat, sqrt, store, where
 from digitry.engine.backend.views import matrix
-from digitry.engine.checks import require_number
+from digitry.engine.settings import settle
 
 TINY = 1e-25
 """Running averages are cut to zero below this, since subnormal floats are slow."""
@@ -72,9 +73,7 @@ class SGD(Optimizer):
     memories = 1
 
     def __post_init__(self) -> None:
-        require_number(self, "learning_rate", 0)
-        require_number(self, "momentum", 0, 1)
-        require_number(self, "l2", 0)
+        settle(self, learning_rate=NOT_NEGATIVE, momentum=BELOW_ONE, l2=NOT_NEGATIVE)
 
     def settings(self, step: Array, factor: Array) -> list[Array | float]:
         return [self.learning_rate * factor, self.momentum, self.nesterov, self.l2]
@@ -117,16 +116,17 @@ class AdamW(Optimizer):
     memories = 2
 
     def __post_init__(self) -> None:
-        for name in "learning_rate", "weight_decay", "l2":
-            require_number(self, name, 0)
-        require_number(self, "beta1", 0, 1)
-        require_number(self, "beta2", 0, 1)
-        require_number(self, "epsilon", 1e-20)
+        settle(self, learning_rate=NOT_NEGATIVE, weight_decay=NOT_NEGATIVE, l2=NOT_NEGATIVE)
+        epsilon = number("a number from 1e-20", lambda value: value >= 1e-20)
+        settle(self, beta1=BELOW_ONE, beta2=BELOW_ONE, epsilon=epsilon)
 
     def settings(self, step: Array, factor: Array) -> list[Array | float]:
         rate = self.learning_rate * factor
         # The means start at zero, and these make up for it.
-        mean_share, root_share = 1 - self.beta1 ** (step + 1), np.sqrt(1 - self.beta2 ** (step + 1))
+        mean_share, root_share = (
+            1 - float(self.beta1) ** (step + 1),
+            np.sqrt(1 - float(self.beta2) ** (step + 1)),
+        )
         corrected = [rate * root_share / mean_share, self.epsilon * root_share]
         return [*corrected, rate * self.weight_decay, self.l2, 1 - self.beta1, 1 - self.beta2]
 
@@ -191,7 +191,7 @@ class Muon(AdamW):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_number(self, "momentum", 0, 1)
+        settle(self, momentum=BELOW_ONE)
 
     def settings(self, step: Array, factor: Array) -> list[Array | float]:
         return [*super().settings(step, factor), self.learning_rate * factor, self.momentum]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from digitry.checks import BELOW_ONE, COUNT
 from digitry.engine.backend.simd import Array
-from digitry.engine.checks import require_count, require_number
+from digitry.engine.settings import settle
 
 Schedule = Callable[[Array], Array]
 """From an array of step numbers, counted from 0, to a factor for each."""
@@ -28,8 +29,7 @@ class Cosine:
     warmup: float = 0.0
 
     def __post_init__(self) -> None:
-        require_count(self, "steps")
-        require_number(self, "warmup", 0, 1)
+        settle(self, steps=COUNT, warmup=BELOW_ONE)
 
     def __call__(self, step: Array) -> Array:
         rise = self.warmup * self.steps
@@ -56,9 +56,7 @@ class Trapezoid:
     cooldown: float = 0.3
 
     def __post_init__(self) -> None:
-        require_count(self, "steps")
-        require_number(self, "warmup", 0, 1)
-        require_number(self, "cooldown", 0, 1)
+        settle(self, steps=COUNT, warmup=BELOW_ONE, cooldown=BELOW_ONE)
 
     def __call__(self, step: Array) -> Array:
         rise = (step + 1) / max(self.warmup * self.steps, 1)

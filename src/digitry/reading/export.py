@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from digitry import engine
-from digitry.engine.checks import pair
 from digitry.engine.layers.norm import EPSILON
+from digitry.engine.settings import pair
 from digitry.errors import DigitryError, missing_extra
 from digitry.files import write_file
 from digitry.imaging.lines import HEIGHT

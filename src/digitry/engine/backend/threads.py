@@ -3,11 +3,10 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from numbers import Integral
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from digitry.errors import DigitryError
+from digitry.checks import check_whole
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,9 +23,7 @@ def thread_count(asked: int | None, worthwhile: int) -> int:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         allowed = os.environ.get("OMP_NUM_THREADS", "")  # joblib and Dask set this in their workers
         return max(1, min(int(allowed) if allowed.isdecimal() else worthwhile, cores or 1, worthwhile))
-    if not isinstance(asked, Integral) or not 1 <= asked <= 1024:
-        raise DigitryError(f"threads must be a whole number from 1 to 1,024, not {asked!r}")
-    return int(asked)
+    return check_whole("threads", asked, 1, 1024)
 
 
 def _help(inbox: SimpleQueue[Any]) -> None:

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
+from digitry.checks import FINITE
 from digitry.engine import ops
-from digitry.engine.checks import require_number
 from digitry.engine.layers.base import Back, CompiledLayer, Own, Pass
 from digitry.engine.ops import Tensor, exp, where
+from digitry.engine.settings import settle
 
 
 class Activation(CompiledLayer):
     """A layer with no parameters, whose settings are all numbers."""
 
     def __post_init__(self) -> None:
-        for name in vars(self):
-            require_number(self, name)
+        settle(self, **dict.fromkeys(vars(self), FINITE))
 
 
 @dataclass(frozen=True)

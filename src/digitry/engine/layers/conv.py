@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from digitry.checks import COUNT, one_of
 from digitry.engine import ops
-from digitry.engine.checks import Size, pair, require, require_count, require_size
 from digitry.engine.layers.base import Back, CompiledLayer, Own, Parameter, Pass, Shape, weights_and_biases
 from digitry.engine.ops import Tensor, Window
+from digitry.engine.settings import SIZE, Size, pair, settle
 from digitry.errors import DigitryError
 
 
@@ -25,12 +26,9 @@ class Conv(CompiledLayer):
     bias: bool = True
 
     def __post_init__(self) -> None:
-        require_count(self, "channels")
-        require_size(self, "size")
-        require_size(self, "dilation")
-        require(self, "padding", self.padding in ("same", "valid"), '"same" or "valid"')
-        require(self, "size", max(self.window.reach) < 1024, "under 1,024 pixels with its dilation")
-        require(self, "dilation", max(pair(self.dilation)) < 1024, "under 1,024")
+        settle(self, channels=COUNT, size=SIZE, dilation=SIZE, padding=one_of("same", "valid"))
+        if max(*self.window.reach, *self.window.gaps) >= 1024:
+            raise DigitryError(f"{self}: its size must be under 1,024 pixels, with its dilation")
 
     @property
     def window(self) -> Window:

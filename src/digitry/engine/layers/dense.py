@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from digitry.checks import COUNT
 from digitry.engine import ops
-from digitry.engine.checks import require_count
 from digitry.engine.layers.base import Back, CompiledLayer, Own, Parameter, Pass, Shape, weights_and_biases
 from digitry.engine.ops import Tensor
+from digitry.engine.settings import settle
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Dense(CompiledLayer):
     bias: bool = True
 
     def __post_init__(self) -> None:
-        require_count(self, "units")
+        settle(self, units=COUNT)
 
     def output_shape(self, shape: Shape) -> Shape:
         return (*shape[:-1], self.units)

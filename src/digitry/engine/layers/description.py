@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from digitry.engine.layers import conv, dense, dropout, norm, recurrent, reshape  # noqa: F401 (to be named)
 from digitry.engine.layers.base import Layer
 from digitry.engine.layers.residual import Residual
 from digitry.errors import DigitryError

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from digitry.checks import BELOW_ONE
 from digitry.engine import ops
-from digitry.engine.checks import require_number
 from digitry.engine.layers.base import CompiledLayer, Own, Pass
 from digitry.engine.ops import Tensor
+from digitry.engine.settings import settle
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Dropout(CompiledLayer):
     rate: float
 
     def __post_init__(self) -> None:
-        require_number(self, "rate", 0, 1)
+        settle(self, rate=BELOW_ONE)
 
     def forward(self, x: Tensor, own: Own, training: bool) -> Pass:
         if not training:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from digitry.engine import ops
-from digitry.engine.checks import Size, pair, require_size
 from digitry.engine.layers.base import CompiledLayer, Own, Pass, Shape
 from digitry.engine.ops import Tensor
+from digitry.engine.settings import SIZE, Size, pair, settle
 from digitry.errors import DigitryError
 
 
@@ -14,7 +14,7 @@ class Pool(CompiledLayer):
     size: Size = 2
 
     def __post_init__(self) -> None:
-        require_size(self, "size")
+        settle(self, size=SIZE)
 
     def output_shape(self, shape: Shape) -> Shape:
         self.require_picture(shape)

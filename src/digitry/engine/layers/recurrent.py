@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from digitry.checks import COUNT
 from digitry.engine import ops
-from digitry.engine.checks import require_count
 from digitry.engine.layers.activations import Tanh
 from digitry.engine.layers.base import Back, CompiledLayer, Own, Parameter, Pass, Shape, weights_and_biases
 from digitry.engine.ops import Tensor
+from digitry.engine.settings import settle
 from digitry.errors import DigitryError
 
 
@@ -23,7 +24,7 @@ class Recurrent(CompiledLayer):
     bias: bool = True
 
     def __post_init__(self) -> None:
-        require_count(self, "units")
+        settle(self, units=COUNT)
 
     def output_shape(self, shape: Shape) -> Shape:
         if len(shape) != 2:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from digitry.checks import check, instance, several
 from digitry.engine import ops
-from digitry.engine.checks import require
 from digitry.engine.layers import stack
 from digitry.engine.layers.base import Back, CompiledLayer, Layer, Own, Parameter, Pass, Shape
 from digitry.engine.ops import Tensor
@@ -21,9 +21,8 @@ class Residual(CompiledLayer):
     layers: Sequence[Layer]
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "layers", tuple(self.layers))
-        layers = bool(self.layers) and all(isinstance(layer, Layer) for layer in self.layers)
-        require(self, "layers", layers, "a list of layers")
+        layers = several(instance(Layer), least=1)
+        object.__setattr__(self, "layers", tuple(check("layers", self.layers, layers, "Residual")))
 
     def output_shape(self, shape: Shape) -> Shape:
         if (inner := stack.shapes(self.layers, shape)[-1]) != shape:

@@ -47,7 +47,7 @@ def _spread(shape: Shape, activation: Layer | None) -> float:
     return math.sqrt(2 / (inputs + outputs)) * (2 if isinstance(activation, Logistic) else 1)
 
 
-def starting_values(parameter: Parameter, rng: np.random.Generator) -> Array:
+def starting_values(parameter: Parameter, rng: "np.random.Generator") -> Array:
     if parameter.spread is None:
         return np.full(parameter.shape, parameter.start)
     return rng.uniform(-1, 1, parameter.shape) * (math.sqrt(3) * parameter.spread)
