@@ -202,6 +202,18 @@ class View:
     def field(self, name):
         return self.root.locator(f"[name={name}]")
 
+    def enter(self, name, text):
+        """Type over the last field of this name, and leave it."""
+        self.field(name).last.click()
+        self.field(name).last.select_text()
+        self.page.keyboard.press("Backspace")
+        self.page.keyboard.type(text)
+        self.page.keyboard.press("Tab")
+
+    def fault(self, name):
+        """The message that stands right after a field."""
+        return self.root.locator(f":has(> [name={name}][aria-invalid]) + .fault")
+
     def button(self, name):
         return self.root.get_by_role("button", name=name, exact=True)
 
@@ -251,10 +263,16 @@ class View:
 
 
 @pytest.fixture
-def page(browser):
+def device():
+    """The options of the browser's context. A test gives its own as a parameter."""
+    return {"viewport": {"width": 1280, "height": 900}}
+
+
+@pytest.fixture
+def page(browser, device):
     """A page that must end with no script error, and with no request to anywhere but this machine."""
     faults = []
-    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+    with browser.new_context(**device) as context:
         page = context.new_page()
         page.set_default_timeout(1000 * PATIENCE)
         page.on("pageerror", lambda error: faults.append(error))

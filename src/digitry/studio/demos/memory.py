@@ -11,6 +11,8 @@ from digitry.studio.demos.settings import MEMORY_SHAPE, MemorySettings
 from digitry.studio.pixels import raster
 
 UNITS_A_FRAME = 24
+UNKNOWN = 0.5
+"""Halfway between paper and ink, a unit is 0, and pulls no other either way."""
 
 
 @cache
@@ -32,7 +34,8 @@ def memory(settings: MemorySettings) -> dict[str, Any]:
     patterns = _printed_digits()[: settings.stored]
     if settings.cue is None:
         return {"patterns": raster(patterns)}
-    recall = _memory(settings.rule, settings.stored).recall(settings.cue, every=UNITS_A_FRAME)
+    cue = [UNKNOWN if pixel is None else pixel for pixel in settings.cue]
+    recall = _memory(settings.rule, settings.stored).recall(cue, every=UNITS_A_FRAME)
     steps = recall.steps.reshape(-1, *MEMORY_SHAPE)
     matches = np.flatnonzero((patterns == steps[-1].round()).all(axis=(1, 2))).tolist()
     return {"steps": raster(steps), "energies": recall.energies.tolist(), "digit": next(iter(matches), None)}

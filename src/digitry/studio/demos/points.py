@@ -1,5 +1,6 @@
 """Small networks that learn points in the plane. The page holds the weights."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,12 @@ from digitry.studio.demos.settings import Layer, PointSettings
 from digitry.studio.pixels import raster
 
 GRID = 48
+SLOPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "tanh": lambda output: 1 - output**2,
+    "logistic": lambda output: output * (1 - output),
+    "relu": lambda output: (output > 0) * 1.0,
+}
+"""Each activation's f′, from its output."""
 
 
 def points(settings: PointSettings) -> dict[str, Any]:
@@ -63,7 +70,7 @@ class _Perceptron:
             "weight_changes": (self.neuron.weights_ - weights)[:, None],
             "bias_changes": np.array([threshold - self.neuron.threshold_]),
         }
-        return [{name: values.tolist() for name, values in numbers.items()}]
+        return [_listed("step", numbers)]
 
     def layers(self) -> list[dict[str, Any]]:
         return [{"weights": self.neuron.weights_[:, None].tolist(), "biases": [-self.neuron.threshold_]}]
@@ -96,7 +103,11 @@ class _Rumelhart:
     def step(self, x: np.ndarray, y: int) -> list[dict[str, Any]]:
         trace = self.model.trace(x, y)
         self.model.partial_fit([x], [y])
-        return [{name: values.tolist() for name, values in vars(layer).items()} for layer in trace]
+        names = [*[self.activation] * (len(trace) - 1), self.model.out_activation_]
+        return [
+            _listed(name, vars(layer) | {"slopes": SLOPES[name](layer.outputs)})
+            for name, layer in zip(names, trace, strict=True)
+        ]
 
     def layers(self) -> list[dict[str, Any]]:
         pairs = zip(self.model.coefs_, self.model.intercepts_, strict=True)
@@ -108,6 +119,10 @@ class _Rumelhart:
         every = backpropagate(network, SquaredError(), x, np.zeros((len(x), 1))).outputs
         *hidden, last = (every[n + 1] for n, layer in enumerate(network.layers) if isinstance(layer, Dense))
         return [*(layer if self.activation == "logistic" else (layer + 1) / 2 for layer in hidden), last]
+
+
+def _listed(activation: str, numbers: dict[str, np.ndarray]) -> dict[str, Any]:
+    return {"activation": activation} | {name: values.tolist() for name, values in numbers.items()}
 
 
 def _checked(settings: PointSettings, shapes: list[tuple[int, ...]]) -> list[Layer] | None:

@@ -42,7 +42,8 @@ class PointSettings(Strict):
 
 
 class MemorySettings(Strict):
-    cue: list[Bit] | None = Field(None, max_length=MEMORY_SHAPE[0] * MEMORY_SHAPE[1])
+    cue: list[Bit | None] | None = Field(None, max_length=MEMORY_SHAPE[0] * MEMORY_SHAPE[1])
+    """A pixel that is None is unknown."""
     rule: Literal["hebb", "storkey", "projection", "modern"] = "projection"
     stored: int = Field(10, ge=1, le=10)
 

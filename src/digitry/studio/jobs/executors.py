@@ -1,16 +1,14 @@
 """Where the work is done. Each kind has its own executor, so reading never waits behind a slower job."""
 
 import asyncio
-import signal
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
 
-from digitry.batch.workers import prepare_worker
+from digitry.batch.workers import ENVIRONMENT, deaf_to_interrupts, prepare_worker
 from digitry.studio import limits
 from digitry.studio.jobs.trainee import lower_priority
 from digitry.studio.refusals import Refusal
@@ -31,7 +29,7 @@ class BoundedExecutor:
         return not self._jobs
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
-        with nullcontext() if self._executor else _deaf():
+        with nullcontext() if self._executor else deaf_to_interrupts():
             self._executor = self._executor or self._start()
             return self._executor.submit(function, *arguments)
 
@@ -69,24 +67,11 @@ def processes(count: int, prepare: Callable[[], None]) -> BoundedExecutor:
     return BoundedExecutor(partial(_processes, count, prepare, None), limits.REQUESTS_AT_ONCE)
 
 
-@contextmanager
-def _deaf() -> Iterator[None]:
-    """Processes that start meanwhile ignore Ctrl-C from the first. It is the server's to deal with."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-
-
 def _processes(count: int, prepare: Callable[[], None], idle: float | None) -> Executor:
     from joblib.externals import loky
 
     return loky.ProcessPoolExecutor(
-        count, timeout=idle, initializer=_begin, initargs=(prepare,), env={"OPENBLAS_NUM_THREADS": "1"}
+        count, timeout=idle, initializer=_begin, initargs=(prepare,), env=ENVIRONMENT
     )
 
 

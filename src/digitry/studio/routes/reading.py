@@ -47,8 +47,9 @@ def models(work: Work) -> list[answers.Model]:
 
 async def _answer(job: str, work: Workspace, body: bytes, options: queries.Classifying) -> Response:
     model = work.runs.source(options.model, readers.JOBS[job][1])
-    # A lone small picture is read soonest in this process. Several at once need the other cores.
-    alone = work.reading.idle and work.sketches.idle
-    executor = work.sketches if alone and readers.is_small(body) else work.reading
-    answer = await executor.run(readers.answer, job, model, body, options.page, options.keywords())
+    executor, keywords = work.reading, options.keywords()
+    # A lone small picture is read soonest in this process, on one thread. Several need the other cores.
+    if work.reading.idle and work.sketches.idle and readers.is_small(body):
+        executor, keywords = work.sketches, {**keywords, "threads": 1}
+    answer = await executor.run(readers.answer, job, model, body, options.page, keywords)
     return Response(answer, media_type="application/json")

@@ -7,18 +7,21 @@ const REASONS = {
   NotFoundError: "This computer has no camera.",
 };
 
+function explain(error) {
+  throw new Error(REASONS[error.name] ?? "The camera did not start. Another program may be using it.");
+}
+
 /** Shows the camera's picture in a dialog. Gives the photo as a file, or null if none was taken. */
 export async function photograph() {
-  const stream = await navigator.mediaDevices.getUserMedia({ video: { width: { ideal: 1920 } } }).catch((error) => {
-    throw new Error(REASONS[error.name] ?? "The camera did not start. Another program may be using it.");
-  });
+  const stream = await navigator.mediaDevices.getUserMedia({ video: { width: { ideal: 1920 } } }).catch(explain);
   const video = Object.assign(html("video"), { srcObject: stream, muted: true });
   const buttons = [html("button", { class: "primary", value: "take" }, "Take it"), html("button", {}, "Cancel")];
   const dialog = html("dialog", { class: "camera", "aria-label": "Camera" },
     html("form", { method: "dialog", class: "stack" }, video, html("div", { class: "row" }, buttons)));
   try {
-    await video.play();
-    document.body.appendChild(dialog).showModal();
+    document.body.append(dialog);
+    await video.play().catch(explain);
+    dialog.showModal();
     await new Promise((resolve) => (dialog.onclose = resolve));
     if (dialog.returnValue !== "take") return null;
     const canvas = new OffscreenCanvas(video.videoWidth, video.videoHeight);

@@ -40,7 +40,7 @@ export function chart(element, { label, xs = [0], ys = [], xText = String, yText
           svg("text", { x: MARGIN.left - 7, y: y(value) + 4, "text-anchor": "end" }, yText(value)),
         ]),
         across.map((value) => svg("text", { x: x(value), y: height - 4, "text-anchor": "middle" }, xText(value))),
-        others.map((line) => curve(line, "curve other")),
+        others.map((line, n) => curve(line, `curve other series-${n}`)),
         curve(points, "curve"),
         mark && svg("circle", { cx: x(mark[0]), cy: y(mark[1]), r: 5 }),
       ),

@@ -62,6 +62,13 @@ export function latest(job) {
   };
 }
 
+/** A new message is brought into sight. */
+export function showProblem(place, { message }) {
+  if (place.textContent === message) return;
+  place.textContent = message;
+  place.scrollIntoView({ block: "nearest" });
+}
+
 /** Run `job`, and say in `place` what went wrong, if anything did. */
 export async function attempt(place, job) {
   try {
@@ -69,6 +76,6 @@ export async function attempt(place, job) {
     place.textContent = "";
     return result;
   } catch (error) {
-    place.textContent = error.message;
+    showProblem(place, error);
   }
 }

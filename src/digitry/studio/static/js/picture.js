@@ -1,56 +1,63 @@
-// A picture with boxes on it. Places are in pixels of the upright original, however it is scaled.
+// A picture with boxes on it. Places are in pixels of the original as it is turned, however it is scaled.
 
-import { post } from "./api.js";
 import { html, svg } from "./dom.js";
+import { placeTags } from "./tags.js";
 
-const SHOWN_BY_BROWSERS = /^image\/(jpeg|png|webp|gif|bmp|avif)$/;
+/** The width and height that hold a turned picture, as `--rotate` makes them. */
+export function turnedSize([width, height], degrees) {
+  const [cos, sin] = [Math.cos, Math.sin].map((part) => Math.abs(part((degrees * Math.PI) / 180)));
+  return [cos * width + sin * height, sin * width + cos * height].map((side) => Math.ceil(side.toFixed(6)));
+}
 
 export class MarkedPicture {
   #image = html("img", { draggable: "false" });
-  #tags = html("div");
-  layer = svg("svg", { preserveAspectRatio: "none", "aria-hidden": "true" });
+  #tags = html("div", { "aria-hidden": "true" });
+  #layer = svg("svg", { preserveAspectRatio: "none", "aria-hidden": "true" });
+  #marks = [];
+  /** The width and height before any turn. */
+  upright = [1, 1];
+  size = [1, 1];
 
   constructor(element) {
+    this.element = element;
     element.classList.add("marked");
-    element.append(this.#image, this.layer, this.#tags);
+    element.append(this.#image, this.#layer, this.#tags);
+    new ResizeObserver(() => this.#arrange()).observe(element);
   }
 
   show(url, width, height, description) {
-    if (this.#image.src !== url) URL.revokeObjectURL(this.#image.src);
-    Object.assign(this, { width, height });
+    this.upright = [width, height];
     Object.assign(this.#image, { src: url, alt: description });
+    this.turn(0);
+  }
+
+  turn(degrees) {
+    const [width, height] = (this.size = turnedSize(this.upright, degrees));
     // Small pictures are enlarged, and tall ones held to the window.
-    this.#image.style.width = `min(${Math.max(width, 560)}px, var(--tallest, 72vh) * ${width / height})`;
-    this.layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    Object.assign(this.element.style, { width: `min(${Math.max(width, 560)}px, 72vh * ${width / height})`, aspectRatio: `${width} / ${height}` });
+    Object.assign(this.#image.style, { width: `${(100 * this.upright[0]) / width}%`, rotate: `${degrees}deg` });
+    this.#layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
     this.mark([]);
   }
 
-  /** Show a file, and return how many pages it has. The server draws what a browser cannot. */
-  async open(file, page) {
-    if (SHOWN_BY_BROWSERS.test(file.type)) {
-      const image = html("img", { src: URL.createObjectURL(file) });
-      if (await image.decode().then(() => true, () => URL.revokeObjectURL(image.src))) {
-        this.show(image.src, image.naturalWidth, image.naturalHeight, file.name);
-        return 1;
-      }
-    }
-    const { url, width, height, pages } = await post("preview", file, { page });
-    this.show(url, width, height, file.name);
-    return pages;
+  /** Each mark has the four corners of a `box`, and may have a `kind` and a `tag`. Returns their outlines. */
+  mark(marks) {
+    const outlines = marks.map(({ box, kind }) => svg("polygon", { points: box.join(" "), class: kind }));
+    this.#marks = marks.map((mark) => ({ ...mark, label: mark.tag && html("span", { class: `tag ${mark.kind ?? ""}` }, mark.tag) }));
+    this.#layer.replaceChildren(...outlines);
+    this.#tags.replaceChildren(...this.#marks.map((mark) => mark.label).filter(Boolean));
+    this.#arrange();
+    return outlines;
   }
 
-  /** Each mark has a `box`, and may have a `kind`, a `tag` and an `onclick`. Returns their outlines. */
-  mark(marks) {
-    const outlines = marks.map(({ box, kind, onclick }) => svg("polygon", { points: box.join(" "), class: kind, onclick }));
-    const tag = ({ box, kind = "", tag }) => {
-      const [xs, ys] = [this.width, this.height].map((side, axis) => box.map((corner) => (100 * corner[axis]) / side));
-      const [left, right, middle] = [Math.min(...xs), Math.max(...xs), (Math.min(...ys) + Math.max(...ys)) / 2];
-      // Beside its box where there is room, since above it would hide the line before.
-      const [side, x, y] = right < 80 ? ["", right, middle] : left > 20 ? ["before", left, middle] : ["within", left, Math.min(...ys)];
-      return html("span", { class: `tag ${kind} ${side}`, style: { left: `${x}%`, top: `${y}%` } }, tag);
-    };
-    this.layer.replaceChildren(...outlines);
-    this.#tags.replaceChildren(...marks.filter((mark) => mark.tag).map(tag));
-    return outlines;
+  #arrange() {
+    const room = [this.element.clientWidth, this.element.clientHeight];
+    const marks = this.#marks.filter(({ kind }) => kind !== "crop").map(({ box, kind, label }) => {
+      const [xs, ys] = room.map((side, axis) => box.map((corner) => (corner[axis] * side) / this.size[axis]));
+      return { kind, label, box: [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)], size: label && [label.offsetWidth, label.offsetHeight] };
+    });
+    const labelled = marks.filter(({ label }) => label).sort((a, b) => (b.kind === "unsure") - (a.kind === "unsure"));
+    placeTags(labelled, marks.map(({ box }) => box), room).forEach((place, n) =>
+      Object.assign(labelled[n].label.style, { left: `${place?.[0] ?? 0}px`, top: `${place?.[1] ?? 0}px`, visibility: place ? "" : "hidden" }));
   }
 }

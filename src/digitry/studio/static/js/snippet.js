@@ -21,10 +21,10 @@ export function snippet(root) {
   return show;
 }
 
-/** Without HTTPS or localhost there is no clipboard to write to, so the text is selected instead. */
+/** Where the clipboard is closed to the page, as it is without HTTPS or localhost, the text is selected instead. */
 export async function copyText(element, button) {
-  if (!navigator.clipboard) return getSelection().selectAllChildren(element);
-  await navigator.clipboard.writeText(element.textContent);
+  const copied = await navigator.clipboard?.writeText(element.textContent).then(() => true, () => false);
+  if (!copied) return getSelection().selectAllChildren(element);
   button.textContent = "Copied";
   await pause(1500);
   button.textContent = "Copy";

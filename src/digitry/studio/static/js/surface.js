@@ -7,28 +7,29 @@ const MOVE = "onpointerrawupdate" in window ? "pointerrawupdate" : "pointermove"
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /** Where an event lies on an element, as shares of its width and height. */
-export function placeOf(event, element) {
+function placeOf(event, element) {
   const { left, top, width, height } = element.getBoundingClientRect();
   return [clamp((event.clientX - left) / width, 0, 1), clamp((event.clientY - top) / height, 0, 1)];
 }
 
 /**
  * `press` and `move` get a place. The arrow keys move a cursor by `pace` pixels. Space puts its pen down or lifts
- * it; with no `move`, Space is one press.
+ * it; with no `move`, Space is one press. A pointer draws only if `accepts` its first event.
  */
-export function surface(element, { press, move, release, pace = 12 }) {
+export function surface(element, { press, move, release, accepts = () => true, pace = 12 }) {
   const cursor = element.appendChild(html("i", { class: "cursor" }));
   let [place, pointer] = [[0.5, 0.5], null];
   element.classList.add("surface");
   Object.assign(element, { tabIndex: 0, role: "application" });
 
   element.addEventListener("pointerdown", (event) => {
-    if (event.button || !event.isPrimary) return;
+    if (event.button || !event.isPrimary || !accepts(event)) return;
     element.setPointerCapture((pointer = event.pointerId));
     press(placeOf(event, element));
   });
   element.addEventListener(MOVE, (event) => event.pointerId === pointer && move?.(placeOf(event, element)));
-  element.addEventListener("lostpointercapture", () => {
+  element.addEventListener("lostpointercapture", (event) => {
+    if (event.pointerId !== pointer) return;
     pointer = null;
     release?.();
   });

@@ -9,6 +9,8 @@ import { surface } from "../js/surface.js";
 import { prefersStillness } from "../js/theme.js";
 
 const [NOISE, BRUSH, FRAME] = [0.15, 1.8, 55];
+/** The level of an erased pixel, which is neither ink nor paper. */
+const UNKNOWN = 128;
 
 export function start(root) {
   const ui = parts(root);
@@ -21,8 +23,9 @@ export function start(root) {
   const recall = latest(() =>
     attempt(ui.problem, async () => {
       const mine = version;
+      const pixels = [...cue.levels].map((level) => (level === UNKNOWN ? null : Number(level > 0)));
       ui.outcome.textContent = "Recalling…";
-      const result = await post("explore/memory", { ...settings(), cue: [...cue.levels].map((level) => Number(level > 0)) });
+      const result = await post("explore/memory", { ...settings(), cue: pixels }).finally(() => (ui.outcome.textContent = ""));
       const energies = result.energies.map((energy, n) => [n, energy]);
       for (const [n, step] of unpack(result.steps).entries()) {
         if (mine !== version) return;
@@ -43,7 +46,7 @@ export function start(root) {
   }
 
   function addNoise() {
-    alter((level) => (Math.random() < NOISE ? 255 - level : level));
+    alter((level) => (level !== UNKNOWN && Math.random() < NOISE ? 255 - level : level));
     recall();
   }
 
@@ -79,7 +82,7 @@ print(recall.energies, (recall.pattern.round() == digits[0]).all())`,
   ui.half.addEventListener("click", () => {
     if (!cue) return;
     cue = patterns[digit];
-    alter((level, _, y) => (y < cue.height / 2 ? level : 0));
+    alter((level, _, y) => (y < cue.height / 2 ? level : UNKNOWN));
     recall();
   });
   ui.form.addEventListener("change", store);

@@ -1,84 +1,170 @@
-// Read: the numbers in a photo, and the box that makes a --crop option.
+// Read: the numbers or the words of a photo, and a meter's set-up. The form holds all that is asked of the reader.
 
-import { html, parts } from "../js/dom.js";
-import { ReadingDesk } from "../js/reading-desk.js";
-import { showVerdict } from "../js/sketching.js";
+import { post } from "../js/api.js";
+import { attempt, html, latest, parts, range } from "../js/dom.js";
+import { inMemory, takePictures } from "../js/files.js";
+import { attemptForm, checkForm, valueOf } from "../js/forms.js";
+import { modelMenu } from "../js/models.js";
+import { MarkedPicture } from "../js/picture.js";
 import { copyText, snippet } from "../js/snippet.js";
-import { placeOf } from "../js/surface.js";
-import { flags, plural } from "../js/words.js";
+import { flags, given } from "../js/words.js";
+import { cornersOf, dragBoxes, turnedAlong } from "./photo-boxes.js";
+import { versions } from "./photo-code.js";
+import { dialList } from "./photo-dials.js";
+import { marksOf, showResult } from "./photo-results.js";
+import { watchSettings } from "./photo-watch.js";
 
-const LEAST_DRAG = 0.01;
+const EXAMPLES = { numbers: "meter.jpg", words: "receipt.jpg", meter: "water.jpg" };
+const OPTIONS = ["crop", "label", "pattern", "decimals", "min", "max", "largest", "single", "scale"];
 
 export function start(root) {
   const ui = parts(root);
-  const { crop, pattern, decimals, min, max, largest, single } = ui.form.elements;
+  const fields = ui.form.elements;
   const showCode = snippet(root);
-  let numbers = [];
+  const showSettings = watchSettings(ui, () => read());
+  const picture = new MarkedPicture(ui.picture);
+  const dials = dialList(ui.dials, () => read());
+  const menu = modelMenu(ui.model, "reader", () => read());
+  /** What is on show: a `file`, and its `page` if it has several. */
+  let shown = {};
+  let [wanted, result, angle, armed, outlines] = [null, null, 0, null, []];
+  const mode = () => ui.mode.querySelector(":checked").value;
+  const isMeter = () => mode() === "meter";
 
-  const desk = new ReadingDesk(root, ui, {
-    route: "read",
-    options: () => ({
-      crop: crop.value.trim(),
-      pattern: pattern.value.trim(),
-      decimals: decimals.value && decimals.valueAsNumber,
-      min: min.value && min.valueAsNumber,
-      max: max.value && max.valueAsNumber,
-      largest: largest.checked || null,
-      single: single.checked || null,
-    }),
-    onFile: () => ui.form.querySelectorAll("input").forEach((input) => Object.assign(input, { value: "", checked: false })),
-    onChange() {
-      ui.option.hidden = !crop.value.trim();
-      ui.flag.textContent = flags({ crop: crop.value.trim() });
-      showCode(desk.versions("meter.jpg", "read", "text"));
-    },
-    onResult(result) {
-      numbers = result?.numbers.filter((number) => number.text) ?? [];
-      const heading = numbers.length ? plural(numbers.length, "number") : "No number was found";
-      ui.heading.textContent = result ? heading : ui.problem.textContent ? "Not read" : "Reading…";
-      ui.numbers.replaceChildren(...numbers.map(row));
-      mark();
-    },
-  });
-
-  function row(number) {
-    const badge = html("span");
-    showVerdict(badge, number);
-    return html("tr", {}, html("td", { class: "found name" }, number.text), html("td", { class: "number" }, badge));
+  function options() {
+    const set = given(Object.fromEntries(OPTIONS.map((name) => [name, valueOf(fields[name])])));
+    if (!isMeter()) return given({ rotate: angle || "", words: mode() === "words" || "", ...set });
+    // As `watch` reads a counter: turned only as it is told, and with one number in the box.
+    return { rotate: angle, ...set, ...(dials.values().length ? { dial: dials.values() } : { largest: true }) };
   }
 
-  function mark() {
-    const marks = numbers.map(({ box, sure, text }) => ({ box, kind: sure ? "" : "unsure", tag: sure ? text : `${text}?` }));
-    const [x, y, width, height] = crop.value.match(/(-?\d+),(-?\d+),(\d+),(\d+)/)?.slice(1).map(Number) ?? [];
-    if (height) marks.push({ kind: "crop", box: [[x, y], [x + width, y], [x + width, y + height], [x, y + height]] });
-    desk.picture.mark(marks);
+  /** Show the fields that count, and no others. */
+  function arrange() {
+    for (const part of root.querySelectorAll("[data-modes]")) {
+      part.hidden = !part.dataset.modes.includes(mode());
+      for (const field of part.querySelectorAll("input")) field.disabled = part.hidden;
+    }
+    fields.pattern.disabled = fields.decimals.disabled = isMeter() && !valueOf(fields.crop);
+    fields.scale.disabled ||= !dials.values().length;
+    ui.example.dataset.take = EXAMPLES[mode()];
+    ui.watchForm.hidden = !isMeter() || !shown.file;
+    ui.option.hidden = isMeter() || !valueOf(fields.crop);
+    ui.flag.textContent = flags(given({ rotate: angle || "", crop: valueOf(fields.crop) })).join(" ");
+    showCode(versions(shown.file?.name ?? EXAMPLES[mode()], shown.page, options(), menu));
   }
 
-  let drag = null;
-  ui.picture.addEventListener("pointerdown", (event) => {
-    if (event.button) return;
-    drag = { from: placeOf(event, ui.picture), before: crop.value };
-    ui.picture.setPointerCapture(event.pointerId);
-  });
-  ui.picture.addEventListener("pointermove", (event) => {
-    if (!drag) return;
-    const ends = placeOf(event, ui.picture).map((share, axis) => [share, drag.from[axis]].sort((a, b) => a - b));
-    const size = [desk.picture.width, desk.picture.height];
-    const [[left, right], [top, bottom]] = ends.map((pair, axis) => pair.map((share) => Math.round(share * size[axis])));
-    const large = ends.every(([low, high]) => high - low > LEAST_DRAG) && right > left && bottom > top;
-    crop.value = large ? [left, top, right - left, bottom - top].join() : drag.before;
+  function mark(dragged) {
+    const boxes = [fields.crop.value, ...(isMeter() ? dials.values() : []), dragged ?? ""].map(cornersOf).filter(Boolean);
+    outlines = picture.mark([...marksOf(result), ...boxes.map((box) => ({ box, kind: "crop" }))]);
+  }
+
+  function present(next, missing, asked) {
+    result = next;
+    showResult(ui, result, missing, isMeter());
+    dials.show(result?.dials ?? []);
+    showSettings(result && isMeter() ? { ...asked, ...menu.byFile } : null, shown.page ? null : shown.file);
     mark();
-  });
-  ui.picture.addEventListener("lostpointercapture", () => {
-    if (crop.value !== drag?.before) desk.read();
-    drag = null;
+  }
+
+  /** The server draws the picture, so that it stands as the reader sees it. One that is refused changes nothing. */
+  async function open({ file, page }) {
+    const { url, width, height, pages } = await post("preview", file, { page });
+    if (file !== shown.file) {
+      // Another frame of the same camera keeps a meter's boxes.
+      if (!isMeter() || `${picture.upright}` !== `${[width, height]}`) reset();
+      ui.page.replaceChildren(...range(pages).map((n) => html("option", { value: n + 1 }, `Page ${n + 1} of ${pages}`)));
+    }
+    shown = { file, page: pages > 1 ? page : null };
+    ui.name.textContent = file.name;
+    [ui.page.hidden, ui.start.hidden, ui.desk.hidden] = [pages < 2, true, false];
+    ui.bar.after(ui.problem);
+    picture.show(url, width, height, file.name);
+    picture.turn(angle);
+    present(null, "Reading…");
+  }
+
+  function reset() {
+    for (const field of ui.form.querySelectorAll("input")) Object.assign(field, { value: "", checked: false });
+    dials.clear();
+    angle = ui.angle.value = ui.slant.value = 0;
+  }
+
+  const read = latest(async () => {
+    const opening = wanted;
+    wanted = null;
+    ui.results.ariaBusy = ui.start.ariaBusy = true;
+    if (opening) await attempt(ui.problem, () => open(opening));
+    ui.page.value = shown.page ?? 1;
+    arrange();
+    const asked = options();
+    const ready = shown.file && (!isMeter() || asked.crop || asked.dial);
+    const answer = await attemptForm(ui.form, ui.readProblem, () => {
+      checkForm(ui.form);
+      return ready ? post("read", shown.file, { ...asked, page: shown.page, model: ui.model.value }) : null;
+    });
+    ui.results.ariaBusy = ui.start.ariaBusy = false;
+    present(answer, ready ? "Not read" : "Mark the counter or a dial", asked);
   });
 
-  ui.form.addEventListener("change", (event) => event.target !== ui.model && desk.read());
+  function turn(degrees) {
+    const next = +(degrees - 360 * Math.ceil(degrees / 360 - 0.5)).toFixed(2);
+    for (const field of [fields.crop, ...dials.fields()]) field.value = turnedAlong(field.value, picture.upright, angle, next);
+    angle = ui.angle.value = ui.slant.value = next;
+    picture.turn(angle);
+    present(null, "Reading…");
+    read();
+  }
+
+  /** The next box is of this kind, and a finger draws it. */
+  function arm(kind) {
+    armed = kind;
+    ui.picture.classList.toggle("armed", Boolean(kind));
+    for (const button of ui.tools.querySelectorAll("[data-box]")) button.ariaPressed = button.dataset.box === kind;
+    if (kind) ui.picture.scrollIntoView({ block: "nearest" });
+  }
+
+  dragBoxes(picture, {
+    show: mark,
+    finish(box) {
+      if (!box) return mark();
+      const kind = armed ?? (isMeter() && (fields.crop.value || dials.values().length) ? "dial" : "crop");
+      if (kind === "dial") dials.add(box);
+      else fields.crop.value = box;
+      arm(null);
+      mark();
+      read();
+    },
+  });
+
+  takePictures(root, async ([file]) => {
+    wanted = { file: await inMemory(file), page: 1 };
+    await read();
+  }, { problem: ui.problem });
+  ui.page.addEventListener("change", () => {
+    wanted = { file: shown.file, page: Number(ui.page.value) };
+    read();
+  });
+  ui.mode.addEventListener("change", () => {
+    arm(null);
+    present(null, "Reading…");
+    arrange();
+    read();
+  });
+  ui.tools.addEventListener("click", ({ target: { dataset } }) => dataset.box && arm(armed === dataset.box ? null : dataset.box));
+  ui.left.addEventListener("click", () => turn(angle - 90));
+  ui.right.addEventListener("click", () => turn(angle + 90));
+  ui.slant.addEventListener("input", () => picture.turn((ui.angle.value = ui.slant.valueAsNumber)));
+  for (const input of [ui.slant, ui.angle]) input.addEventListener("change", () => turn(input.valueAsNumber || 0));
+  ui.form.addEventListener("change", (event) => event.target !== ui.model && read());
   ui.copy.addEventListener("click", () => copyText(ui.flag, ui.copy));
   ui.whole.addEventListener("click", () => {
-    crop.value = "";
-    desk.read();
+    fields.crop.value = "";
+    read();
   });
-  return () => desk.menu.refresh();
+  for (const type of ["pointerover", "pointerleave"]) {
+    ui.numbers.addEventListener(type, ({ target }) =>
+      outlines.forEach((outline, n) => outline.classList.toggle("current", !isMeter() && n === target.closest("tr")?.sectionRowIndex)));
+  }
+  arrange();
+  return () => menu.refresh();
 }

@@ -1,11 +1,10 @@
 // Explore: the pictures of a network that learns points.
 
-import { html, svg } from "../js/dom.js";
+import { svg } from "../js/dom.js";
 import { canvasOf, twoSided, unpack } from "../js/raster.js";
 import { colour } from "../js/theme.js";
 
 const NODE = 44;
-const signed = (number) => `${number <= -0.00005 ? "−" : " "}${Math.abs(number).toFixed(4)}`;
 
 /** The regions, and the points on them. `current` is the point of the last step. */
 export function drawPlane(canvas, points, map, current) {
@@ -64,20 +63,4 @@ export function drawNetwork(diagram, { layers, maps }) {
     svg("text", { class: "caption", x: place(layer, 0)[0], y: 8 }, layer ? (layer < layers.length ? `hidden ${layer}` : "output") : "inputs"));
   diagram.setAttribute("viewBox", `0 0 ${width} ${height}`);
   diagram.replaceChildren(...links, ...inputs, ...neurons, ...captions);
-}
-
-/** A row for each neuron, in the order of the forward pass. */
-export function stepRows({ layers, before }) {
-  return layers.flatMap((trace, layer) =>
-    trace.sums.map((sum, n) => {
-      const figure = (value) => html("td", { class: "number" }, signed(value));
-      const column = (table) => html("td", {}, table.map((row, link) => signed(row[n]) + (link === 3 ? "\n" : " ")).join("").trimEnd());
-      return html("tr", {},
-        html("th", { scope: "row" }, layer === layers.length - 1 ? "output" : `hidden ${layer + 1}.${n + 1}`),
-        [sum, trace.outputs[n], trace.deltas[n]].map(figure),
-        [before[layer].weights, trace.weight_changes].map(column),
-        [before[layer].biases[n], trace.bias_changes[n]].map(figure),
-      );
-    }),
-  );
 }

@@ -8,14 +8,11 @@ import { surface } from "../js/surface.js";
 import { onThemeChange } from "../js/theme.js";
 import { count, python } from "../js/words.js";
 import { POINT_SETS } from "./point-sets.js";
-import { drawNetwork, drawPlane, stepRows } from "./points-drawing.js";
+import { drawNetwork, drawPlane } from "./points-drawing.js";
+import { stepRows, stepRules } from "./points-step.js";
 
 const [MOST_LAYERS, MOST_NEURONS, MOST_LOSSES] = [3, 8, 400];
 const ERASER = 0.12;
-const RULES = {
-  perceptron: "The output is 1 if the sum reaches 0. δ = ideal − output, and each weight moves by Δw = ε · δ · its input. A right answer changes nothing.",
-  mlp: "Forward, each neuron puts out f(sum). Backward, δ = (ideal − output) · f′ at the output, and δ = (Σ w · δ of the next layer) · f′ at a hidden neuron. Then each weight moves by Δw = ε · δ · its input.",
-};
 
 export function start(root) {
   const ui = parts(root);
@@ -26,7 +23,7 @@ export function start(root) {
   let points = POINT_SETS.xor();
   // One attempt at learning. Starting again replaces it, so that an answer still on its way is dropped.
   let course = { seed: 0, epoch: 0, steps: 0, losses: [] };
-  let [playing, stepping] = [false, false];
+  let [playing, stepsWanted] = [false, 0];
   const isMlp = () => fields.net.value === "mlp";
 
   function draw() {
@@ -39,33 +36,36 @@ export function start(root) {
     ui.play.disabled = ui.step.disabled = !points.length;
   }
 
-  function showStep(step, point) {
+  function showStep(step, point, rate) {
     ui.trace.hidden = !step;
     if (!step) return;
     const [x, y, ideal] = point;
     ui.traceTitle.textContent = `One step, on the point (${x}, ${y}), whose ideal output is ${ideal}`;
-    ui.traceRule.textContent = RULES[fields.net.value];
+    ui.traceRule.replaceChildren(...stepRules(step, rate));
     ui.numbers.replaceChildren(...stepRows(step));
     ui.trace.scrollIntoView({ block: "nearest" });
   }
 
   const advance = latest(async () => {
-    const [mine, sent, step] = [course, [...points], stepping ? course.steps++ : null];
+    const stepping = stepsWanted > 0 && points.length > 0;
+    const [mine, sent, step] = [course, [...points], stepping ? course.steps : null];
     // Few points make short epochs, and a long run needs more of them in a frame.
     const epochs = playing && !stepping ? Math.min((sent.length < 12 && isMlp() ? 4 : 1) + Math.floor(mine.epoch / 60), 20) : 0;
-    stepping = false;
+    stepsWanted = stepping ? stepsWanted - 1 : 0;
     const network = { hidden: isMlp() ? hidden : [], activation: fields.activation.value, rate: Number(fields.rate.value) };
     const request = { ...network, points: sent.length ? sent : [[0, 0, 0]], seed: mine.seed, layers: mine.state?.layers, epochs, step };
     const state = await attempt(ui.problem, () => post("explore/points", request));
     if (mine !== course) return;
     if (!state || !isShown(root) || !points.length) play(false);
     if (!state) return;
-    Object.assign(mine, { state, epoch: mine.epoch + epochs });
-    if (epochs || !mine.epoch) mine.losses = [...(mine.epoch ? mine.losses : []), [mine.epoch, state.loss]];
+    // An epoch is one step on each point.
+    Object.assign(mine, { state, steps: mine.steps + stepping, epoch: mine.epoch + (stepping ? 1 / sent.length : epochs) });
+    if (epochs || stepping || !mine.epoch) mine.losses = [...(mine.epoch ? mine.losses : []), [mine.epoch, state.loss]];
     if (mine.losses.length > MOST_LOSSES) mine.losses = mine.losses.filter((_, n) => n % 2 === 0);
     draw();
-    showStep(state.step, sent[state.step?.point]);
-    if (playing) nextFrame().then(() => playing && advance());
+    showStep(state.step, sent[state.step?.point], network.rate);
+    if (stepsWanted) advance();
+    else if (playing) nextFrame().then(() => playing && advance());
   });
 
   function play(wanted) {
@@ -96,6 +96,7 @@ export function start(root) {
 
   function restart() {
     course = { seed: course.seed + 1, epoch: 0, steps: 0, losses: [] };
+    stepsWanted = 0;
     fields.activation.disabled = !isMlp();
     const layers = `${hidden.length} layer${hidden.length > 1 ? "s" : ""}`;
     refill(ui.counters, !isMlp() ? [] : [
@@ -117,7 +118,7 @@ export function start(root) {
     advance();
   }
 
-  surface(ui.plane, { press: async (where) => place(where), pace: 20 });
+  surface(ui.plane, { press: (where) => attempt(ui.planeProblem, () => place(where)), pace: 20 });
   ui.form.addEventListener("change", ({ target }) => {
     if (target.name === "set") points = POINT_SETS[target.value]();
     if (target.name === "rate") describe();
@@ -128,7 +129,7 @@ export function start(root) {
   for (const button of [ui.step, ui.nextStep]) {
     button.addEventListener("click", () => {
       play(false);
-      stepping = true;
+      stepsWanted++;
       advance();
     });
   }

@@ -1,33 +1,31 @@
-// Train: the settings, the fonts, and the samples that they give.
+// Train: the settings, and the samples that they give.
 
 import { about, post } from "../js/api.js";
-import { attempt, html, latest } from "../js/dom.js";
+import { latest } from "../js/dom.js";
+import { attemptForm, checkForm, faultIn } from "../js/forms.js";
 import { canvasOf, unpack } from "../js/raster.js";
-import { flags, given, keywords } from "../js/words.js";
+import { count, flags, given, keywords } from "../js/words.js";
+import { fontList } from "./train-fonts.js";
+import { inWords, layerSizes, wholeNumber } from "./train-sizes.js";
 
 const NETS = {
   cnn: ["Three convolutions find strokes wherever they lie. The most accurate of the three.", "Dense layers after them", "128"],
   mlp: ["Each neuron sees every pixel, and learns by backpropagation. The quickest to train.", "Hidden layers, such as 300,100", "300"],
-  rosenblatt: ["Fixed random links, and one layer that learns by error correction, as in 1958.", "A-units", "128000"],
+  rosenblatt: ["Fixed random links, and one layer that learns by error correction, as in 1958.", "A-units", "128,000"],
 };
 const DEFAULTS = { alphabet: "0123456789", net: "cnn", plain: false, bias: true };
 
 export function trainingForm(ui, showCode) {
   const fields = ui.form.elements;
   const { limits } = about;
-  Object.assign(fields.samples, { min: limits.fewest_samples, max: limits.samples });
+  const fonts = fontList(ui, fields.alphabet, () => preview());
+  const sizes = () => layerSizes(fields.hidden.value, fields.net.value);
   fields.epochs.max = limits.epochs;
-  let [fonts, fontsFor, shuffles] = [[], null, 0];
+  let shuffles = 0;
 
-  /** The fonts that are ticked, or null if all are. */
-  function ticked() {
-    const some = fonts.filter((font) => font.box.checked);
-    return fontsFor === fields.alphabet.value && some.length < fonts.length ? some : null;
-  }
-
-  function options(fontKey) {
+  function options(fonts) {
     const number = (name) => fields[name].value && fields[name].valueAsNumber;
-    const { alphabet, plain, net, hidden, activation, loss, optimizer, bias } = fields;
+    const { alphabet, plain, net, activation, loss, optimizer, bias } = fields;
     const gradient = net.value !== "rosenblatt" && {
       activation: activation.value,
       loss: loss.value,
@@ -38,27 +36,41 @@ export function trainingForm(ui, showCode) {
     };
     return given({
       alphabet: alphabet.value,
-      fonts: ticked()?.map((font) => font[fontKey]),
+      fonts,
       plain: plain.checked,
-      samples: number("samples"),
+      samples: wholeNumber(fields.samples.value) || "",
       net: net.value,
-      hidden: hidden.value.match(/\d+/g)?.map(Number).filter(Boolean),
+      hidden: sizes(),
       ...gradient,
       epochs: number("epochs"),
       seed: number("seed"),
     });
   }
 
-  function request() {
-    if (ticked()?.length === 0) throw new Error("Choose at least one font.");
-    return options("id");
+  function source() {
+    if ([...fields.alphabet.value.trim()].length < 2) throw faultIn(fields.alphabet, "An alphabet needs at least two characters.");
+    return fonts.ids();
+  }
+
+  async function request() {
+    checkForm(ui.form);
+    const samples = wholeNumber(fields.samples.value);
+    if (!(samples >= limits.fewest_samples && samples <= limits.samples)) {
+      throw faultIn(fields.samples, `This must be a whole number from ${count(limits.fewest_samples)} to ${count(limits.samples)}.`);
+    }
+    if (fields.hidden.value.trim() && !sizes()) {
+      const advice = fields.net.value === "rosenblatt" ? "one whole number, such as 64,000" : "sizes such as 300,100, or 0 for no hidden layer";
+      throw faultIn(fields.hidden, `This must be ${advice}.`);
+    }
+    return options(await source());
   }
 
   function describe() {
     [ui.netNote.textContent, ui.hiddenTitle.textContent, fields.hidden.placeholder] = NETS[fields.net.value];
     ui.gradient.hidden = ui.gradient.disabled = fields.net.value === "rosenblatt";
-    ui.fontSummary.textContent = fonts.length ? `Fonts: ${ticked() ? `${ticked().length} of` : "all"} ${fonts.length}` : "Fonts";
-    const set = Object.fromEntries(Object.entries(options("path")).filter(([name, value]) => DEFAULTS[name] !== value));
+    ui.hiddenNote.hidden = !sizes();
+    ui.hiddenNote.textContent = sizes() && inWords(sizes(), fields.net.value);
+    const set = Object.fromEntries(Object.entries(options(fonts.paths())).filter(([name, value]) => DEFAULTS[name] !== value));
     const hidden = set.hidden ? { hidden: set.hidden.join() || 0 } : {};
     showCode({
       Command: ["digitry train", ...flags({ ...set, ...hidden }), "-o model.safetensors"].join(" "),
@@ -66,43 +78,19 @@ export function trainingForm(ui, showCode) {
     });
   }
 
-  async function listFonts() {
-    const alphabet = fields.alphabet.value;
-    if (alphabet === fontsFor) return;
-    [fonts, fontsFor] = [[], null];
-    ui.fontList.replaceChildren();
-    fonts = await post("fonts", { alphabet });
-    fontsFor = alphabet;
-    for (const font of fonts) {
-      font.box = html("input", { type: "checkbox", checked: true });
-      font.label = html("label", { class: "check", title: font.name }, font.box, html("span", {}, font.name), canvasOf(unpack(font.specimen)[0]));
-    }
-    ui.fontFilter.value = "";
-    ui.fontList.replaceChildren(...fonts.map((font) => font.label));
-  }
-
   const preview = latest(async () => {
     ui.samples.ariaBusy = true;
-    const drawn = await attempt(ui.sampleProblem, async () => {
-      if ([...fields.alphabet.value.trim()].length < 2) throw new Error("An alphabet needs at least two characters.");
-      await listFonts();
-      const { alphabet, fonts, plain } = request();
-      return post("samples", { alphabet, fonts, plain, seed: shuffles });
-    });
+    const drawn = await attemptForm(ui.form, ui.sampleProblem, async () =>
+      post("samples", { fonts: await source(), alphabet: fields.alphabet.value, plain: fields.plain.checked, seed: shuffles }));
     ui.samples.replaceChildren(...(drawn ? unpack(drawn.pictures) : []).map((picture, n) => canvasOf(picture, undefined, { title: drawn.labels[n] })));
     [ui.samples.hidden, ui.samples.ariaBusy] = [!drawn, false];
     describe();
   });
 
-  function tickShown(checked) {
-    for (const font of fonts) if (!font.label.hidden) font.box.checked = checked;
-    preview();
-  }
-
   ui.form.addEventListener("input", describe);
   ui.form.addEventListener("change", ({ target }) => {
     if (target.name === "net") fields.hidden.value = "";
-    if (["alphabet", "plain"].includes(target.name) || ui.fontList.contains(target)) preview();
+    if (["alphabet", "plain"].includes(target.name)) preview();
     describe();
   });
   for (const button of ui.form.querySelectorAll("[data-alphabet]")) {
@@ -119,11 +107,6 @@ export function trainingForm(ui, showCode) {
       preview();
     });
   }
-  ui.fontFilter.addEventListener("input", () => {
-    for (const font of fonts) font.label.hidden = !font.name.toLowerCase().includes(ui.fontFilter.value.toLowerCase());
-  });
-  ui.allFonts.addEventListener("click", () => tickShown(true));
-  ui.noFonts.addEventListener("click", () => tickShown(false));
   ui.shuffle.addEventListener("click", () => {
     shuffles++;
     preview();

@@ -18,6 +18,20 @@ export function scoresOf(run) {
   return { seconds: last?.seconds, accuracy: (testOf(run, "generated") ?? last)?.accuracy, handwriting: testOf(run, "handwriting")?.accuracy };
 }
 
+/** How far a run got that ended before its plan was done, or else null. */
+export function shortfallOf({ state, records, rounds }) {
+  if (!["stopped", "failed"].includes(state) || records.length >= rounds) return null;
+  return rounds ? `${count(records.length)} of ${count(rounds)} rounds` : "no rounds";
+}
+
+/** What each accuracy was measured on. */
+function explanation(run) {
+  const [generated, handwriting] = ["generated", "handwriting"].map((name) => testOf(run, name));
+  if (!generated) return run.records.length ? "The accuracy is on samples that are kept out of the training." : "";
+  const own = `Its own samples are ${count(generated.pictures)} new ones, drawn as those that it learnt from. The curve uses others, so it ends a little apart.`;
+  return handwriting ? `${own} The handwriting is ${count(handwriting.pictures)} digits that people wrote, which shows how it does in real use.` : own;
+}
+
 /** Rows are the true classes. Of a large alphabet, the classes with the most mistakes are shown. */
 function matrix({ classes, confusions }) {
   const times = new Map(confusions.map(([truth, read, number]) => [`${truth}\n${read}`, number]));
@@ -58,25 +72,27 @@ export function runPanel(ui) {
     const hadFocus = document.activeElement === ui.stop;
     run = next;
     const active = isActive(run);
-    [ui.stage.textContent, ui.progress.value] = active ? progressOf(run) : ["", 1];
+    [ui.stage.textContent, ui.progress.value] = active ? progressOf(run) : [shortfallOf(run) ? `after ${shortfallOf(run)}` : "", 1];
     [ui.stop.hidden, ui.progress.hidden, ui.save.hidden] = [!active, !active, active || !run.ready];
     ui.stop.ariaDisabled = run.state === "stopping";
 
     const { seconds, accuracy, handwriting } = scoresOf(run);
     const share = (value) => (value == null ? null : percent(value, 1));
-    showFigures(ui.figures, given({ Accuracy: share(accuracy), "On real handwriting": share(handwriting), Time: seconds && duration(seconds) }));
+    showFigures(ui.figures, given({ "Right on its own samples": share(accuracy), "On real handwriting": share(handwriting), Time: seconds && duration(seconds) }));
+    ui.figuresNote.textContent = explanation(run);
     const others = runs.filter((other) => other !== run && other.records.length && other.options.alphabet === run.options.alphabet).slice(0, MOST_OTHERS);
     const curve = ({ records }, name) => records.filter((record) => name in record).map((record) => [record.seconds, record[name]]);
     // Rosenblatt's perceptron has no loss, and counts its corrections instead.
     const measure = Object.keys(run.records[0] ?? {}).find((name) => !["epoch", "seconds", "accuracy"].includes(name)) ?? "loss";
     ui.lossTitle.textContent = measure.replaceAll("_", " ");
     ui.curves.hidden = !active && !run.records.length;
-    ui.legend.hidden = ui.curves.hidden || !others.length;
+    ui.legend.hidden = !others.length;
+    ui.legend.replaceChildren(html("li", { class: "name" }, run.name), ...others.map((other, n) => html("li", { class: `name series-${n}` }, other.name)));
     drawAccuracy(curve(run, "accuracy"), { others: others.map((other) => curve(other, "accuracy")) });
     drawLoss(curve(run, measure));
     if (!changed) return;
 
-    ui.title.textContent = run.name;
+    [ui.title.textContent, ui.runProblem.textContent] = [run.name, ""];
     Object.assign(ui.state, { className: `badge ${run.state}`, textContent: run.loaded ? "loaded" : run.state });
     ui.failure.textContent = run.error ? sentence(run.error) : "";
     ui.result.hidden = active || !run.ready;
