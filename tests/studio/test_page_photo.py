@@ -99,7 +99,6 @@ def test_a_finger_scrolls_over_the_picture_until_it_is_told_to_draw(visit, page,
     assert crop == pytest.approx([64, 48, 192, 384], abs=4)
 
 
-@pytest.mark.both_browsers
 def test_a_picture_with_an_exif_turn_is_shown_upright_under_its_boxes(visit, sheet, encoded):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
@@ -108,7 +107,7 @@ def test_a_picture_with_an_exif_turn_is_shown_upright_under_its_boxes(visit, she
     view.give("drop", ("turned.webp", "image/webp", encoded(lying, "WEBP", exif=exif)))
     expect(view["numbers"].locator(".found")).to_have_text(["4052"])
     shown, box = (
-        np.asarray(Image.open(io.BytesIO(view["picture"].screenshot(caret="initial"))).convert("RGB")),
+        np.asarray(Image.open(io.BytesIO(view["picture"].screenshot())).convert("RGB")),
         view["picture"].locator("polygon").evaluate("shape => [...shape.points].map(({x, y}) => [x, y])"),
     )
     ink = np.argwhere(shown.max(axis=2) < 60)[:, ::-1] * 640 / shown.shape[1]

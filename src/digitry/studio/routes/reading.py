@@ -50,6 +50,7 @@ async def _answer(job: str, work: Workspace, body: bytes, options: queries.Class
     executor, keywords = work.reading, options.keywords()
     # A lone small picture is read soonest in this process, on one thread. Several need the other cores.
     if work.reading.idle and work.sketches.idle and readers.is_small(body):
-        executor, keywords = work.sketches, {**keywords, "threads": 1}
+        executor = work.sketches
+        keywords |= {"threads": 1} if job == "read" else {}
     answer = await executor.run(readers.answer, job, model, body, options.page, keywords)
     return Response(answer, media_type="application/json")

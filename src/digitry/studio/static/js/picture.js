@@ -33,8 +33,9 @@ export class MarkedPicture {
 
   turn(degrees) {
     const [width, height] = (this.size = turnedSize(this.upright, degrees));
-    // Small pictures are enlarged, and tall ones held to the window.
-    Object.assign(this.element.style, { width: `min(${Math.max(width, 560)}px, 72vh * ${width / height})`, aspectRatio: `${width} / ${height}` });
+    // Small pictures are enlarged. Tall ones are held to the window, unless they would be too narrow to read.
+    const fitting = `max(72vh * ${width / height}, min(480px, 130vh * ${width / height}))`;
+    Object.assign(this.element.style, { width: `min(${Math.max(width, 560)}px, ${fitting})`, aspectRatio: `${width} / ${height}` });
     Object.assign(this.#image.style, { width: `${(100 * this.upright[0]) / width}%`, rotate: `${degrees}deg` });
     this.#layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
     this.mark([]);

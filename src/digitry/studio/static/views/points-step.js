@@ -32,14 +32,19 @@ export function stepRules({ layers }, rate) {
 export function stepRows({ layers, before }) {
   return layers.flatMap((trace, layer) =>
     trace.sums.map((sum, n) => {
-      const figure = (value) => html("td", { class: "number" }, value === undefined ? "–" : signed(value));
-      const column = (table) => html("td", {}, table.map((row, link) => signed(row[n]) + (link === 3 ? "\n" : " ")).join("").trimEnd());
+      const figure = (label, value) => html("td", { class: "number", "data-label": label }, value === undefined ? "–" : signed(value));
+      const column = (label, table) =>
+        html("td", { "data-label": label }, table.map((row, link) => signed(row[n]) + (link === 3 ? "\n" : " ")).join("").trimEnd());
       return html("tr", {},
         html("th", { scope: "row" }, layer === layers.length - 1 ? "output" : `hidden ${layer + 1}.${n + 1}`),
-        column(before[layer].weights),
-        [before[layer].biases[n], sum, trace.outputs[n], trace.slopes?.[n], trace.deltas[n]].map(figure),
-        column(trace.weight_changes),
-        figure(trace.bias_changes[n]),
+        column("Weights before", before[layer].weights),
+        figure("Bias before", before[layer].biases[n]),
+        figure("Sum", sum),
+        figure("Output", trace.outputs[n]),
+        figure("f′", trace.slopes?.[n]),
+        figure("δ", trace.deltas[n]),
+        column("Δw", trace.weight_changes),
+        figure("Δbias", trace.bias_changes[n]),
       );
     }),
   );
