@@ -13,8 +13,20 @@ from numpy.typing import ArrayLike
 from digitry.checks import BELOW_ONE
 from digitry.engine.backend.kernels import Floats, kernel
 from digitry.engine.backend.plan import Plan, Shape
-from digitry.engine.backend.simd import LANES, Array, exp, load, shifted, store
-from digitry.engine.backend.softmax import softmax_row
+from digitry.engine.backend.simd import (
+    LANES,
+    Array,
+    exp,
+    first_lane,
+    first_lanes,
+    lane_sum,
+    load,
+    shifted,
+    splat,
+    store,
+    where,
+)
+from digitry.engine.backend.softmax import exponents
 from digitry.engine.layers.activations import Logistic, Softmax
 from digitry.engine.layers.base import Layer
 from digitry.engine.settings import settle
@@ -23,8 +35,13 @@ from digitry.errors import DigitryError
 
 @kernel
 def _weigh(count: int, gradient: Floats, losses: Floats, weights: Floats, width: int, batch: int) -> None:
+    """Weights are mostly all 1, and then the rows need not be told apart."""
+    unweighted = True
     for sample in range(count // width):
         losses[sample] *= weights[sample]
+        unweighted &= weights[sample] == 1
+    width = count if unweighted else width
+    for sample in range(count // width):
         end = (sample + 1) * width
         for i in range(sample * width, end, LANES):
             store(gradient, i, load(gradient, i) * (weights[sample] / batch), end - i)
@@ -182,12 +199,17 @@ def _cross_entropy(
     for sample in range(count // width):
         total = 0.0
         for row in range(sample * width, (sample + 1) * width, classes):
-            log_sum, mass = softmax_row(shifted(scores, row), shifted(gradient, row), classes), 0.0
-            for i in range(row, row + classes):
-                total += ideal[i] * (log_sum - scores[i])
-                mass += ideal[i]
+            top, odds = exponents(shifted(scores, row), classes)
+            mass, below_top = splat(0), splat(0)
             for i in range(row, row + classes, LANES):
-                store(gradient, i, (load(gradient, i) * mass - load(ideal, i)) * share, row + classes - i)
+                inside = first_lanes(row + classes - i)
+                mass = mass + where(inside, load(ideal, i), 0)
+                below_top = below_top + where(inside, load(ideal, i) * (top - load(scores, i)), 0)
+            mass = lane_sum(mass)
+            for i in range(row, row + classes, LANES):
+                softmax = exp(load(scores, i) - top) / odds
+                store(gradient, i, (softmax * mass - load(ideal, i)) * share, row + classes - i)
+            total += first_lane(lane_sum(below_top)) + first_lane(mass) * math.log(first_lane(odds))
         losses[sample] = total * share
 
 

@@ -88,7 +88,7 @@ class PlannedStep:
         self.most_steps = max(1, min(2**33 // work, 2**16 // count, 2048))
         """How many steps one run may take: few enough that Ctrl-C is soon heard."""
         self._sources = plan.zeros(3, dtype=np.int64)
-        self._order = plan.zeros(self.most_steps * count, dtype=np.int64)
+        self._order = plan.zeros((self.most_steps + 1) * count, dtype=np.int64)
         self._settings, self._totals = plan.zeros(self.most_steps, MOST_SETTINGS), plan.batch()
 
         batches = [plan.batch(*part.shape[1:]) for part in samples]

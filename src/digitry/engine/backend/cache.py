@@ -104,32 +104,28 @@ def _closure(module: str, stamp: _Stamp) -> dict[_Stamp, bytes]:
     """The digest of a module's file, and those of all that it and the compilers import."""
     packages = {name.partition(".")[0] for name in (module, __name__)}
     digest, imported = _scan(module, stamp)
-    found, waiting, seen = (
-        {stamp: digest},
-        [*imported, *(f"{__package__}.{name}" for name in COMPILERS)],
-        set(),
-    )
+    found, seen = {stamp: digest}, set[str]()
+    waiting = {*imported, *(f"{__package__}.{name}" for name in COMPILERS)}
     while waiting:
-        name = waiting.pop()
-        if name not in seen and name.partition(".")[0] in packages:
-            seen.add(name)
-            for other in map(_stamp, _files(name)):
+        seen.add(name := waiting.pop())
+        if name.partition(".")[0] in packages:
+            for other in _files(name):
                 found[other], imported = _scan(name, other)
-                waiting += imported
+                waiting |= imported - seen
     return found
 
 
 @cache
-def _files(module: str) -> list[str]:
+def _files(module: str) -> list[_Stamp]:
     """None, if `module` is only a name within a module. A lazy package lists its imports in a stub."""
     package, *parts = module.split(".")
     stems = [str(Path(root, *parts)) for root in getattr(sys.modules.get(package), "__path__", ())]
     endings = ".py", f"{os.sep}__init__.py", f"{os.sep}__init__.pyi"
-    return [stem + end for stem in stems for end in endings if os.access(stem + end, os.R_OK)]
+    return [_stamp(stem + end) for stem in stems for end in endings if os.access(stem + end, os.R_OK)]
 
 
 @cache
-def _scan(module: str, stamp: _Stamp) -> tuple[bytes, list[str]]:
+def _scan(module: str, stamp: _Stamp) -> tuple[bytes, set[str]]:
     """A file's digest, and the names that it imports. Parsing it properly would take thirty times as long."""
     source = Path(stamp[0]).read_bytes()
     package = module if Path(stamp[0]).stem == "__init__" else module.rpartition(".")[0]
@@ -141,8 +137,11 @@ def _scan(module: str, stamp: _Stamp) -> tuple[bytes, list[str]]:
                 yield from names
                 continue
             with suppress(ImportError):
-                yield (origin := resolve_name(origin.decode(), package))
-                if any("__init__" in file for file in _files(origin)):
-                    yield from (f"{origin}.{name}" for name in names)
+                origin = resolve_name(origin.decode(), package)
+                in_package = any("__init__" in file for file, _ in _files(origin))
+                yield from (
+                    f"{origin}.{name}" if in_package and _files(f"{origin}.{name}") else origin
+                    for name in names
+                )
 
-    return hashlib.sha256(source).digest(), list(imported())
+    return hashlib.sha256(source).digest(), set(imported())

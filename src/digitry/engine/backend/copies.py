@@ -47,15 +47,15 @@ def _copy_turned(source_at: Viewed, target_at: Viewed, square: Floats) -> None:
                 )
 
 
-def copy(program: Program, source: Matrix, target: Matrix) -> None:
+def copy(program: Program, source: Matrix, target: Matrix, when: Array | None = None) -> None:
     if source.shape != target.shape:
         raise ValueError(f"{source.shape} cannot be copied to {target.shape}")
     if source.columns.vectors and target.columns.vectors:
-        program.call(_copy_vectors, source, target)
+        program.call(_copy_vectors, source, target, when=when)
     elif source.rows.vectors and target.columns.vectors:
-        program.call(_copy_turned, source, target, program.scratch("square", LANES, LANES))
+        program.call(_copy_turned, source, target, program.scratch("square", LANES, LANES), when=when)
     else:
-        program.call(_copy_numbers, source, target)
+        program.call(_copy_numbers, source, target, when=when)
 
 
 def contiguous(program: Program, source: Matrix) -> Matrix:

@@ -1,8 +1,8 @@
 """Matrix products, planned into a program."""
 
-import math
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,12 +24,13 @@ from digitry.engine.backend.simd import (
     splat,
     store,
 )
-from digitry.engine.backend.sparse import Listed, Lists, list_non_zeros, mark_non_zeros
+from digitry.engine.backend.sparse import Listed, Lists, list_non_zeros, mark_non_zeros, sparse_below
 from digitry.engine.backend.tensor import Finish, Finishing, finish_span
 from digitry.engine.backend.views import Axis, Matrix, View, Viewed, axis, matrix, repeated, zeros_like
 
 PANEL_DEPTH = 5120 // TILE_WIDTH  # a panel of the right operand stays in the first-level cache
 BLOCK_ROWS = 240  # and a block of the left operand in the second
+SPARSE_DEPTH = 96
 Buffer = Callable[..., Array]
 
 wide_tile, low_tile, narrow_tile = deferred("tiles", "wide_tile", "low_tile", "narrow_tile")
@@ -159,20 +160,43 @@ def product(
         if b.columns.unbroken and out.columns.unbroken:
             program.call(_outer_product, a, b, out)
             return finish.plan(program, out.data)
-    dense = None
-    if (
-        skip_zeros
-        and b.shape[1] >= 64
-        and math.prod(a.shape) <= 2**20
-        and (a.columns.vectors or a.rows.vectors)
-    ):
-        lists = Lists.scratch(program, "rows", *a.shape)
-        sparse, dense = program.scratch("choice", 2, 1, dtype=np.int64)
-        program.call(list_non_zeros, a, mark_non_zeros(program, a), b.rows.offsets, lists, sparse, dense)
-        program.call(_sparse_product, lists, b, start, out, when=sparse)
-        finish.plan(program, out.data, when=sparse)
+    (height, depth), width = a.shape, b.shape[1]
+    if not (skip_zeros and width >= 64 and height * depth <= 2**20 and (a.columns.vectors or a.rows.vectors)):
+        return _plan_dense(program, a, b, start, out, finish)
+    # Many rows take b a block at a time, so that it stays in the first-level cache. Each block chooses anew.
+    blocks = max(depth // SPARSE_DEPTH, 1) if height >= 48 else 1
+    edges = [depth * block // blocks & -LANES for block in range(blocks)] + [depth]
+    for first, end in pairwise(edges):
+        left, right = (a.T[first:end].T, b[first:end]) if blocks > 1 else (a, b)
+        _plan_either(program, left, right, out if first else start, out, finish if end == depth else Finish())
+
+
+def _plan_dense(
+    program: Program,
+    a: Matrix,
+    b: Matrix,
+    start: Matrix,
+    out: Matrix,
+    finish: Finish,
+    when: Array | None = None,
+) -> None:
     panel = program.scratch("panel", PANEL_DEPTH, TILE_WIDTH)
-    program.call(_dense_product, a, b, start, out, panel, finish.arguments, when=dense)
+    program.call(_dense_product, a, b, start, out, panel, finish.arguments, when=when)
+
+
+def _plan_either(program: Program, a: Matrix, b: Matrix, start: Matrix, out: Matrix, finish: Finish) -> None:
+    """The sparse product and the dense one, of which each step makes one. They round alike."""
+    lists, (depth, width), rows = Lists.scratch(program, "rows", *a.shape), b.shape, b
+    sparse, dense = program.scratch("choice", 2, 1, dtype=np.int64)
+    if width % LANES and a.shape[0] >= 48:  # A vector that straddles two cache lines takes two loads.
+        rows = matrix(program.scratch("aligned rows", depth, width + -width % LANES)[:, :width])
+    marks, share = mark_non_zeros(program, a), sparse_below(depth, width)
+    program.call(list_non_zeros, a, marks, rows.rows.offsets, lists, share, sparse, dense)
+    if rows is not b:
+        copy(program, b, rows, when=sparse)
+    program.call(_sparse_product, lists, rows, start, out, when=sparse)
+    finish.plan(program, out.data, when=sparse)
+    _plan_dense(program, a, b, start, out, finish, when=dense)
 
 
 class Matrices(NamedTuple):

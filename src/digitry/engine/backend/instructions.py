@@ -31,14 +31,19 @@ def emit_load(builder: Any, pointer: Any, offset: Any) -> Any:
     return builder.load(builder.bitcast(builder.gep(pointer, [offset]), VECTOR.as_pointer()), align=4)
 
 
+def _below(builder: Any, count: Any) -> Any:
+    return builder.icmp_signed(
+        "<", INTEGERS(list(range(LANES))), emit_splat(builder, builder.trunc(count, I32))
+    )
+
+
 def emit_store(builder: Any, pointer: Any, offset: Any, value: Any, count: Any = None) -> None:
     """Store a whole vector, or its first `count` lanes."""
     target = builder.bitcast(builder.gep(pointer, [offset]), VECTOR.as_pointer())
     if count is None:
         builder.store(value, target, align=4)
     else:
-        limit = emit_splat(builder, builder.trunc(count, I32))
-        mask = builder.icmp_signed("<", INTEGERS(list(range(LANES))), limit)
+        mask = _below(builder, count)
         emit_call(builder, "masked.store", ir.VoidType(), value, target, I32(4), mask, suffix=".p0")
 
 
@@ -154,6 +159,48 @@ def count_bits(typing: Any, word: Any) -> Any:
 @intrinsic
 def sqrt(typing: Any, value: Any) -> Any:
     return vector(vector), _on_vectors(lambda builder, value: emit_call(builder, "sqrt", VECTOR, value))
+
+
+@intrinsic
+def first_lanes(typing: Any, count: Any) -> Any:
+    """A mask of the lanes below `count`."""
+    return mask(types.int64), lambda _, builder, __, given: _below(builder, *given)
+
+
+def _folded(combine: Callable[..., Any]) -> Any:
+    @intrinsic
+    def fold(typing: Any, value: Any) -> Any:
+        """Every lane of the result combines all the lanes."""
+
+        def emit(builder: Any, value: Any) -> Any:
+            for step in (1 << n for n in range(LANES.bit_length() - 1)):
+                partners = INTEGERS([lane ^ step for lane in range(LANES)])
+                value = combine(builder, value, builder.shuffle_vector(value, value, partners))
+            return value
+
+        return vector(vector), _on_vectors(emit)
+
+    return fold
+
+
+lane_sum = _folded(lambda builder, p, q: builder.fadd(p, q))
+lane_max = _folded(lambda builder, p, q: builder.select(builder.fcmp_ordered(">", p, q), p, q))
+
+
+@intrinsic
+def first_lane(typing: Any, value: Any) -> Any:
+    return types.float32(vector), lambda _, builder, __, given: builder.extract_element(*given, I32(0))
+
+
+@intrinsic
+def prefetch(typing: Any, pointer: Any, offset: Any) -> Any:
+    """Ask for the cache line of `pointer[offset]`, and go on without waiting. No address is an error."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        line = builder.bitcast(builder.gep(given[0], [given[1]]), I32.as_pointer())
+        _call_named(builder, "llvm.prefetch.p0", ir.VoidType(), line, I32(0), I32(2), I32(1))
+
+    return types.void(pointer, types.int64), generate
 
 
 @intrinsic

@@ -18,6 +18,8 @@ Array = NDArray[Any]
 load, store, splat, where = deferred("instructions", "load", "store", "splat", "where")
 sqrt, magnitude, _as_exponent = deferred("instructions", "sqrt", "magnitude", "as_exponent")
 bits, lowest_bit, count_bits = deferred("instructions", "bits", "lowest_bit", "count_bits")
+lane_sum, lane_max = deferred("instructions", "lane_sum", "lane_max")
+first_lane, first_lanes, prefetch = deferred("instructions", "first_lane", "first_lanes", "prefetch")
 pointer_at, shifted, distance = deferred("instructions", "pointer_at", "shifted", "distance")
 
 # The largest tiles of a product that fit each register file.

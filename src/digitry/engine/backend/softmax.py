@@ -1,24 +1,40 @@
 """Kernels that work along the last axis."""
 
-import math
+from typing import Any
 
 from digitry.engine.backend.kernels import Floats, inlined, kernel
-from digitry.engine.backend.simd import LANES, exp, load, shifted, splat, store
+from digitry.engine.backend.simd import (
+    LANES,
+    exp,
+    first_lanes,
+    lane_max,
+    lane_sum,
+    load,
+    shifted,
+    splat,
+    store,
+    where,
+)
 
 
 @inlined
-def softmax_row(x: Floats, y: Floats, width: int) -> float:
-    """Write the softmax of one row to y, and return log Σ eˣ."""
-    top, total = x[0], 0.0
-    for j in range(width):
-        top = max(top, x[j])
+def exponents(x: Floats, width: int) -> tuple[Any, Any]:
+    """A row's greatest x, and Σ e^(x − that), each in every lane."""
+    top, total = splat(x[0]), splat(0)
     for j in range(0, width, LANES):
-        store(y, j, exp(load(x, j) - top), width - j)
-    for j in range(width):
-        total += y[j]
+        value = where(first_lanes(width - j), load(x, j), top)
+        top = where(value > top, value, top)
+    top = lane_max(top)
     for j in range(0, width, LANES):
-        store(y, j, load(y, j) / total, width - j)
-    return top + math.log(total)
+        total = total + where(first_lanes(width - j), exp(load(x, j) - top), 0)
+    return top, lane_sum(total)
+
+
+@inlined
+def softmax_row(x: Floats, y: Floats, width: int) -> None:
+    top, total = exponents(x, width)
+    for j in range(0, width, LANES):
+        store(y, j, exp(load(x, j) - top) / total, width - j)
 
 
 @kernel

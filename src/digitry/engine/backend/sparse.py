@@ -8,6 +8,7 @@ from digitry.engine.backend.kernels import Floats, Ints, Longs, kernel
 from digitry.engine.backend.program import Program
 from digitry.engine.backend.simd import (
     LANES,
+    LONG_ROW,
     Array,
     bits,
     count_bits,
@@ -20,7 +21,17 @@ from digitry.engine.backend.simd import (
 )
 from digitry.engine.backend.views import Matrix, Viewed
 
-SPARSE_BELOW = 0.35  # the share of non-zeros under which skipping zeros pays
+FIRST_CACHE_NUMBERS = 14_000
+
+
+def sparse_below(depth: int, width: int) -> float:
+    """The share of non-zeros under which skipping zeros pays, for a right operand of this shape.
+
+    These are measured cycles. Beyond the first-level cache, fetching rows takes longer than adding them.
+    """
+    cached = depth * min(width, LONG_ROW * LANES) <= FIRST_CACHE_NUMBERS
+    vectors, fetch = -(-width // LANES), 1.1 if cached else max(LANES / 9, 1.1)
+    return 0.53 * vectors / (4.5 + fetch * vectors)
 
 
 class Lists(NamedTuple):
@@ -91,14 +102,14 @@ def mark_non_zeros(program: Program, a: Matrix) -> Array:
 
 @kernel
 def list_non_zeros(
-    a_at: Viewed, marks: Longs, b_rows: Ints, lists_at: Listed, sparse: Longs, dense: Longs
+    a_at: Viewed, marks: Longs, b_rows: Ints, lists_at: Listed, share: Floats, sparse: Longs, dense: Longs
 ) -> None:
     """List the non-zeros of a, unless they are too many to gain by. Those of two rows never are."""
     a, lists = a_at[0], lists_at[0]
     words, found = (a.width + 63) // 64, 0
     for word in range(a.height * words):
         found += count_bits(marks[word])
-    dense[0] = found > (SPARSE_BELOW * a.height + 2) * a.width
+    dense[0] = found > (share[0] * a.height + 2) * a.width
     sparse[0] = 1 - dense[0]
     for i in range(a.height * sparse[0]):
         row, end = shifted(a.data, a.rows[i]), i * lists.capacity
