@@ -13,7 +13,7 @@ WORKING_HEIGHT = 13
 FEWEST_PIXELS, MOST_PIXELS = 250_000, 30_000_000
 """Faint rules do not survive shrinking below the first."""
 SETTLED, NEAR = 1.5, 8
-"""In pixels. A fit that moves little by the first needs no new picture, and by the second no new lines."""
+"""In pixels. A fit that moves little by the first needs no other, and by the second no new lines."""
 SLOPES = 0.2, 0.08, 0.03
 """In each round, how steep the way from a word to its neighbour may be."""
 ASTRAY = 0.15
@@ -97,7 +97,9 @@ def flatten_page(
         straightening, used = _refitted(straightening, lines, words, numeric, height, slope)
         moves = straightening.forward(used) - page.straightening.forward(used)
         moved = np.percentile(abs(moves - moves.mean()), 95) if len(moves) else 0
-        if moved > (SETTLED if slope == SLOPES[-1] else NEAR):
+        if moved < SETTLED:
+            break
+        if moved > NEAR or slope == SLOPES[-1]:
             page, lines = page_of(straightening), None
     return page
 

@@ -169,11 +169,16 @@ def _checked(entry: Entry) -> Entry:
     return entry
 
 
+def _may_be_figures(entry: Entry) -> bool:
+    """A search under a form is slow, and finds no number where the reader has seen none."""
+    return not entry.sure and bool(not entry.readings or entry.readings())
+
+
 def _under(entry: Entry, form: Form) -> Entry:
     own = figures(entry)
     if entry.exact or not entry.ink or (entry.sure and (not own or form.fits(own))):
         return entry
-    readings = map(entry.decode, form.expectations) if entry.decode and not entry.sure else ()
+    readings = map(entry.decode, form.expectations) if entry.decode and _may_be_figures(entry) else ()
     found = max(filter(None, readings), key=lambda reading: reading.confidence, default=None)
     if found and figures(found) == own:
         return max(entry, found, key=lambda reading: reading.confidence)

@@ -111,7 +111,7 @@ def _marks(
     # A piece of a broken rule, or a dot of a leader, has others in line with it.
     around = np.array([-1, -0.2, 1, 0.2]) * height
     alone = [
-        (whole[wider] * (1 - covered[wider])).sum() <= whole[own].sum()
+        np.count_nonzero(whole[wider] > covered[wider]) <= np.count_nonzero(whole[own])
         for own, wider in zip(_slices(dashes), _slices(dashes + around), strict=True)
     ]
     dashes = dashes[np.array(alone, bool)]
