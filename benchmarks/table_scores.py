@@ -35,7 +35,8 @@ def labelled_pages(name: str, limit: int | None) -> tuple[list[bytes], list[list
 
 def scanned(pdf: bytes) -> bytes:
     """As an office scanner gives it: grey, at 200 dots an inch, 0.6° askew, in JPEG."""
-    picture, content = pypdfium2.PdfDocument(pdf)[0].render(200 / 72, grayscale=True).to_pil(), io.BytesIO()
+    with pypdfium2.PdfDocument(pdf) as document:
+        picture, content = document[0].render(200 / 72, grayscale=True).to_pil(), io.BytesIO()
     picture.rotate(0.6, Image.Resampling.BICUBIC, fillcolor=255).save(content, "JPEG", quality=70)
     return content.getvalue()
 

@@ -4,8 +4,11 @@ import argparse
 import io
 import itertools
 import re
+import subprocess
+import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,15 +19,8 @@ from numpy.random import Generator
 from PIL import Image
 
 import digitry
-from benchmarks.common import (
-    chosen_parts,
-    digits_right,
-    load_set,
-    parts_parser,
-    percent,
-    print_table,
-    text_right,
-)
+from benchmarks.common import digits_right, load_set, peak_megabytes, percent, table_text, text_right
+from benchmarks.results import parts_parser, run_parts, section
 from benchmarks.table_scores import (
     f1,
     in_place,
@@ -37,15 +33,17 @@ from benchmarks.table_scores import (
 )
 from digitry.batch.inputs import Input
 from digitry.batch.stream import map_chunks, run_chunk
-from digitry.imaging.load import count_pages
 from digitry.plots.figures import figure_and_axes, save_figure
 from digitry.reading.tables.reader import TableReader, load_page
 from digitry.reading.tables.results import Tables
 from digitry.synth.effects import clouds
 from digitry.synth.pages.handheld import snapshot
 
+SURENESS = "Right among the sure", "Sure among the right"
 PAPER, EMPTY = 235, 0.12
 FEWEST_OF_A_FORMAT = 8
+ROUNDS, PEER_PAGES = (4, 1), (8, 4)
+"""As PDF and scanned: how often digitry reads the set, and how many of its pages Camelot does."""
 
 
 def lay_out(
@@ -100,16 +98,13 @@ def logbook_pages(
     return [lay_out(pictures, kinds, rng, ruled) for _ in range(count)]
 
 
-def read_all(sources: list, options: argparse.Namespace, learn: bool = True) -> tuple[list[Tables], float]:
-    """Each page's tables, and how many pages were read a second. On one thread, that is by its CPU time."""
+def read_all(sources: list, options: argparse.Namespace, learn: bool = True) -> list[Tables]:
+    """Each page's tables, as the command reads them."""
     reader = TableReader.of(model=options.model, threads=1)
     reader = replace(reader, knowledge=replace(reader.knowledge, learn=learn))
-    reader.read(load_page(sources[0]))
-    clock = time.process_time if options.threads == 1 else time.perf_counter
-    work, start = partial(run_chunk, reader.read_many, load=load_page), clock()
+    work = partial(run_chunk, reader.read_many, load=load_page)
     chunks = map_chunks(work, (Input("", source) for source in sources), options.threads, None)
-    pages = [outcome.result for chunk in chunks for outcome in chunk]
-    return pages, len(pages) / (clock() - start)
+    return [outcome.result for chunk in chunks for outcome in chunk]
 
 
 def sureness(cells: list[tuple[bool, bool]]) -> list[float]:
@@ -117,74 +112,64 @@ def sureness(cells: list[tuple[bool, bool]]) -> list[float]:
     return [percent(right for right, sure in cells if sure), percent(sure for right, sure in cells if right)]
 
 
-def reports(options: argparse.Namespace) -> None:
+@section("Reports")
+def reports(options: argparse.Namespace) -> Iterator[str]:
+    """page-reports has 76 pages with 77 tables, and 15 of its pages have none. Its scans are drawn at 200
+    dots an inch, slightly askew. F1 counts pairs of neighbouring cells, whose texts must both be exactly
+    right. Some labels differ from the print, as `hungary` does from `Hungary`, and those count as errors.
+    """
     pdfs, truth = labelled_pages("page-reports", options.limit)
     rows = []
     for name, sources in (("As PDF", pdfs), ("Scanned", list(map(scanned, pdfs)))):
-        pages, speed = read_all(sources, options)
-        pairs = list(zip(pages, truth, strict=True))
-        score = f1([[table.rows for table in page] for page in pages], truth)
+        pairs = list(zip(read_all(sources, options), truth, strict=True))
+        score = f1([[table.rows for table in page] for page, _ in pairs], truth)
         false = sum(len(page) for page, wanted in pairs if not wanted)
-        rows.append(
-            [name, score, false, *sureness([cell for pair in pairs for cell in matches(*pair)]), speed]
-        )
-    print_table(
-        [
-            "page-reports",
-            "F1",
-            "Tables on pages with none",
-            "Right among sure",
-            "Sure among right",
-            "Pages a second",
-        ],
-        rows,
-    )
+        rows.append([name, score, false, *sureness([cell for pair in pairs for cell in matches(*pair)])])
+    yield table_text(["Pages", "F1", "Tables on pages with none", *SURENESS], rows)
 
 
-def weather(options: argparse.Namespace) -> None:
+@section("Old weather tables")
+def weather(options: argparse.Namespace) -> Iterator[str]:
+    """page-weather has 8 photos of barometer tables of about 1900, with about 800 values each. The score is
+    the percentage of values that are right and in their place. A book's gutter hides some of them, and some
+    labels correct the print.
+    """
     photos, truth = labelled_pages("page-weather", options.limit)
-    pages, speed = read_all(photos, options)
-    pairs = [(page, wanted) for page, [wanted] in zip(pages, truth, strict=True)]
-    score = (
-        100
-        * sum(in_place(*pair)[0] for pair in pairs)
-        / sum(len(row) for _, wanted in pairs for row in wanted)
+    pairs = [(page, wanted) for page, [wanted] in zip(read_all(photos, options), truth, strict=True)]
+    values = sum(len(row) for _, wanted in pairs for row in wanted)
+    score = 100 * sum(in_place(*pair)[0] for pair in pairs) / values
+    yield table_text(
+        ["In place", *SURENESS], [[score, *sureness([cell for pair in pairs for cell in placed(*pair)])]]
     )
-    row = ["page-weather", score, *sureness([cell for pair in pairs for cell in placed(*pair)]), speed]
-    print_table(["Set", "In place", "Right among sure", "Sure among right", "Pages a second"], [row])
 
 
-def sudoku(options: argparse.Namespace) -> None:
+@section("Sudoku grids")
+def sudoku(options: argparse.Namespace) -> Iterator[str]:
+    """grid-sudoku has 60 phone photos of newspaper grids. Its authors report 82.5% with all 81 cells
+    right.
+    """
     data = load_set("grid-sudoku", options.limit)
-    pages, speed = read_all(list(data.sources), options)
-    tables = [page.largest for page in pages]
+    tables = [page.largest for page in read_all(list(data.sources), options)]
     wanted = [[[digit.strip("0") for digit in row] for row in label.split()] for label in data.labels]
     right = [table.rows == rows for table, rows in zip(tables, wanted, strict=True)]
-    wrong_but_sure = sum(table.sure and not own for table, own in zip(tables, right, strict=True))
-    print_table(
-        ["Set", "9×9", "All 81 cells", "Sure", "Sure and wrong", "Photos a second"],
-        [
-            [
-                "grid-sudoku",
-                percent(table.shape == (9, 9) for table in tables),
-                percent(right),
-                percent(table.sure for table in tables),
-                wrong_but_sure,
-                speed,
-            ]
-        ],
-    )
+    sure = [own for table, own in zip(tables, right, strict=True) if table.sure]
+    row = [percent(table.shape == (9, 9) for table in tables), percent(right), len(sure), sure.count(False)]
+    yield table_text(["Shape is 9×9, %", "All 81 cells right, %", "Sure grids", "Of those, wrong"], [row])
 
 
-def logbook(options: argparse.Namespace) -> None:
+@section("Handwritten pages")
+def logbook(options: argparse.Namespace) -> Iterator[str]:
+    """Pages are laid out from the real cells of line-logbook, and photographed with tilt, curl and shadow.
+    Ruled pages have a grid that may be faint or broken, and lined pages have only level lines. A cell is
+    right if its digits are, and is scored only on pages of the right shape. The figures are percentages.
+    """
     data = load_set("line-logbook")
     pictures, labels = list(data.pictures()), [*data.labels, ""]
     alone = digitry.load(options.model).read_many(pictures, threads=options.threads)
     rows = []
     for name, count, ruled in (("Ruled", 100, True), ("Lined", 30, False)):
         pages = logbook_pages(pictures, options.limit or count, ruled)
-        found, speed = read_all([content for content, _ in pages], options)
-        tables = [page.largest for page in found]
+        tables = [page.largest for page in read_all([content for content, _ in pages], options)]
         shaped = [table.shape == chosen.shape for table, (_, chosen) in zip(tables, pages, strict=True)]
         kept = list(itertools.compress(zip(tables, pages, strict=True), shaped))
         cells = [cell for table, _ in kept for row in table.cells for cell in row]
@@ -203,7 +188,6 @@ def logbook(options: argparse.Namespace) -> None:
                 empty,
                 percent(sure[written]),
                 percent(right[sure & written]),
-                speed,
             ]
         )
         if ruled and options.plot:
@@ -221,11 +205,14 @@ def logbook(options: argparse.Namespace) -> None:
         "The same as crops",
         "Empty cells empty",
     ]
-    print_table([*headings, "Written cells sure", "Right among those", "Pages a second"], rows)
+    yield table_text([*headings, "Written cells sure", "Right among those"], rows)
 
 
-def formats(options: argparse.Namespace) -> None:
-    """Ruled pages on which each column has one format, read with and without what the columns teach."""
+@section("What a column teaches")
+def formats(options: argparse.Namespace) -> Iterator[str]:
+    """Forty such ruled pages, whose columns each have one format, are read without and with what the columns
+    teach. A text is wrong if any digit or mark is.
+    """
     data = load_set("line-logbook")
     pictures = list(data.pictures())
     kinds = [
@@ -236,7 +223,7 @@ def formats(options: argparse.Namespace) -> None:
     numbers = np.array([kinds.index(kind) if counts[kind] >= FEWEST_OF_A_FORMAT else -1 for kind in kinds])
     pages, rows = logbook_pages(pictures, options.limit or 40, True, numbers), []
     for name, learn in (("Off", False), ("On", True)):
-        found, _ = read_all([content for content, _ in pages], options, learn)
+        found = read_all([content for content, _ in pages], options, learn)
         cells = [
             (text_right(cell.text, data.labels[chosen[row, column]]), cell.sure)
             for page, (_, chosen) in zip(found, pages, strict=True)
@@ -245,41 +232,76 @@ def formats(options: argparse.Namespace) -> None:
             if chosen[row, column] >= 0
         ]
         rows.append([name, len(cells), sum(not right for right, _ in cells), *sureness(cells)])
-    print_table(["Columns", "Written cells", "Errors", "Right among sure", "Sure among right"], rows)
+    yield table_text(["Columns", "Written cells", "Wrong texts", *SURENESS], rows)
 
 
-def growth(options: argparse.Namespace) -> None:
-    """Seconds of one core, for a job and for one ten times as large."""
+@section("Pages a second")
+def speed(options: argparse.Namespace) -> Iterator[str]:
+    """page-reports is read on all cores: four times over as PDF, and once as scans. The time includes the
+    start of the worker processes. Camelot's `ml` parser, with Table Transformer and for scans RapidOCR, reads
+    8 PDFs and 4 scans from evenly through the set, after one page to warm up.
+    """
+    pdfs, rows = labelled_pages("page-reports", options.limit)[0], []
+    kinds = ("As PDF", pdfs), ("Scanned", list(map(scanned, pdfs)))
+    for (name, sources), rounds, count in zip(kinds, ROUNDS, PEER_PAGES, strict=True):
+        read_all(sources[:1], options)
+        start = time.perf_counter()
+        own = len(read_all(sources * rounds, options)) / (time.perf_counter() - start)
+        rows.append([name, own])
+        if options.camelot:
+            version, peer = camelot_speed(
+                options.camelot, sources[len(sources) // count // 2 :: len(sources) // count][:count]
+            )
+            rows[-1] += [f"{peer:.2f}", f"{own / peer:.0f}×"]
+    yield table_text(
+        ["Pages", "digitry", *([f"Camelot {version}", "Ratio"] if options.camelot else [])], rows
+    )
+
+
+def camelot_speed(python: str, sources: list[bytes]) -> tuple[str, float]:
+    """Its version, and its pages a second. It reads only PDFs, so a scan is put into one."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{number}.pdf") for number in range(len(sources))]
+        for path, content in zip(paths, sources, strict=True):
+            if content.startswith(b"%PDF"):
+                path.write_bytes(content)
+            else:
+                Image.open(io.BytesIO(content)).save(path, resolution=200, quality=90)
+        command = [python, "-I", Path(__file__).with_name("camelot_speed.py"), *paths]
+        version, rate = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.split()[
+            -2:
+        ]
+    return version, float(rate)
+
+
+@section("Long tables and files")
+def growth(options: argparse.Namespace) -> Iterator[str]:
+    """`digitry table FILE -o out.csv --threads 1` is run on each file at three sizes. The smallest shows what
+    starting costs. The TIFF's pages are small and blank.
+    """
 
     def tiff(pages: int) -> bytes:
         content, page = io.BytesIO(), Image.new("L", (200, 280), 255)
         page.save(content, "TIFF", save_all=True, append_images=[page] * (pages - 1), compression="tiff_lzw")
         return content.getvalue()
 
-    def every_page(content: bytes) -> None:
-        for page in range(1, (count_pages(content) or 1) + 1):
-            digitry.read_tables(content, page=page, threads=1)
-
     jobs = (
-        ("Rows of one table, in a PDF", 200, lambda rows: long_table(rows, 1), every_page),
-        ("Rows of one table, in a picture", 200, long_picture, every_page),
-        ("Pages of a PDF, of 10 rows each", 100, lambda pages: long_table(10, pages), every_page),
-        (
-            "Pages of a TIFF, only loaded",
-            120,
-            tiff,
-            lambda content: sum(1 for _ in digitry.load_pages(content)),
-        ),
+        ("Rows of one table, in a PDF", 20, partial(long_table, pages=1), 1),
+        ("Rows of one table, in a picture", 20, long_picture, 1),
+        ("Pages of a PDF, of 10 rows each", 10, partial(long_table, 10), 10),
+        ("Pages of a TIFF", 12, tiff, 1),
     )
     rows = []
-    for name, size, make, job in jobs:
-        rows.append([name])
-        job(make(3))
-        for count in (size, 10 * size):
-            content, start = make(count), time.process_time()
-            job(content)
-            rows[-1] += [count, f"{time.process_time() - start:.2f}"]
-    print_table(["What grows", "Count", "Seconds", "Count", "Seconds"], rows)
+    with tempfile.TemporaryDirectory() as name:
+        source, output = Path(name, "source"), Path(name, "out.csv")
+        for (title, size, make, lines), factor in itertools.product(jobs, (1, 10, 100)):
+            source.write_bytes(make(count := size * factor))
+            output.unlink(missing_ok=True)
+            start = time.perf_counter()
+            peak = peak_megabytes("table", source, "-o", output, "--threads", 1)
+            rows.append([title * (factor == 1), count, time.perf_counter() - start, peak])
+            assert make is tiff or len(output.read_bytes().splitlines()) >= count * lines, title
+    yield table_text(["What grows", "Count", "Seconds", "Peak MB"], rows)
 
 
 def plot_review(confidences: np.ndarray, right: np.ndarray, sure: np.ndarray, path: Path) -> None:
@@ -302,15 +324,16 @@ def plot_review(confidences: np.ndarray, right: np.ndarray, sure: np.ndarray, pa
 
 
 def main() -> None:
-    parts = reports, weather, sudoku, logbook, formats, growth
+    parts = reports, weather, sudoku, logbook, formats, speed, growth
     parser = parts_parser(__doc__, parts)
     parser.add_argument("--model", default="numbers")
     parser.add_argument("--limit", type=int, help="the most pictures or pages of each kind")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--plot", type=Path, help="draw the errors left against the cells reviewed")
-    options = parser.parse_args()
-    for part in chosen_parts(options, parts):
-        part(options)
+    parser.add_argument(
+        "--camelot", metavar="PYTHON", help="the Python of an environment with camelot-py[ml,ocr]"
+    )
+    run_parts(parser.parse_args(), parts)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from digitry.errors import DigitryError
 from digitry.reading.patterns import Expectation
 from digitry.reading.tables.columns import Column, expect, taught
 from digitry.reading.tables.drafts import Entry
+from digitry.reading.tables.habits import guessed
 from digitry.reading.tables.sums import culprits
 from digitry.reading.tables.values import amounts
 
@@ -158,3 +159,28 @@ def test_a_mean_that_fails_marks_the_most_doubtful_cell_that_explains_it(ledger)
 @pytest.mark.parametrize("seed", range(5))
 def test_numbers_that_only_drift_have_no_sums(seed):
     assert blamed(900 + np.random.default_rng(seed).integers(-2, 3, (30, 12)).cumsum(axis=1)) == set()
+
+
+def doubtful(**votes):
+    votes = {text[1:]: vote for text, vote in votes.items()}
+    best = max(votes, key=votes.get)
+    return Entry(best, votes[best], votes[best] > 0.85, True, readings=lambda: dict(votes))
+
+
+@pytest.mark.parametrize(
+    ("odd", "outcome"),
+    [
+        (doubtful(_248=0.7, _148=0.3), "?148"),
+        (doubtful(_248=0.9, _148=0.1), "248"),
+        (doubtful(_248=0.8, _148=0.01), "?248"),
+        (doubtful(_48=0.6, _148=0.3), "?148"),
+    ],
+)
+def test_a_doubtful_cell_is_guessed_from_what_is_usual_and_stays_unsure(odd, outcome):
+    column = [*map(read, ["132", "151", "127", "165", "119", "170"]), odd]
+    assert marked(guessed(column))[-1] == outcome
+
+
+def test_nothing_is_usual_in_a_column_of_many_forms():
+    column = [*map(read, ["132", "151", "12", "1.5", "16", "1700"]), doubtful(_48=0.6, _148=0.4)]
+    assert marked(guessed(column))[-1] == "?48"

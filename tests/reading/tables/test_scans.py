@@ -194,3 +194,28 @@ def test_digits_in_boxes_make_one_number(sheet):
     for _, x, y in places:
         ImageDraw.Draw(page).rectangle((x, y - 20, x + 34, y + 20), outline=130)
     assert digitry.read_table(page).rows == [["Meter", "Flow"], *numbers]
+
+
+def test_a_speck_in_an_empty_cell_is_no_digit(tabulate):
+    page = tabulate(ROWS)
+    ImageDraw.Draw(page).line((200, 136, 199, 143), 40, 2)
+    assert digitry.read_table(page).marked_rows[1][:2] == ["28", ""]
+
+
+def test_a_column_that_a_crease_runs_down_is_unsure(tabulate):
+    rows = [[str(1000 + 737 * (3 * row + column) % 9000) for column in range(3)] for row in range(9)]
+    page = tabulate(rows, level=False, upright=False)
+    ImageDraw.Draw(page).line((204, 60, 204, page.height), 90, 2)
+    table = digitry.read_table(page)
+    assert [[cell.sure for cell in row] for row in table.cells] == [[True, False, True]] * 9
+
+
+def test_a_flat_scan_is_not_bent(pdf_of):
+    rows = [[f"{(37 * row + 91 * column) % 997 * 1.7:.1f}" for column in range(5)] for row in range(20)]
+    table = digitry.read_table(digitry.load_image(pdf_of([rows], ruled=False)))
+    corners = np.array([[cell.box[0] for cell in row] for row in table.cells])
+    assert table.rows == rows
+    xs = corners[..., 0]
+    assert (
+        abs(xs - np.linspace(xs[0], xs[-1], len(xs))).max() < 3 and np.ptp(corners[..., 1], axis=1).max() < 4
+    )

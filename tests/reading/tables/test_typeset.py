@@ -217,3 +217,9 @@ def test_what_the_user_knows_names_and_checks_the_columns(pdf_of):
     assert [row[1] for row in table.marked_rows] == ["Area", "65.05", "293.25", "38.96", "?839.00"]
     short = digitry.read_table(pdf_of([TOWNS]), columns=list("abcde"))
     assert (short.sure, short.doubts) == (False, ("it has 4 columns, and 5 were named",))
+
+
+def test_words_beyond_the_page_are_left_out(pdf_of):
+    document = pdfium.PdfDocument(pdf_of([TOWNS]))
+    document[0].set_cropbox(0, 0, 320, 600)
+    assert digitry.read_table(saved(document)).rows == [row[:3] for row in TOWNS]

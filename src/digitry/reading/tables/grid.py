@@ -101,7 +101,7 @@ def find_grids(maps: Maps, words: np.ndarray, rules: np.ndarray) -> list[Grid]:
         down, across = (np.flatnonzero(part.mean(axis=axis) > 0.25).tolist() for axis in (1, 0))
         if len(down) < CELL or len(across) < 2:
             continue
-        box = left + across[0], top + down[0], left + across[-1] + 1, top + down[-1] + 1
+        box: tuple[int, ...] = left + across[0], top + down[0], left + across[-1] + 1, top + down[-1] + 1
         if maps.table[box[1] : box[3], box[0] : box[2]].mean() > SOLID:
             grid = _grid(maps, box, words, rules)
             if regions and _is_one_table(regions[-1][1], grid):

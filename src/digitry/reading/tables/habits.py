@@ -32,11 +32,8 @@ def guessed(entries: Sequence[Entry]) -> list[Entry]:
         return list(entries)
 
     def guess(entry: Entry, text: str) -> Entry:
-        if (
-            entry.sure
-            or not entry.readings
-            or (text != entry.text and not (bare and entry.confidence <= 0.5))
-        ):
+        marred = bare and entry.confidence <= 0.5 and any(map(str.isdigit, entry.text))
+        if entry.sure or not entry.readings or (text != entry.text and not marred):
             return entry
         own, votes = set(_traits(text)), entry.readings()
         votes = {reading: vote for reading, vote in votes.items() if text or vote > LEAST_VOTE}

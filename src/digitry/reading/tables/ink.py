@@ -11,8 +11,6 @@ LEAST_INK = 0.018
 """Ink takes at least this share of the paper's light."""
 CLEAR, FAINT = 0.33, 0.08
 """Shares of the table's usual ink. Below the first a mark may show through; below the second, be dirt."""
-FAINT_PRINT = 0.2
-"""Print is more even than a pen, so there the second is higher."""
 SPECK = 0.5
 """A mark of less than this share of the digits' height is dirt, unless it is a dash."""
 BLUR = 0.045

@@ -63,7 +63,7 @@ def creased_columns(cells: dict[Span, Contents], rules: np.ndarray) -> set[int]:
     """The columns with a line down through their writing. A fold or a book's gutter may hide digits there."""
     upright = rules[rules[:, 0] == rules[:, 2]]
     x, top, _, bottom = upright[np.argsort(upright[:, 0])].T
-    boxes = defaultdict(list)
+    boxes: dict[int, list[np.ndarray]] = defaultdict(list)
     for span, cell in cells.items():
         boxes[span.column] += [phrase.box for phrase in cell.phrases if span.columns == 1]
 

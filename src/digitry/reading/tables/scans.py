@@ -24,7 +24,7 @@ from digitry.reading.tables.cells import Arrangement, Span, joined
 from digitry.reading.tables.columns import figures
 from digitry.reading.tables.drafts import UNCLEAR_TURN, Draft, Entry, unread
 from digitry.reading.tables.geometry import as_boxes, corners_of
-from digitry.reading.tables.ink import CLEAR, FAINT, FAINT_PRINT, LEAST_INK, cut_cell, ink_of, refocused
+from digitry.reading.tables.ink import CLEAR, FAINT, LEAST_INK, cut_cell, ink_of, refocused
 from digitry.reading.tables.phrases import RULE, Contents, Phrase, contents, creased_columns
 from digitry.reading.tables.survey import Survey, survey
 from digitry.reading.tables.tidying import HEIGHT
@@ -265,9 +265,8 @@ class _Scan:
         )
         usual = np.median(inks[len(cells) :]) if len(inks) > len(cells) else inks.max(initial=0)
         shares = (inks * (inks > LEAST_INK) / max(usual, LEAST_INK)).tolist()
-        least = FAINT_PRINT if typeface.known else FAINT
         inked = [
-            own for own in zip(cells, pictures, shares, strict=False) if own[2] > least or cells[own[0]][1]
+            own for own in zip(cells, pictures, shares, strict=False) if own[2] > FAINT or cells[own[0]][1]
         ]
         lines = self.pipeline.lines([Patch.whole(picture) for _, picture, _ in inked], words=True)
         entries = {span: Entry() for span in cells}

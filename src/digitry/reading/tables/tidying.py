@@ -77,13 +77,16 @@ def _without_idle_columns(grid: Grid, words: np.ndarray) -> Grid:
     inner, ends, starts = columns.edges[1:-1], extents[:, :-1, 2], extents[:, 1:, 0]
     apart = starts - ends > SPACE
     crossed = (starts - ends <= SPACE) | (ends > inner + SLACK) | (starts < inner - SLACK)
-    used, titled = written[body].any(axis=0), apart[~body].any(axis=0)
+    used, titled = written[body].sum(axis=0) > 0, apart[~body].any(axis=0)
     both = used[:-1] & used[1:]
     walled = grid.ruled and 2 * columns.ruled[1:-1].sum() >= len(inner)
     idle = ~apart[body].any(axis=0) & ~columns.ruled[1:-1] & body.any()
     # Numbers that a detector has run together lie across their boundary in row after row.
     idle &= (written[body, :-1] & written[body, 1:]).sum(axis=0) <= written[body].any(axis=1).sum() / 4
     idle &= np.where(titled, walled & ~both, walled | crossed[body].any(axis=0))
+    if columns.ruled[1:-1].sum() == 1 < len(inner):  # A lone line that cuts the numbers is a crease.
+        cut = (starts - ends < SLACK) | (ends > inner + OVERHANG) | (starts < inner - OVERHANG)
+        idle |= columns.ruled[1:-1] & (cut.sum(axis=0) > MOSTLY * len(cut))
     return grid.redrawn(xs=columns.edges[np.r_[True, ~idle, True]]) if idle.any() else grid
 
 

@@ -61,14 +61,9 @@ class Typeface:
             nearest = np.where(alike, self._distances(pictures[sample]), np.inf).min(axis=1)
             self._usual = float(np.median(nearest)) if np.isfinite(np.median(nearest)) else 0.0
 
-    @property
-    def known(self) -> bool:
-        """Whether the table has enough plain print to learn from."""
-        return self._usual > 0
-
     def weighed(self, line: Line) -> Line:
         """The line with its doubtful looks spelt again."""
-        if not self.known or not _is_print(line):
+        if not self._usual or not _is_print(line):
             return line
         return replace(line, numbers=[self._weighed(line.patch.grey, look) for look in line.numbers])
 
