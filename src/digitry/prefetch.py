@@ -13,21 +13,17 @@ Result = TypeVar("Result")
 def prefetch(futures: Iterable[Future[Result]], depth: Callable[[], int]) -> Generator[Result, None, None]:
     """The results of `futures`, which starts each as it is asked for it, at most `depth()` ahead.
 
-    Closing the generator cancels those that are still waiting.
+    What is left when the reader stops is the pool's to drop: loky cannot stop once a future is cancelled.
     """
     pending: deque[Future[Result]] = deque()
-    try:
-        for future in futures:
-            pending.append(future)
-            if pending[0].done():  # Only one, or the workers would stand idle while the reader catches up.
-                yield pending.popleft().result()
-            while len(pending) > depth():
-                yield pending.popleft().result()
-        while pending:
+    for future in futures:
+        pending.append(future)
+        if pending[0].done():  # Only one, or the workers would stand idle while the reader catches up.
             yield pending.popleft().result()
-    finally:
-        for future in pending:
-            future.cancel()
+        while len(pending) > depth():
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 def map_ahead(
@@ -38,8 +34,11 @@ def map_ahead(
     >>> list(map_ahead(abs, [-1, 2, -3], threads=2, depth=2))
     [1, 2, 3]
     """
-    with ThreadPoolExecutor(threads, "digitry-prefetch") as pool:
+    pool = ThreadPoolExecutor(threads, "digitry-prefetch")
+    try:
         yield from prefetch((pool.submit(function, item) for item in items), lambda: depth)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def iterate_ahead(items: Iterator[Item], depth: int) -> Iterator[Item]:

@@ -71,6 +71,16 @@ def test_an_endless_input_is_read_only_a_little_ahead_and_closing_ends_the_worke
     assert set(multiprocessing.active_children()) <= before
 
 
+@pytest.mark.parametrize("wanted", [2, 3, 5, 9])
+def test_stopping_at_any_result_ends_the_workers(wanted):
+    """Tasks too large for a pipe are still on their way when the reader stops."""
+    before = set(multiprocessing.active_children())
+    results = workers.map_on_cores(len, ((bytes(300_000),) for _ in range(99)), 3)
+    assert list(itertools.islice(results, wanted)) == [300_000] * wanted
+    results.close()
+    assert set(multiprocessing.active_children()) <= before
+
+
 def test_a_bad_file_or_a_refused_picture_does_not_stop_the_batch(tmp_path):
     def job(greys):
         if any(grey.size == 2 for grey in greys):

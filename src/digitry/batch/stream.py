@@ -19,8 +19,8 @@ Load = Callable[[Any, str, int | None], Any]
 """Makes what a job takes of a source, its name and a page. That has a `size`, in pixels."""
 
 # A chunk is one task. It ends at this many files or bytes, so that photos and pages go a few at a time.
-CHUNK_FILES = 64
-CHUNK_BYTES = 1 << 18
+CHUNK_FILES = 128
+CHUNK_BYTES = 1 << 19
 # Small files can hold large pictures, so a task runs the job whenever it has decoded this many pixels.
 HELD_PIXELS = 4_000_000
 

@@ -5,6 +5,7 @@ a small picture is mostly Python, so threads would queue for the GIL. Unlike mul
 processes are neither forks nor run the user's script again.
 """
 
+import gc
 import itertools
 import multiprocessing
 import multiprocessing.connection
@@ -142,6 +143,7 @@ def _start_worker(function: bytes) -> None:
     global _function
     prepare_worker()
     _function = pickle.loads(function)
+    gc.freeze()  # The libraries' many objects live to the end, and need no sifting.
 
 
 def _work(*task: Any) -> Any:

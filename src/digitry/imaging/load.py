@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import stat
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,8 @@ Picture = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[np.
 MAX_PIXELS = 80_000_000
 MAX_HELD_BYTES = 1 << 30
 """Of a file that must be held whole: one that is piped in, or sent to a cluster."""
+SMALL_FILE = 1 << 16
+"""A file of up to so many bytes is read at one go."""
 # Named, so that a file can never reach a decoder that runs a program, as PostScript's does.
 FORMATS: tuple[str, ...] = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 OBLONG = 1.1, 4.5
@@ -45,6 +48,7 @@ DECODING_ERRORS = (
 )
 # To stand each EXIF orientation upright: transpose it if it is above 4, then flip it by OpenCV's code.
 EXIF_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+ORIENTATION_KEYS = frozenset(("exif", "Raw profile type exif", "xmp", "XML:com.adobe.xmp"))
 
 
 def load_image(source: Picture, name: str | None = None, page: int | None = None) -> Grey:
@@ -164,8 +168,16 @@ def _opened(source: Picture, name: str | None) -> Iterator[IO[bytes] | Image.Ima
     """The source as a file that can seek, an image or an array. Whatever goes wrong with it gets its name."""
     try:
         if isinstance(source, str | os.PathLike):
-            with open(source, "rb") as file:  # noqa: PTH123  (Path costs a tenth of a small file's time)
-                yield file if file.seekable() else io.BytesIO(_held(file))
+            # Path would cost a tenth of a small file's time, and so would the system calls of each seek.
+            with open(source, "rb", buffering=0) as raw:  # noqa: PTH123
+                if (
+                    stat.S_ISREG((status := os.fstat(raw.fileno())).st_mode)
+                    and 0 < status.st_size <= SMALL_FILE
+                ):
+                    yield io.BytesIO(raw.readall())
+                else:
+                    with io.BufferedReader(raw) as file:
+                        yield file if file.seekable() else io.BytesIO(_held(file))
         elif isinstance(source, bytes | bytearray | memoryview):
             yield io.BytesIO(source)
         elif hasattr(source, "read"):
@@ -268,8 +280,8 @@ def _from_image(image: Image.Image) -> Grey:
 
 def _square_size(image: Image.Image) -> tuple[int, int]:
     """The size at which the pixels are square. Only a file that has just been opened says what they are."""
-    stated = (image.info.get(name) for name in ("dpi", "resolution", "aspect", "jfif_density"))
-    across, down = map(float, next(filter(None, stated), (1, 1)) if image.format else (1, 1))
+    stated = filter(None, map(image.info.get, ("dpi", "resolution", "aspect", "jfif_density")))
+    across, down = map(float, next(stated, (1, 1)) if image.format else (1, 1))
     if not (across > 0 and down > 0 and OBLONG[0] < max(across / down, down / across) < OBLONG[1]):
         return image.size
     size = round(image.width * max(down / across, 1)), round(image.height * max(across / down, 1))
@@ -278,6 +290,8 @@ def _square_size(image: Image.Image) -> tuple[int, int]:
 
 
 def _orientation(image: Image.Image) -> int:
+    if image.format in ("PNG", "JPEG") and ORIENTATION_KEYS.isdisjoint(image.info):
+        return 1  # Asking Pillow would take a tenth of a small picture's time.
     try:
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     except DECODING_ERRORS:
