@@ -49,7 +49,7 @@ def several(each: Rule, least: int = 0, most: float = math.inf) -> Rule:
     return Rule(
         f"a sequence of {count}items, each {each.wanted}",
         lambda v: (
-            (isinstance(v, list | tuple) or (isinstance(v, np.ndarray) and v.ndim == 1))
+            (isinstance(v, list | tuple | range) or (isinstance(v, np.ndarray) and v.ndim == 1))
             and least <= len(v) <= most
             and all(map(each.allows, v))
         ),

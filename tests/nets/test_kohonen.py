@@ -69,3 +69,11 @@ def test_a_stream_of_parts_makes_a_map():
     for part in np.split(SQUARE, 30):
         som.partial_fit(part)
     assert som.quantization_error(SQUARE) < 0.085
+
+
+def test_any_number_of_threads_gives_the_same_map():
+    X = np.random.default_rng(0).random((9000, 4))
+    one, three = (KohonenMap(threads=threads, max_iter=3, random_state=0).fit(X) for threads in (1, 3))
+    np.testing.assert_allclose(one.weights_, three.weights_, atol=1e-5)
+    nearest = three.transform(X).argmin(axis=1)
+    assert np.mean(three.predict(X) == nearest) > 0.999

@@ -7,14 +7,13 @@ through them all: δₜ = (δₜ₊₁·Uᵀ)·(1 − hₜ²). That is backpropa
 """
 
 import math
-from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from digitry import checks
-from digitry.engine import MSE, AdamW, Batch, Callback, Dense, Layer, Loss, Network, Optimizer, Recurrent
+from digitry.engine import MSE, AdamW, Callback, Dense, Layer, Loss, Network, Optimizer, Recurrent
 from digitry.errors import DigitryError
 from digitry.nets._shared import gradient, series
 from digitry.nets._shared.base import Floats, require, stacked_if_nested
@@ -110,10 +109,8 @@ class ElmanRegressor(GradientRegressor):
     def _input_shape(self) -> tuple[int, ...]:
         return self.n_features_in_ // self.channels_, self.channels_
 
-    def _batches(self, samples: Samples) -> Iterator[tuple[Batch, int]]:
-        return super()._batches(
-            samples._replace(targets=(samples.targets - self._y_scale[0]) / self._y_scale[1])
-        )
+    def _ideal(self, targets: NDArray[Any]) -> NDArray[Any]:
+        return (targets - self._y_scale[0]) / self._y_scale[1]
 
     def _answers(self, outputs: Floats) -> NDArray[Any]:
         return super()._answers(outputs * self._y_scale[1] + self._y_scale[0])

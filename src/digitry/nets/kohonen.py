@@ -10,7 +10,6 @@ similar samples. With no grid only the winner moves, which is plain competitive 
 """
 
 import math
-from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -23,10 +22,12 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 
 from digitry import checks
+from digitry.engine import map_on_threads
 from digitry.engine.jit import jit
 from digitry.engine.loop import Callback, Measures
 from digitry.errors import DigitryError
 from digitry.nets._shared.base import Estimator, Floats, require
+from digitry.nets._shared.blas import blas_threads
 from digitry.nets._shared.pictures import TakesPictures
 from digitry.nets._shared.saving import storable
 
@@ -61,10 +62,9 @@ def learn_online(
     return total / len(order)
 
 
-def learn_batch(weights: Floats, places: Floats, rows: Floats, radius: float) -> float:
+def learn_batch(weights: Floats, places: Floats, rows: Floats, radius: float, threads: int | None) -> float:
     """Where the rule would come to rest if the winners stayed as they are: w = Σ h·x / Σ h."""
-    winners = np.concatenate([scores.argmax(axis=1) for scores in _nearness(weights, rows)])
-    sums, counts, distance = _tally(weights, rows, winners)
+    sums, counts, distance = _tally(weights, rows, _nearest(weights, rows, threads))
     step = max(_CELLS // len(places), 1)
     for start in range(0, len(places), step):
         apart = cdist(places[start : start + step], places, "sqeuclidean") / radius**2
@@ -88,13 +88,18 @@ def _tally(weights: Floats, rows: Floats, winners: NDArray[np.int64]) -> tuple[F
     return sums, counts, total / len(rows)
 
 
-def _nearness(weights: Floats, rows: Floats) -> Iterator[Floats]:
-    """Blocks of x·w − ½|w|², which ranks the units as distance does and is one matrix product."""
+def _nearest(weights: Floats, rows: Floats, threads: int | None, count: int = 1) -> NDArray[np.intp]:
+    """The `count` nearest units to each row. x·w − ½|w|² ranks them as distance does, and is one product."""
     halves, step = (weights**2).sum(axis=1) / 2, max(_CELLS // len(weights), 16)
-    for start in range(0, len(rows), step):
+
+    def rank(start: int) -> NDArray[np.intp]:
         scores = rows[start : start + step] @ weights.T
         scores -= halves
-        yield scores
+        return scores.argmax(axis=1) if count == 1 else np.argpartition(scores, -count)[:, -count:].copy()
+
+    starts = range(0, len(rows), step)
+    with blas_threads(1 if len(starts) > 1 else threads):
+        return np.concatenate(map_on_threads(rank, starts, threads))
 
 
 @storable
@@ -117,6 +122,7 @@ class KohonenMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesPicture
         A smaller final radius fits the samples more closely, and a larger one gives a smoother map.
     learning_rate : ε at the start of online learning; it falls to a hundredth of that
     max_iter : the number of epochs
+    threads : those that search for winners; None uses every core. Online learning takes one.
 
     Attributes
     ----------
@@ -148,6 +154,7 @@ class KohonenMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesPicture
         max_iter: int = 20,
         callbacks: list[Callback] | None = None,
         verbose: bool = False,
+        threads: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.shape = shape
@@ -160,6 +167,7 @@ class KohonenMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesPicture
         self.max_iter = max_iter
         self.callbacks = callbacks
         self.verbose = verbose
+        self.threads = threads
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
@@ -190,7 +198,7 @@ class KohonenMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesPicture
         rows = self._centred(X)
         if self.topology == "none" or len(self._weights) < 2:
             raise DigitryError("topographic error needs a map of two or more units, with a topology")
-        best = np.concatenate([np.argpartition(s, -2)[:, -2:].copy() for s in _nearness(self._weights, rows)])
+        best = _nearest(self._weights, rows, self.threads, 2)
         first, second = self.positions_[best.T]
         return float(np.mean(np.linalg.norm(first - second, axis=1) > 1.5))
 
@@ -228,7 +236,7 @@ class KohonenMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesPicture
         return centred
 
     def _winners(self, rows: Floats) -> NDArray[np.intp]:
-        return np.concatenate([scores.argmax(axis=1) for scores in _nearness(self._weights, rows)])
+        return _nearest(self._weights, rows, self.threads)
 
     def _build(self, given: Floats) -> None:
         self.shape_ = tuple(map(int, (1, *np.atleast_1d(self.shape))[-2:]))
@@ -265,13 +273,14 @@ class KohonenMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesPicture
     def _learn(self, X: ArrayLike, first: bool, algorithm: str, epochs: int) -> Self:
         given = self._validated(X, reset=first, dtype=(np.float64, np.float32))
         if first:
-            self._build(given)
+            with blas_threads(self.threads):
+                self._build(given)
         rows = self._in_own_units(given)
 
         def epoch(number: int) -> Measures:
             if algorithm == "batch":
                 radii = self._radii(np.array([(number + 1) / self.max_iter]))
-                distance = learn_batch(self._weights, self.positions_, rows, radii[0])
+                distance = learn_batch(self._weights, self.positions_, rows, radii[0], self.threads)
             else:
                 progress = np.minimum((number + np.arange(len(rows)) / len(rows)) / self.max_iter, 1)
                 radii, rates = self._radii(progress), self.learning_rate * _FINAL_RATE**progress
@@ -279,7 +288,8 @@ class KohonenMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesPicture
                 distance = learn_online(self._weights, self.positions_, rows, order, rates, radii)
             return {"quantization_error": distance * self._scale}
 
-        self._run(epoch, epochs)
+        with blas_threads(self.threads):
+            self._run(epoch, epochs)
         self.labels_ = self._winners(rows)
         return self
 

@@ -15,7 +15,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from scipy.special import xlogy
+from sklearn.preprocessing import LabelBinarizer
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import is_multilabel
 from sklearn.utils.validation import column_or_1d
 
@@ -24,20 +27,11 @@ from digitry.engine import BinaryCrossEntropy, Callback, CrossEntropy, Loss
 from digitry.errors import DigitryError
 from digitry.nets._shared.base import Floats, as_digitry_error
 from digitry.nets._shared.distortions import Distortions
-from digitry.nets._shared.mlp_base import ACTIVATIONS, LOSSES, RULES, BaseMLP
+from digitry.nets._shared.mlp_base import ACTIVATIONS, LOSSES, RULES, TEXTBOOK, BaseMLP
 from digitry.nets._shared.pictures import TakesPictures
 from digitry.nets._shared.samples import Samples
 from digitry.nets._shared.saving import storable
 from digitry.nets._shared.targets import GradientClassifier, GradientRegressor
-
-TEXTBOOK: dict[str, Any] = {
-    "activation": "logistic",
-    "loss": "squared_error",
-    "solver": "sgd",
-    "batch_size": 1,
-    "nesterovs_momentum": False,
-    "alpha": 0.0,
-}
 
 
 @storable
@@ -155,7 +149,22 @@ class MLPClassifier(TakesPictures, GradientClassifier, BaseMLP):
         }
         return cls(hidden_layer_sizes, momentum=momentum, **(TEXTBOOK | settings | more))
 
+    partial_fit = available_if(BaseMLP._learns_in_parts)(GradientClassifier.partial_fit)
+
+    def predict(self, X: ArrayLike) -> Any:
+        """Each row's class, or its labels as 0 and 1: in a sparse matrix if they were fitted as one."""
+        answers = super().predict(X)
+        if self._multilabel and getattr(self, "_sparse_labels", False):
+            return (
+                LabelBinarizer()
+                .fit(sparse.eye_array(self.n_outputs_, format="csr"))
+                .inverse_transform(answers)
+            )
+        return answers
+
     def _checked(self, X: Any, y: Any, reset: bool) -> tuple[Any, NDArray[Any]]:
+        if reset:
+            self._sparse_labels = sparse.issparse(y)
         rows, y = super()._checked(X, y, reset)
         with as_digitry_error():
             return rows, y if is_multilabel(y) else column_or_1d(y, warn=True)
@@ -294,12 +303,22 @@ class MLPRegressor(GradientRegressor, BaseMLP):
         self.loss = loss
         self.output = output
 
+    partial_fit = available_if(BaseMLP._learns_in_parts)(GradientRegressor.partial_fit)
+
     def _note_targets(self, y: NDArray[Any], classes: ArrayLike | None) -> None:
         super()._note_targets(y, classes)
         self.out_activation_ = "exp" if self.loss == "poisson" else self.output
 
     def _loss(self) -> Loss:
+        if (self.loss == "poisson") != (self.out_activation_ == "exp"):
+            raise DigitryError(
+                "loss: 'poisson' has an output of its own, so fit anew to change to or from it"
+            )
         return Poisson() if self.out_activation_ == "exp" else LOSSES[self.loss]
+
+    def _as_reported(self, loss: Any) -> Any:
+        """scikit-learn follows the gradient of the sum over the outputs, but reports their mean."""
+        return loss / self.n_outputs_ if self.loss == "squared_error" else loss
 
     def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
         targets = super()._targets(y)

@@ -45,6 +45,8 @@ class Estimator(BaseEstimator):
     """A scikit-learn estimator that keeps a `history_` and saves to a model file."""
 
     _rules: ClassVar[dict[str, checks.Rule]] = {}
+    _counts_on: ClassVar[bool] = True
+    """Whether `n_iter_` includes the epochs of earlier calls."""
     callbacks: Sequence[Callback] | None
     random_state: Any
     verbose: bool | int
@@ -115,7 +117,7 @@ class Estimator(BaseEstimator):
             if isinstance(error, DivergenceError) or not self.history_.records:
                 del self.history_  # Nothing usable was learned, so the estimator counts as unfitted.
             raise
-        self.n_iter_ = len(self.history_)
+        self.n_iter_ = len(self.history_) - (0 if self._counts_on else total - epochs)
         if self.history_.interrupted:
             warnings.warn(f"interrupted after {self.n_iter_} epochs; what was learned is kept", stacklevel=2)
 

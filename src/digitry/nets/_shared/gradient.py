@@ -1,13 +1,13 @@
 """What the networks that learn by backpropagation share: epochs on the engine's trainer, and when to stop."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from scipy.special import logit
 from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 
@@ -22,12 +22,13 @@ from digitry.engine import (
     Network,
     Optimizer,
     Schedule,
+    Softmax,
     Trainer,
 )
 from digitry.engine.loop import Measures
 from digitry.errors import DigitryError
 from digitry.nets._shared.base import Estimator, Floats, find_classes, require
-from digitry.nets._shared.samples import Samples, dense, split, weigh
+from digitry.nets._shared.samples import HeldOut, Samples, dense, split, weigh
 
 RULES = {
     "batch_size": checks.COUNT | checks.one_of("auto"),
@@ -45,19 +46,20 @@ _PART = 2**21  # numbers in one part of an epoch, where samples are distorted or
 
 @dataclass
 class Patience:
-    """Counts the epochs since a measure last beat its best by `tol`, and keeps the best weights."""
+    """Counts the epochs since a measure last beat its best by `tol`, and keeps a score's best weights."""
 
-    tol: float
+    measure: str
     best: float = -math.inf
     waited: int = 0
-    tensors: dict[str, Floats] = field(default_factory=dict)
+    tensors: list[Floats] = field(default_factory=list)
 
-    def observe(self, value: float, network: Network | None) -> None:
-        self.waited = 0 if value >= self.best + self.tol else self.waited + 1
+    def observe(self, record: Measures, tol: float, network: Network) -> None:
+        value = -record["loss"] if self.measure == "loss" else record[self.measure]
+        self.waited = 0 if value >= self.best + tol else self.waited + 1
         if value > self.best:
             self.best = value
-            if network:
-                self.tensors = {name: tensor.copy() for name, tensor in network.tensors().items()}
+            if self.measure != "loss":
+                self.tensors = [tensor.copy() for tensor in network.tensors().values()]
 
 
 class GradientEstimator(Estimator):
@@ -75,6 +77,8 @@ class GradientEstimator(Estimator):
     class_weight: Any = None
     _accepts_sparse: str | bool = False
     _trainer: Trainer | None = None
+    _patience: Patience | None = None
+    _split_seed: int | None = None
 
     def _layers(self) -> list[Layer]:
         raise NotImplementedError
@@ -107,7 +111,7 @@ class GradientEstimator(Estimator):
 
     def _build(self, samples: Samples) -> None:
         self.network_ = Network(self._layers(), self._input_shape(), rng=self._rng)
-        self._trainer = None
+        self._trainer = self._patience = None
 
     def _schedule(self, steps: int) -> Schedule:
         return Cosine(steps, warmup=0.05)
@@ -131,10 +135,15 @@ class GradientEstimator(Estimator):
         weights = self._weights(labels, sample_weight)
         if (X_val is None) != (y_val is None):
             raise DigitryError("X_val and y_val must be given together")
-        held_out = None if X_val is None else self._checked(X_val, y_val, reset=False)
-        if self.early_stopping and held_out is None:
-            kept, spare = split(labels, self.validation_fraction, is_classifier(self), self._rng)
-            held_out = rows[spare], labels[spare]
+        held_out = None
+        if X_val is not None:
+            held_out, self._patience = HeldOut(*self._checked(X_val, y_val, reset=False)), None
+        elif self._stops_early():
+            if first or self._split_seed is None:  # A warm start must not be scored on what it has learned.
+                self._split_seed = int(self._rng.integers(2**31))
+            kept, spare = split(labels, self.validation_fraction, is_classifier(self), self._split_seed)
+            scored = None if sample_weight is None else weigh(labels, sample_weight, None, None)
+            held_out = HeldOut(rows[spare], labels[spare], None if scored is None else scored[spare])
             rows, labels, weights = rows[kept], labels[kept], None if weights is None else weights[kept]
         samples, count = Samples(rows, self._targets(labels), weights), len(labels)
         if self._batch_size(count) == count and count * rows.shape[1] <= _PART and not self._varies():
@@ -213,52 +222,76 @@ class GradientEstimator(Estimator):
         self._trainer.optimizer, self._trainer.threads = optimizer, self.threads
         return self._trainer
 
-    def _batches(self, samples: Samples) -> Iterator[tuple[Batch, int]]:
-        rows, targets, weights = samples
-        count = len(targets)
-        size, weights = self._batch_size(count), None if weights is None else weights / weights.mean()
-        order = self._rng.permutation(count) if self.shuffle else np.arange(count)
+    def _ideal(self, targets: NDArray[Any]) -> NDArray[Any]:
+        """`_targets` in the network's own units, which may be known only once it is built."""
+        return targets
+
+    def _as_reported(self, loss: Any) -> Any:
+        """The engine's loss as the history gives it."""
+        return loss
+
+    def _order(self, count: int) -> NDArray[np.int64]:
+        return self._rng.permutation(count) if self.shuffle else np.arange(count)
+
+    def _learn_in_order(self, samples: Samples, order: NDArray[np.int64], weights: Floats | None) -> float:
+        """Take an epoch's steps, each on the mean of `weights` times the losses. Gives the mean of those."""
+        assert self._trainer is not None
+        rows, targets, count = samples.rows, self._ideal(samples.targets), len(order)
+        size = self._batch_size(count)
         if not self._varies() and not sparse.issparse(rows):
-            yield Batch(self._inputs(rows), targets, weights, size, order), count
-            return
-        step = max(_PART // rows.shape[1] // size, 1) * size
+            return self._trainer.learn(Batch(self._inputs(rows), targets, weights, size, order))
+        step, total = max(_PART // rows.shape[1] // size, 1) * size, 0.0
         for chosen in np.split(order, range(step, count, step)):
-            x = self._inputs(rows[chosen])
-            x = self._distorted(x, self._rng)
-            yield Batch(x, targets[chosen], None if weights is None else weights[chosen], size), len(chosen)
+            x = self._distorted(self._inputs(rows[chosen]), self._rng)
+            batch = Batch(x, targets[chosen], None if weights is None else weights[chosen], size)
+            total += self._trainer.learn(batch) * len(chosen)
+        return total / count
 
     def _epoch(self, samples: Samples) -> dict[str, float]:
-        assert self._trainer is not None
-        total = sum(self._trainer.learn(batch) * count for batch, count in self._batches(samples))
-        return {"loss": total / len(samples.targets)}
+        weights = None if samples.weights is None else samples.weights / samples.weights.mean()
+        return {"loss": self._learn_in_order(samples, self._order(len(samples.targets)), weights)}
 
-    def _fit(self, samples: Samples, held_out: tuple[Any, NDArray[Any]] | None) -> None:
+    def _fit(self, samples: Samples, held_out: HeldOut | None) -> None:
         trainer, count = self._prepare(samples), len(samples.targets)
-        schedule = self._schedule(self.max_iter * math.ceil(count / self._batch_size(count)))
-        trainer.schedule = _From(trainer.steps, schedule)
-        patience = Patience(self.tol)
+        trainer.schedule = self._schedule(self.max_iter * math.ceil(count / self._batch_size(count)))
+        patience = self._watching("validation_score" if self.early_stopping else "loss")
+        validate = None if held_out is None else lambda: self._validation(held_out)
+        self._run(lambda epoch: self._epoch(samples), self.max_iter, validate, self._observe)
+        for tensor, best in zip(self.network_.tensors().values(), patience.tensors, strict=False):
+            tensor[...] = best
 
-        def stop(history: History) -> bool:
-            record = history.records[-1]
-            if self.early_stopping:
-                patience.observe(record["validation_score"], self.network_)
-            else:
-                patience.observe(-record["loss"], None)
-            return self._should_stop(patience)
+    def _stops_early(self) -> bool:
+        return self.early_stopping
 
-        validate = None if held_out is None else lambda: self._validation(*held_out)
-        self._run(lambda epoch: self._epoch(samples), self.max_iter, validate, stop)
-        trainer.schedule = Constant()
-        for name, tensor in patience.tensors.items():
-            self.network_.tensors()[name][...] = tensor
+    def _watching(self, measure: str) -> Patience:
+        """As in scikit-learn, a warm start has to beat the best of the earlier fits."""
+        if self._patience is None or self._patience.measure != measure:
+            self._patience = Patience(measure)
+        return self._patience
+
+    def _observe(self, history: History) -> bool:
+        assert self._patience is not None
+        self._patience.observe(history.records[-1], self.tol, self.network_)
+        return self._should_stop(self._patience)
 
     def _should_stop(self, patience: Patience) -> bool:
         """A rate that falls to zero is left to run its course, unless early stopping is asked for."""
         return self.early_stopping and patience.waited > self.n_iter_no_change
 
-    def _validation(self, rows: Any, y: NDArray[Any]) -> Measures:
+    def _validation(self, held_out: HeldOut) -> Measures:
+        rows, y, weights = held_out
+        outputs = self._outputs(rows)
         measure = accuracy_score if is_classifier(self) else r2_score
-        return {"validation_score": measure(y, self._answers(self._outputs(rows)))}
+        measures = {"validation_score": measure(y, self._answers(outputs), sample_weight=weights)}
+        # A label that was never learned counts as a mistake, but has no output to give it a loss.
+        known = np.isin(y, self.classes_) if is_classifier(self) and y.ndim == 1 else np.ones(len(y), bool)
+        if known.any():
+            loss = self._loss()
+            losses, _ = loss(_before(loss.includes, outputs[known]), self._ideal(self._targets(y[known])))
+            measures["validation_loss"] = np.average(
+                self._as_reported(losses), weights=None if weights is None else weights[known]
+            )
+        return measures
 
     @property
     def loss_curve_(self) -> list[float]:
@@ -277,12 +310,11 @@ class GradientEstimator(Estimator):
         require(self.network_.cost(self._input_shape()).output_shape == (self.n_outputs_,), "layers")
 
 
-@dataclass(frozen=True)
-class _From:
-    """A schedule that begins at step `start`."""
-
-    start: int
-    schedule: Schedule
-
-    def __call__(self, step: Any) -> Any:
-        return self.schedule(step - self.start)
+def _before(activation: Layer | None, outputs: Floats) -> Floats:
+    """The sums that gave these outputs, for a loss that applies the last activation itself."""
+    if activation is None:
+        return outputs
+    limits = np.finfo(np.float32)
+    if isinstance(activation, Softmax):
+        return np.log(outputs.clip(limits.tiny))
+    return logit(outputs.clip(limits.tiny, 1 - limits.epsneg))

@@ -1,26 +1,60 @@
 """scikit-learn's MLP parameters, as the engine's layers, losses, optimisers and schedules."""
 
+import itertools
 import math
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import OptimizeResult, minimize
+from scipy.special import expit, softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from digitry import checks, engine
-from digitry.engine import Constant, Cosine, Dense, Dropout, History, Layer, Loss, Optimizer, Schedule
+from digitry.engine import (
+    Constant,
+    Cosine,
+    Dense,
+    Dropout,
+    History,
+    Layer,
+    Loss,
+    Network,
+    Optimizer,
+    Schedule,
+)
 from digitry.errors import DigitryError, DivergenceError
 from digitry.nets._shared import gradient
-from digitry.nets._shared.base import Floats
+from digitry.nets._shared.base import Floats, require
+from digitry.nets._shared.blas import blas_threads
 from digitry.nets._shared.gradient import Patience
-from digitry.nets._shared.samples import Samples
+from digitry.nets._shared.layer_list import LayerList
+from digitry.nets._shared.lbfgs import minimise
+from digitry.nets._shared.samples import HeldOut, Samples
 from digitry.nets._shared.trace import LayerTrace, trace_step
 
-ACTIVATIONS = ("identity", "logistic", "tanh", "relu", "step", "softmax")
+ACTIVATIONS: dict[str, Callable[[Floats, float], Floats]] = {
+    "identity": lambda sums, a: sums,
+    "logistic": lambda sums, a: expit(a * sums),
+    "tanh": lambda sums, a: np.tanh(a * sums),
+    "relu": lambda sums, a: np.maximum(sums, 0, out=sums),
+    "step": lambda sums, a: np.heaviside(sums, 1),
+    "softmax": lambda sums, a: softmax(sums, axis=1),
+}
+"""Each of a layer's sums and a steepness, in NumPy, for answers in float64."""
+TEXTBOOK: dict[str, Any] = {
+    "activation": "logistic",
+    "loss": "squared_error",
+    "solver": "sgd",
+    "batch_size": 1,
+    "nesterovs_momentum": False,
+    "alpha": 0.0,
+}
+_SUMS_IN_CACHE = 2**17
 LOSSES: dict[str, Loss] = {
     "squared_error": engine.SquaredError(),
     "mse": engine.MSE(),
@@ -52,6 +86,14 @@ def activation_layers(name: str, steepness: float = 1.0) -> list[Layer]:
     return [layers[name]] if name in layers else []
 
 
+class _Adam(engine.AdamW):
+    """scikit-learn adds ε to √v before it corrects v for having started at zero, and the paper after."""
+
+    def settings(self, step: Any, factor: Any) -> list[Any]:
+        rate, _, *rest = super().settings(step, factor)
+        return [rate, self.epsilon, *rest]
+
+
 class BaseMLP(gradient.GradientEstimator):
     """All of the multilayer perceptron but its last layer and its loss."""
 
@@ -72,6 +114,7 @@ class BaseMLP(gradient.GradientEstimator):
     steepness: float
     dropout: float
     out_activation_: str
+    _counts_on: ClassVar = False
     _accepts_sparse: ClassVar = "csr"  # type: ignore[misc]
 
     def trace(self, x: ArrayLike, y: Any) -> list[LayerTrace]:
@@ -90,8 +133,8 @@ class BaseMLP(gradient.GradientEstimator):
 
     @property
     def coefs_(self) -> list[Floats]:
-        """Each layer's weights, as (inputs, units). Writing into them changes the network."""
-        return self._tensors("weights")
+        """Each layer's weights, as (inputs, units). Writing into them or the list changes the network."""
+        return LayerList(self._tensors("weights"), partial(self._assign, "weights"))
 
     @coefs_.setter
     def coefs_(self, values: Sequence[ArrayLike]) -> None:
@@ -99,7 +142,8 @@ class BaseMLP(gradient.GradientEstimator):
 
     @property
     def intercepts_(self) -> list[Floats]:
-        return self._tensors("biases") or [np.zeros(weights.shape[1], np.float32) for weights in self.coefs_]
+        none = (np.broadcast_to(np.float32(0), weights.shape[1]) for weights in self._tensors("weights"))
+        return LayerList(self._tensors("biases") or none, partial(self._assign, "biases"))
 
     @intercepts_.setter
     def intercepts_(self, values: Sequence[ArrayLike]) -> None:
@@ -120,22 +164,80 @@ class BaseMLP(gradient.GradientEstimator):
     def _tensors(self, kind: str) -> list[Floats]:
         return [tensor for name, tensor in self.network_.tensors().items() if name.endswith(kind)]
 
-    def _assign(self, kind: str, values: Sequence[ArrayLike]) -> None:
-        tensors, arrays = self._tensors(kind), [np.asarray(value, np.float32) for value in values]
-        shapes = [tensor.shape for tensor in tensors]
-        if [array.shape for array in arrays] != shapes or not all(np.isfinite(a).all() for a in arrays):
+    def _assign(self, kind: str, values: Sequence[ArrayLike | None]) -> list[Floats]:
+        """As in scikit-learn, an array that is replaced stays as it was, so that it can be put back."""
+        own = {name: tensor for name, tensor in self.network_.tensors().items() if name.endswith(kind)}
+        changed = {
+            name: np.asarray(value, np.float32)
+            for (name, tensor), value in zip(own.items(), values, strict=False)
+            if value is not None and value is not tensor
+        }
+        fits = all(new.shape == own[name].shape and np.isfinite(new).all() for name, new in changed.items())
+        if len(values) != len(own) or not fits:
+            shapes = [tensor.shape for tensor in own.values()]
             raise DigitryError(f"the {kind} must be finite, in arrays of the shapes {shapes}")
-        for tensor, array in zip(tensors, arrays, strict=True):
-            tensor[...] = array
-        self._trainer = None  # its momentum belongs to the old weights
+        if changed:
+            self._move_to(self.network_.with_tensors(changed))
+        if self._is_textbook():  # A worked example starts with no momentum.
+            self._trainer = None
+        return self._tensors(kind)
+
+    def _move_to(self, network: Network) -> None:
+        """Go on with another network of the same shapes, and with what the optimiser remembers."""
+        old, self.network_ = self._trainer, network
+        if old:
+            self._trainer = engine.Trainer(network, self._loss(), old.optimizer, seed=old.seed)
+            self._trainer.memory = dict(zip(network.tensors(), old.memory.values(), strict=True))
+            self._trainer.steps = old.steps
+
+    def _is_textbook(self) -> bool:
+        return all(getattr(self, name) == value for name, value in TEXTBOOK.items())
 
     def _layers(self) -> list[Layer]:
-        layers: list[Layer] = []
-        for units in np.atleast_1d(self.hidden_layer_sizes).tolist():
-            layers += [Dense(units, bool(self.bias)), *activation_layers(self.activation, self.steepness)]
-            layers += [Dropout(self.dropout)] if self.dropout else []
+        return self._stack(
+            [*np.atleast_1d(self.hidden_layer_sizes).tolist(), self.n_outputs_], bool(self.bias)
+        )
+
+    def _stack(self, sizes: Sequence[int], bias: bool) -> list[Layer]:
+        hidden = activation_layers(self.activation, self.steepness)
+        hidden += [Dropout(self.dropout)] if self.dropout else []
+        layers = [layer for units in sizes[:-1] for layer in (Dense(units, bias), *hidden)]
         last = activation_layers(self.out_activation_, self._output_steepness())
-        return [*layers, Dense(self.n_outputs_, bool(self.bias)), *last]
+        return [*layers, Dense(sizes[-1], bias), *last]
+
+    def _present_network(self) -> Network:
+        """The fitted weights in the layers of today's parameters, which `set_params` may have changed."""
+        old = self.network_
+        dense = [layer for layer in old.layers if isinstance(layer, Dense)]
+        layers = tuple(self._stack([layer.units for layer in dense], dense[0].bias))
+        if layers == old.layers:
+            return old
+        new = Network(layers, old.input_shape, rng=np.random.default_rng(0))
+        return new.with_tensors(dict(zip(new.tensors(), old.tensors().values(), strict=True)))
+
+    def _outputs_for(self, X: ArrayLike) -> Floats:
+        """Float32 rows go through the engine. All others are answered in float64, as optimisers need."""
+        rows = self._rows_to_predict(X, accept_sparse=self._accepts_sparse, dtype=(np.float64, np.float32))
+        if rows.dtype == np.float32 and self._present_network() is self.network_:
+            return self._outputs(rows)
+        layers = [(w.astype(np.float64), b) for w, b in zip(self.coefs_, self.intercepts_, strict=True)]
+        step = max(_SUMS_IN_CACHE // max(len(biases) for _, biases in layers), 256)
+        parts = (
+            [rows]
+            if rows.shape[0] <= step
+            else (rows[at : at + step] for at in range(0, rows.shape[0], step))
+        )
+        with blas_threads(self.threads):
+            return np.concatenate([self._forward(part, layers) for part in parts])
+
+    def _forward(self, values: Any, layers: list[tuple[Floats, Floats]]) -> Floats:
+        for number, (weights, biases) in enumerate(layers):
+            if number:
+                values = ACTIVATIONS[self.activation](values, self.steepness)
+            values = values @ weights
+            values += biases
+        last = ACTIVATIONS.get(self.out_activation_, ACTIVATIONS["identity"])  # `_answers` applies "exp".
+        return last(values, self._output_steepness())
 
     def _output_steepness(self) -> float:
         return self.steepness
@@ -147,13 +249,15 @@ class BaseMLP(gradient.GradientEstimator):
             # Glorot and Bengio's range, as scikit-learn has it.
             bound = math.sqrt((2 if self.activation == "logistic" else 6) / sum(weights.shape))
             weights[...] = self._rng.uniform(-bound, bound, weights.shape)
-            biases[...] = self._rng.uniform(-bound, bound, biases.shape)
+            drawn = self._rng.uniform(-bound, bound, biases.shape)
+            if self.bias:
+                biases[...] = drawn
 
     def _optimizer(self, batch_weight: float) -> Optimizer:
         l2 = self.alpha / batch_weight
         if self.solver == "sgd":
             return engine.SGD(self.learning_rate_init, self.momentum, bool(self.nesterovs_momentum), l2)
-        kind = engine.Muon if self.solver == "muon" else engine.AdamW
+        kind = engine.Muon if self.solver == "muon" else _Adam
         return kind(self.learning_rate_init, 0.0, l2, self.beta_1, self.beta_2, self.epsilon)
 
     def _same_solver(self) -> bool:
@@ -162,21 +266,70 @@ class BaseMLP(gradient.GradientEstimator):
     def _schedule(self, steps: int) -> Schedule:
         return Cosine(steps, warmup=0.02) if self.learning_rate == "cosine" else Constant()
 
+    def _prepare(self, samples: Samples) -> engine.Trainer:
+        if (network := self._present_network()) is not self.network_:
+            self._move_to(network)
+        trainer = super()._prepare(samples)
+        trainer.loss = self._loss()
+        return trainer
+
     def _steady_factor(self) -> float:
-        if self.solver == "sgd" and self.learning_rate == "invscaling":
+        if (
+            self.solver == "sgd"
+            and self.learning_rate == "invscaling"
+            and self._trainer
+            and self._trainer.steps
+        ):
             return float((self.t_ + 1) ** -self.power_t)
         return self._slowdown
 
     def _epoch(self, samples: Samples) -> dict[str, float]:
-        assert self._trainer is not None
+        """A step is on (Σ weight·loss + ½·alpha·|W|²) / Σ weight, over its batch, as in scikit-learn."""
+        trainer, count = self._trainer, len(samples.targets)
+        assert trainer is not None
         if self.learning_rate != "cosine":
-            self._trainer.schedule = Constant(self._steady_factor())
-        loss = super()._epoch(samples)["loss"]
-        self.t_ += len(samples.targets)
-        return {"loss": loss + self._penalty(getattr(self._trainer.optimizer, "l2", 0))}
+            trainer.schedule = Constant(self._steady_factor())
+        order, usual, first = self._order(count), trainer.optimizer, trainer.steps
+        sizes, totals, weights = self._batch_weights(samples, order)
+        before = self._squared_weights()
+        if totals.min() < totals.max():
+            trainer.optimizer = _with_l2(usual, lambda step: self.alpha / totals[step - first])
+        try:
+            loss = self._as_reported(self._learn_in_order(samples, order, weights))
+        finally:
+            trainer.optimizer = usual
+        self.t_ += count + samples.repeats
+        # Each step's |W|² is taken to lie on a line from the first to the last.
+        growth = (
+            (self._squared_weights() - before) * np.arange(len(sizes)) / len(sizes) if len(sizes) > 1 else 0
+        )
+        return {"loss": loss + self.alpha / 2 / count * float(((before + growth) * sizes / totals).sum())}
 
-    def _penalty(self, l2: float) -> float:
-        return l2 and l2 / 2 * sum(float(np.einsum("ij,ij", weights, weights)) for weights in self.coefs_)
+    def _batch_weights(
+        self, samples: Samples, order: NDArray[np.int64]
+    ) -> tuple[Floats, Floats, Floats | None]:
+        """Each batch's size and total weight, and the samples' weights scaled to a mean of 1 in each batch.
+
+        That would cancel the weights in batches of one, so where scikit-learn has no say there is one scale.
+        """
+        count, given = len(order), samples.weights
+        starts = np.arange(0, count, size := self._batch_size(count))
+        sizes = np.minimum(count - starts, size)
+        if given is None:
+            return sizes, sizes, None
+        if len(sizes) == 1 or self.class_weight is not None or self._is_textbook():
+            return sizes, sizes * given.mean(), given / given.mean()
+        totals = np.add.reduceat(given[order], starts, dtype=np.float64)
+        totals = np.where(totals > 0, totals, sizes * given.mean())
+        scaled = np.empty_like(given)
+        scaled[order] = given[order] * np.repeat(sizes / totals, sizes)
+        return sizes, totals, scaled
+
+    def _squared_weights(self) -> float:
+        return self.alpha and sum(float(np.einsum("ij,ij", own, own)) for own in self._tensors("weights"))
+
+    def _stops_early(self) -> bool:
+        return self.early_stopping and self.solver != "lbfgs"
 
     def _should_stop(self, patience: Patience) -> bool:
         if self.learning_rate == "cosine":
@@ -193,74 +346,85 @@ class BaseMLP(gradient.GradientEstimator):
     def _batch_size(self, count: int) -> int:
         return count if self.solver == "lbfgs" else super()._batch_size(count)
 
-    def _fit(self, samples: Samples, held_out: tuple[Any, NDArray[Any]] | None) -> None:
+    def _fit(self, samples: Samples, held_out: HeldOut | None) -> None:
         self._slowdown = 1.0
-        runs_its_course = self.learning_rate == "cosine" or self.n_iter_no_change == math.inf
-        self._settled = runs_its_course and self.solver != "lbfgs"
+        self._settled = self.learning_rate == "cosine" or self.n_iter_no_change == math.inf
+        if self._trainer:  # A warm start keeps the weights, but not what the optimiser remembers.
+            self._trainer.steps, self._trainer.seed = 0, int(self._rng.integers(2**63))
+            for memory in itertools.chain(*self._trainer.memory.values()):
+                memory[...] = 0
         if self.solver == "lbfgs":
-            self._fit_lbfgs(samples, held_out)
+            unfinished = self._fit_lbfgs(samples, held_out)
         else:
             super()._fit(samples, held_out)
-        if not self._settled and len(self.history_) == self.history_.epochs:
-            message = f"max_iter={self.max_iter} was reached while the loss was still falling"
+            unfinished = not self._settled and len(self.history_) == self.history_.epochs
+        if unfinished:
+            limit = "max_iter" if len(self.history_) >= self.history_.epochs else "max_fun"
+            message = f"{limit}={getattr(self, limit)} was reached while the loss was still falling"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
-    def _partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, classes: Any) -> Any:
+    def _fit_once(self, samples: Samples) -> None:
+        """An "adaptive" rate falls from call to call too."""
+        self._prepare(samples).schedule = Constant(self._steady_factor())
+        self._watching("loss")
+        self._run(lambda epoch: self._epoch(samples), 1, stop=self._observe)
+
+    def _learns_in_parts(self) -> bool:
         if self.solver == "lbfgs":
-            raise DigitryError(
+            raise AttributeError(
                 "solver='lbfgs' needs all the samples at once; use sgd or adam for partial_fit"
             )
-        return super()._partial_fit(X, y, sample_weight, classes)
+        return True
 
-    def _fit_lbfgs(self, samples: Samples, held_out: tuple[Any, NDArray[Any]] | None) -> None:
-        """SciPy's quasi-Newton method takes the steps, on the engine's gradient of all the samples."""
+    def _fit_lbfgs(self, samples: Samples, held_out: HeldOut | None) -> bool:
+        """Whether a limit ended the search."""
         if self.dropout or self._varies():
             raise DigitryError("solver='lbfgs' needs a steady loss, so it takes no dropout or distortions")
-        x, tensors = self._inputs(samples.rows), self.network_.tensors()
-        weights = np.ones(len(x), np.float32) if samples.weights is None else samples.weights
-        l2, edges = self.alpha / float(weights.sum()), np.cumsum([tensor.size for tensor in tensors.values()])
+        self._move_to(copy(self._present_network()))  # scikit-learn, too, leaves the old arrays alone here.
         history = self.history_ = getattr(self, "history_", History())
-        history.epochs = len(history) + self.max_iter
-
-        def move_to(flat: Floats) -> None:
-            for tensor, part in zip(tensors.values(), np.split(flat, edges), strict=False):
-                tensor[...] = part.reshape(tensor.shape)
-
-        def objective(flat: Floats) -> tuple[float, Floats]:
-            move_to(flat)
-            found = engine.backpropagate(
-                self.network_, self._loss(), x, samples.targets, weights / weights.mean()
-            )
-            slopes = [found.gradients[name] + l2 * (t.ndim > 1) * t for name, t in tensors.items()]
-            return found.loss + self._penalty(l2), np.concatenate(slopes, axis=None, dtype=np.float64)
-
+        done, start = len(history), time.perf_counter() - max(history["seconds"], default=0)
+        history.epochs = done + self.max_iter
+        total = len(samples.targets) if samples.weights is None else float(samples.weights.sum())
         with self._callbacks() as callbacks:
-            start = time.perf_counter()
 
-            def record(intermediate_result: OptimizeResult) -> None:
-                move_to(intermediate_result.x)
-                measures = {
-                    "loss": intermediate_result.fun,
-                    **(self._validation(*held_out) if held_out else {}),
-                }
+            def record(loss: float) -> bool:
+                penalty = self.alpha / 2 / total * self._squared_weights()
+                loss = self._as_reported(loss - penalty) + penalty
+                measures = {"loss": loss, **(self._validation(held_out) if held_out else {})}
+                measures = {name: float(value) for name, value in measures.items()}
                 history.records.append(
                     {"epoch": len(history) + 1, "seconds": time.perf_counter() - start, **measures}
                 )
-                if sum(bool(callback(history)) for callback in callbacks):
-                    raise StopIteration
+                return sum(bool(callback(history)) for callback in callbacks) > 0
 
-            flat = np.concatenate(list(tensors.values()), axis=None, dtype=np.float64)
-            options = {"maxiter": self.max_iter, "maxfun": self.max_fun, "gtol": self.tol}
-            result = minimize(objective, flat, jac=True, method="L-BFGS-B", callback=record, options=options)
-        if not np.isfinite(result.fun):
-            del self.history_
-            raise DivergenceError("training diverged: the loss is not finite; scale the data to about ±1")
-        move_to(result.x)
-        if not history.records:
-            history.records.append({"epoch": 1, "seconds": 0.0, "loss": float(result.fun)})
-        self.n_iter_ = len(history)
+            limits = {"maxiter": self.max_iter, "maxfun": self.max_fun, "gtol": self.tol}
+            result = minimise(self.network_, self._loss(), samples, self.alpha, record, **limits)
+            if not np.isfinite(result.fun):
+                del self.history_
+                raise DivergenceError("training diverged: the loss is not finite; scale the data to about ±1")
+            if len(history) == done:
+                record(result.fun)
+        self.n_iter_ = len(history) - done
+        return result.status == 1
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        require(self.out_activation_ in (*ACTIVATIONS, "exp"), "layers")
+        self._present_network()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _with_l2(optimizer: Any, l2: Callable[[NDArray[np.int64]], Floats]) -> Optimizer:
+    """The optimiser with an L2 penalty that depends on the number of the step."""
+    plain, stepwise = copy(optimizer), copy(optimizer)
+
+    def settings(step: NDArray[np.int64], factor: Floats) -> Any:
+        vars(plain)["l2"] = l2(step)
+        return plain.settings(step, factor)
+
+    vars(stepwise)["settings"] = settings
+    return stepwise

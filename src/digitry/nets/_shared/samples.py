@@ -1,5 +1,6 @@
 """The samples that a network learns from by backpropagation: weighing them, and keeping some aside."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ class Samples(NamedTuple):
     """Float32, dense or sparse."""
     targets: NDArray[Any]
     weights: NDArray[np.float32] | None
+    repeats: int = 0
+    """How many more samples there were before they were `merged`."""
 
     def merged(self) -> "Samples":
         """Equal samples as one, with the sum of their weights. So a weight of k is exactly k copies."""
@@ -27,7 +30,15 @@ class Samples(NamedTuple):
         _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
         weights = np.bincount(inverse, self.weights).astype(np.float32)
         kept = first[weights > 0]
-        return Samples(rows[kept], self.targets[kept], weights[weights > 0])
+        return Samples(rows[kept], self.targets[kept], weights[weights > 0], count - len(kept))
+
+
+class HeldOut(NamedTuple):
+    """Samples that are scored after each epoch, and never learned."""
+
+    rows: Any
+    y: NDArray[Any]
+    weights: NDArray[np.float32] | None = None
 
 
 def dense(rows: Any) -> NDArray[Any]:
@@ -62,9 +73,12 @@ def _by_class(y: NDArray[Any], weights: Any, classes: NDArray[Any]) -> Floats:
     return compute_sample_weight(weights, class_numbers(classes, y))
 
 
-def split(y: NDArray[Any], share: float, by_class: bool, rng: np.random.Generator) -> list[NDArray[np.int64]]:
+def split(y: NDArray[Any], share: float, by_class: bool, seed: int) -> list[NDArray[np.int64]]:
     """The places of the samples to learn from, and of the `share` that is kept aside."""
-    strata, seed = y if by_class and y.ndim == 1 else None, int(rng.integers(2**31))
+    strata = None
+    if by_class and y.ndim == 1:  # Each part gets its share of every class, where there are samples enough.
+        counts, aside = np.unique(y, return_counts=True)[1], math.ceil(share * len(y))
+        strata = y if counts.min() > 1 and len(counts) <= min(aside, len(y) - aside) else None
     with as_digitry_error():
         parts = train_test_split(np.arange(len(y)), test_size=share, stratify=strata, random_state=seed)
     if len(parts[1]) < 2:

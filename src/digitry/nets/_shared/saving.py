@@ -22,7 +22,7 @@ Kind = TypeVar("Kind", bound=type)
 _ESTIMATORS: dict[str, Any] = {}
 _RECORDS: dict[str, Any] = {"History": History}
 _MOST_CHARACTERS = 2**26
-_NOT_SAVED = ("_trainer", "_trainers", "_rng")
+_NOT_SAVED = ("_trainer", "_trainers", "_patience", "_rng")
 
 
 def storable(kind: Kind) -> Kind:
