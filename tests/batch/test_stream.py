@@ -71,6 +71,7 @@ def test_an_endless_input_is_read_only_a_little_ahead_and_closing_ends_the_worke
     assert set(multiprocessing.active_children()) <= before
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 @pytest.mark.parametrize("wanted", [2, 3, 5, 9])
 def test_stopping_at_any_result_ends_the_workers(wanted):
     """Tasks too large for a pipe are still on their way when the reader stops."""

@@ -69,9 +69,8 @@ def map_on_cores(
         yield from itertools.starmap(function, ahead)
         return
     try:
-        with _pool(function, others) as (pool, starting):
-            # Quick tasks are done here until the workers are ready. Slow ones are worth the wait.
-            busy = starting if seconds < SECONDS_TO_START else []
+        # Quick tasks are done here until the workers are ready. Slow ones are worth the wait.
+        with _pool(function, others, 2 * others if seconds < SECONDS_TO_START else 1) as (pool, busy):
             futures = _shared_out(function, itertools.chain(ahead, tasks), pool, others, busy)
             yield from prefetch(futures, lambda: TASKS_AHEAD * len(ahead))
     except BrokenExecutor as error:
@@ -85,7 +84,7 @@ def _shared_out(
     parcel = lru_cache(maxsize=1)(_Parcel)
     for task, following in itertools.pairwise(itertools.chain(tasks, [None])):
         assert task is not None
-        busy = [future for future in busy if not future.done()]
+        busy[:] = [future for future in busy if not future.done()]
         if len(busy) < size * (2 if following else 1):
             busy.append(future := pool.submit(_work, task[0], *map(parcel, task[1:])))
         else:
@@ -95,21 +94,25 @@ def _shared_out(
 
 
 @contextmanager
-def _pool(function: Callable[..., Any], size: int) -> Iterator[tuple[Executor, list[Future[Any]]]]:
-    """The workers, and empty tasks that keep their hands full until they are ready."""
+def _pool(
+    function: Callable[..., Any], size: int, empty: int
+) -> Iterator[tuple[Executor, list[Future[Any]]]]:
+    """The workers and the tasks in their hands: at first `empty` ones, which end when they are ready."""
     from joblib.externals import loky
     from threadpoolctl import threadpool_limits
 
     parcel = _Parcel(bytes(loky.backend.reduction.dumps(function)))
     pool = loky.ProcessPoolExecutor(size, initializer=_start_worker, initargs=(parcel,), env=ENVIRONMENT)
-    usual = cv2.getNumThreads()
+    usual, busy = cv2.getNumThreads(), list[Future[Any]]()
     cv2.setNumThreads(1)
     try:
         with deaf_to_interrupts():
-            starting = [pool.submit(int) for _ in range(2 * size)]
+            busy += (pool.submit(int) for _ in range(empty))
         with threadpool_limits(1):
-            yield pool, starting
+            yield pool, busy
     finally:
+        while not all(future.running() or future.done() for future in busy):
+            time.sleep(0.001)  # loky prints a traceback if it is stopped before it has passed these on.
         pool.shutdown(kill_workers=True)
         cv2.setNumThreads(usual)
 

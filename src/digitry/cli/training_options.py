@@ -44,8 +44,10 @@ def parse_hidden(text: str) -> tuple[int, ...]:
     sizes = text.replace(",", " ").split()
     if sizes == ["0"]:
         return ()
-    if not all(size.isdecimal() and int(size) > 0 for size in sizes):
-        raise DigitryError(f"--hidden takes layer sizes such as 300,100, not {text!r}")
+    if not all(size.isdecimal() and int(size[0]) > 0 for size in sizes):
+        raise DigitryError(
+            f"--hidden takes layer sizes such as 1024,100, with no comma inside a size, not {text!r}"
+        )
     return tuple(map(int, sizes))
 
 

@@ -24,7 +24,7 @@ class LayerList(list):
         raise DigitryError("a fitted network's layers cannot be added, removed or moved; copy the list first")
 
     append = extend = insert = pop = remove = clear = reverse = sort = _refuse
-    __delitem__ = __iadd__ = __imul__ = _refuse  # type: ignore[assignment]
+    __delitem__ = __iadd__ = __imul__ = _refuse
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is a plain list, with no tie to the model."""

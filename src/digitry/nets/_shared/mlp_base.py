@@ -230,7 +230,7 @@ class BaseMLP(gradient.GradientEstimator):
         with blas_threads(self.threads):
             return np.concatenate([self._forward(part, layers) for part in parts])
 
-    def _forward(self, values: Any, layers: list[tuple[Floats, Floats]]) -> Floats:
+    def _forward(self, values: Any, layers: Sequence[tuple[Floats, Floats]]) -> Floats:
         for number, (weights, biases) in enumerate(layers):
             if number:
                 values = ACTIVATIONS[self.activation](values, self.steepness)
