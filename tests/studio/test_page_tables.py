@@ -9,10 +9,12 @@ from playwright.sync_api import expect
 
 import digitry
 from digitry.reading.tables.review import Drop, Place, StorageError
+from digitry.studio.app import create_app
 
 MARKUP = "<img src=x onerror=alert(1)>.png"
 RAIN = [["Town", "Rain", "Days"], ["Ayr", "12.5", "14"], ["Bath", "260.0", "9"], ["Cork", "7.2", "21"]]
 WIND = [["Ship", "Knots", "Crew"], ["Ely", "3.5", "2"], ["Fife", "4.5", "7"], ["Goole", "9.0", "11"]]
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 SLOW = """([method, delay]) => {
     const quick = fetch;
     window.fetch = async (url, options) => {
@@ -291,12 +293,37 @@ def test_the_picture_follows_the_cell_and_a_click_on_it_chooses_one(desk, page, 
     assert box["width"] > box["height"], "it is turned upright"
     page.mouse.click(box["x"] - box["width"] / 2, box["y"] - box["height"] / 2)
     expect(view["answer"]).to_have_value("61")
+    view["title"].click()
+    page.keyboard.type("16")
+    expect(cell(view, 2, 1)).to_have_text("16")
 
 
+@pytest.mark.parametrize("device", [PHONE])
+def test_on_a_phone_two_fingers_zoom_and_the_buttons_leave_the_keyboard_up(desk, page, ruled, workspace):
+    view = desk(ruled(blot=(1, 2)))
+    expect(view["answer"]).not_to_be_focused()
+    outline, glass = view["picture"].locator(".current"), view["picture"].bounding_box()
+    expect(outline).to_be_in_viewport()
+    before, screen = outline.bounding_box()["height"], page.context.new_cdp_session(page)
+    for kind, gap in ("touchStart", 30), ("touchMove", 45), ("touchMove", 60), ("touchEnd", 0):
+        fingers = [{"x": 195 + side * gap, "y": glass["y"] + 60} for side in (-1, 1) if gap]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    page.evaluate("new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
+    assert outline.bounding_box()["height"] == pytest.approx(2 * before, rel=0.15)
+    view["answer"].tap()
+    page.keyboard.type("9")
+    view["letters"].tap()
+    expect(view["answer"]).to_have_attribute("inputmode", "text")
+    page.keyboard.type("a")
+    view["next"].tap()
+    expect(view["answer"]).to_be_focused()
+    assert saved(view, workspace)[0][1][2] == "9a"
+
+
+@pytest.mark.parametrize("device", [PHONE])
 def test_on_a_phone_the_cut_out_and_the_cell_stay_above_the_keyboard(desk, page, ruled):
-    page.set_viewport_size({"width": 390, "height": 800})
     view = desk(ruled())
-    cell(view, 3, 2).click()
+    cell(view, 3, 2).tap()
     # A keyboard shrinks only the visual viewport.
     page.evaluate("""() => {
         Object.defineProperty(visualViewport, "height", { value: 430 });
@@ -325,6 +352,9 @@ def test_samples_are_looked_over_and_tuned_on_and_in_use_follows_the_menu(
     expect(view["samples"].locator("img")).to_have_count(8)
     assert set(digitry.load_dataset(workspace.review.corrections).labels) == set(texts) - {"208"}
 
+    view.field("samples").fill("5")
+    view["tune"].click()
+    expect(view["settings"].locator(".fault")).to_have_text("This must be at least 100.")
     view.field("samples").fill("100")
     view["tune"].click()
     expect(view["gain"]).to_have_text(re.compile(r"Before\d+%After\d+%"))
@@ -345,3 +375,20 @@ def test_back_returns_to_draw(page, address):
     expect(page.locator("#photo-view")).to_be_visible()
     page.evaluate("history.back()")
     expect(page.locator("#draw-view")).to_be_visible()
+
+
+def test_a_view_that_cannot_be_fetched_says_so_in_plain_words(visit, page):
+    visit("read/draw")
+    page.route("**/static/views/*", lambda route: route.abort())
+    page.get_by_role("link", name="Tables").click()
+    expect(page.locator("#toast")).to_contain_text("The studio does not answer")
+
+
+def test_the_pictures_come_with_the_token_too(page, workspace, serve_app, ruled, encoded):
+    workspace.review.add(encoded(ruled()))
+    with serve_app(create_app(workspace, "sesame")) as address:
+        page.goto(f"{address}/#tables")
+        page.get_by_label("Token").fill("sesame")
+        page.keyboard.press("Enter")
+        expect(page.locator(".thumbnails img")).to_have_js_property("naturalWidth", 200)
+        expect(page.locator("td.current")).to_have_text("120")

@@ -1,7 +1,7 @@
 // The frame: the address chooses a view, which is fetched and started when it is first shown.
 // A view NAME is views/NAME.html and views/NAME.js, whose `start(root)` may return a function to call on each showing.
 
-import { connect } from "./api.js";
+import { connect, fetchFile, UNREACHABLE } from "./api.js";
 import { html, latest } from "./dom.js";
 import { startTheme } from "./theme.js";
 
@@ -11,6 +11,9 @@ const VIEWS = {
   train: { train: "Train" },
   explore: { neuron: "Neuron", points: "Learning", memory: "Memory", map: "Map", agent: "Agent" },
 };
+// A browser remembers that a script failed to come, so only a reload helps.
+const MISSING = UNREACHABLE.replace("try again", "reload this page");
+const connected = connect();
 const started = new Map();
 const lastShown = {};
 const toast = document.getElementById("toast");
@@ -21,9 +24,12 @@ function complain(error) {
 }
 
 async function begin(group, name) {
-  const [response, script] = await Promise.all([fetch(`/static/views/${name}.html`), import(`../views/${name}.js`)]);
+  const [markup, script] = await Promise.all([fetchFile(`/static/views/${name}.html`), import(`../views/${name}.js`)]).catch(() => {
+    throw new Error(MISSING);
+  });
+  await connected;
   const root = html("section", { class: "view", id: `${name}-view`, hidden: true });
-  root.innerHTML = await response.text();
+  root.innerHTML = await markup.text();
   for (const place of root.querySelectorAll("[data-include]")) place.prepend(document.getElementById(place.dataset.include).content.cloneNode(true));
   const link = ([other, title]) => html("a", { href: `#${group}/${other}`, "aria-current": other === name && "page" }, title);
   const links = Object.entries(VIEWS[group]).map(link);
@@ -56,7 +62,5 @@ addEventListener("unhandledrejection", (event) => complain(event.reason));
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 toast.lastChild.addEventListener("click", () => (toast.hidden = true));
 startTheme(document.getElementById("theme"));
-connect().then(() => {
-  addEventListener("hashchange", navigate);
-  return navigate();
-});
+addEventListener("hashchange", () => navigate().catch(complain));
+Promise.all([connected, navigate()]).catch(complain);

@@ -4,7 +4,7 @@
 // page, holds the desk; keys that are pressed meanwhile are kept, and take effect in their order afterwards.
 
 import { about, get, objectUrl } from "../js/api.js";
-import { clamp, html, latest } from "../js/dom.js";
+import { clamp, html, latest, showProblem } from "../js/dom.js";
 import { percent, plural } from "../js/words.js";
 import { covers, Grid, isDoubtful } from "./tables-grid.js";
 import { Outbox } from "./tables-outbox.js";
@@ -109,8 +109,7 @@ export class Desk {
     } catch (error) {
       // What was typed ahead was meant for a cell that has not come.
       const lost = [...this.#backlog.splice(0).map(({ typed }) => typed), this.dirty && ui.answer.value].filter(Boolean);
-      place.textContent = error.message + (lost.length ? ` What you typed meanwhile was not saved: ${lost.join(", ")}.` : "");
-      place.scrollIntoView({ block: "nearest" });
+      showProblem(place, { message: error.message + (lost.length ? ` What you typed meanwhile was not saved: ${lost.join(", ")}.` : "") });
       this.dirty = false;
       if (error.status === 409) this.#refreshSoon(0);
     }
@@ -134,10 +133,13 @@ export class Desk {
     const pictured = another && this.pages.find((page) => page.id === id)?.pictured;
     const [reply, bitmap] = await Promise.all([get(`review/pages/${id}`), pictured ? pictureOf(id) : null]);
     this.ui.bench.hidden = false;
-    if (another) this.ui.edited.textContent = this.ui.editProblem.textContent = "";
     this.page = reply.page;
     this.ui.bench.classList.toggle("bare", !reply.page.tables.length);
-    if (another) this.viewer.open(reply.page, bitmap);
+    if (another) {
+      this.viewer.open(reply.page, bitmap);
+      this.ui.grid.scrollTo(0, 0);
+      this.ui.edited.textContent = this.ui.editProblem.textContent = "";
+    }
     this.cursor = typeof where === "function" ? where(reply.page) : where;
     this.take(reply);
     this.list.mark(id);
@@ -258,7 +260,7 @@ export class Desk {
     const odd = placesOf(reply.page).find(({ cell }) => cell.objection && cell.key === item.answers[0].key)?.cell;
     this.ui.refused.querySelector(".notice")?.remove();
     if (!odd) return;
-    const remark = this.remark(`${item.where}: “${odd.text}” ${odd.objection}. It stays marked until you confirm it.`, "notice");
+    const remark = this.remark(`${item.where} of ${item.title}: “${odd.text}” ${odd.objection}. It stays marked until you confirm it.`, "notice");
     setTimeout(() => remark.remove(), TO_READ);
   }
 
@@ -312,7 +314,7 @@ export class Desk {
       const reply = await get(`review/pages/${page.id}`);
       if (deeds === this.deeds && !this.held && !this.outbox.pending.length) this.take(reply);
     } catch (error) {
-      if (!this.outbox.failure) this.ui.problem.textContent = error.message;
+      if (!this.outbox.failure) showProblem(this.ui.problem, error);
     }
   });
 }

@@ -95,7 +95,13 @@ export function takeKeys(root, ui, desk) {
   answer.addEventListener("blur", save);
   document.addEventListener("visibilitychange", save);
 
-  ui.moves.addEventListener("mousedown", (event) => event.preventDefault());
+  // After a click on the page's background, typing still goes to the cell.
+  addEventListener("keydown", (event) => {
+    const stray = [document.body, ui.grid].includes(event.target) && /^\S$/.test(event.key) && !(event.ctrlKey || event.metaKey || event.altKey);
+    if (stray && isShown(answer)) answer.focus();
+  });
+
+  for (const buttons of [ui.moves, ui.fit.parentElement]) buttons.addEventListener("mousedown", (event) => event.preventDefault());
   for (const [button, press] of [[ui.next, enter], [ui.back, () => move("Shift+Enter")], [ui.skip, () => move("Alt+ArrowDown")]]) {
     button.addEventListener("click", () => {
       press();

@@ -1,8 +1,8 @@
 // Tables: the list of pages, and adding files to it.
 
 import { objectUrl, post } from "../js/api.js";
-import { html, latest } from "../js/dom.js";
-import { takePictures } from "../js/files.js";
+import { html, latest, showProblem } from "../js/dom.js";
+import { inMemory, takePictures } from "../js/files.js";
 import { plural } from "../js/words.js";
 
 const POLL = 1500;
@@ -65,15 +65,14 @@ export function takePages(root, ui, { options, refresh, onTaken }) {
       ui.uploading.textContent = `Reading ${file.name}…${waiting.length > 1 ? ` ${waiting.length - 1} more to come.` : ""}`;
       ui.uploading.classList.add("working");
       try {
-        const outcome = await post("review/pages", file, { name: file.name, ...options() });
+        const outcome = await post("review/pages", await inMemory(file), { name: file.name, ...options() });
         added += outcome.added.length;
         if (outcome.known.length) notes.push(`${file.name}${outcome.added.length ? `: ${plural(outcome.known.length, "page")} of it` : ""} was on the desk already.`);
         await refresh();
         show(outcome.added[0] ?? outcome.known[0]);
       } catch (error) {
         problems.push(error.message.toLowerCase().includes(file.name.toLowerCase()) ? error.message : `${file.name}: ${error.message}`);
-        ui.uploadProblem.textContent = problems.join("\n");
-        ui.uploadProblem.scrollIntoView({ block: "nearest" });
+        showProblem(ui.uploadProblem, { message: problems.join("\n") });
       }
     }
     clearInterval(polling);
@@ -86,7 +85,7 @@ export function takePages(root, ui, { options, refresh, onTaken }) {
     files.sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
     waiting.push(...files.map((file) => ({ file, show })));
     upload();
-  }, { multiple: true });
+  }, { multiple: true, problem: ui.uploadProblem });
   ui.dismiss.addEventListener("click", () => (ui.uploadProblem.textContent = ui.uploading.textContent = ""));
   addEventListener("beforeunload", (event) => waiting.length && event.preventDefault());
 }

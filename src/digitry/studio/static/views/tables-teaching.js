@@ -2,6 +2,7 @@
 
 import { about, download, post, sentence } from "../js/api.js";
 import { attempt, html } from "../js/dom.js";
+import { attemptForm, checkForm } from "../js/forms.js";
 import { chosen, fileName, followRuns, isActive, progressOf } from "../js/models.js";
 import { percent, plural } from "../js/words.js";
 
@@ -50,9 +51,9 @@ export function teaching(root, ui, menu) {
   }
 
   ui.tune.addEventListener("click", async () => {
-    if (!ui.settings.reportValidity()) return;
     ui.tune.disabled = true;
-    await attempt(ui.tuneProblem, async () => {
+    await attemptForm(ui.settings, ui.tuneProblem, async () => {
+      checkForm(ui.settings);
       await post("review/tune", { model: ui.model.value, samples: samples.value ? samples.valueAsNumber : null });
       await refresh();
       ui.stop.focus();

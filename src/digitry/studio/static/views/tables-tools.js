@@ -2,6 +2,7 @@
 
 import { download, post, remove } from "../js/api.js";
 import { attempt, isShown } from "../js/dom.js";
+import { attemptForm, faultIn } from "../js/forms.js";
 import { plural } from "../js/words.js";
 
 /** A limit as people type it. A comma before three digits could mean two things. */
@@ -10,8 +11,7 @@ function limit(field) {
   const ambiguous = /^[-+]?[1-9]\d{0,2},\d{3}$/.test(text);
   const value = text ? Number(text.replace(",", ".")) : null;
   if (!ambiguous && Number.isFinite(value ?? 0)) return value;
-  field.focus();
-  throw new Error(`Write “${text}” as a plain number, such as 1200 or 1.2.`);
+  throw faultIn(field, `Write “${text}” as a plain number, such as 1200 or 1.2.`);
 }
 
 export function takeCommands(root, ui, desk) {
@@ -44,7 +44,8 @@ export function takeCommands(root, ui, desk) {
     if (desk.held) return;
     desk.act(() => desk.select(place));
     const column = desk.table.columns[place.column];
-    for (const name of ["name", "pattern", "minimum", "maximum"]) form[name].value = column[name] ?? "";
+    for (const name of ["name", "pattern", "minimum", "maximum"]) Object.assign(form[name], { value: column[name] ?? "", ariaInvalid: null });
+    ui.columnForm.querySelector(".fault")?.remove();
     form.everywhere.checked = ui.everywhere.checked;
     ui.columnTitle.textContent = `Column ${place.column + 1}`;
     ui.columnProblem.textContent = "";
@@ -53,14 +54,17 @@ export function takeCommands(root, ui, desk) {
 
   ui.describe.addEventListener("click", () => describe(desk.cursor));
   ui.columnCancel.addEventListener("click", () => ui.columnDialog.close());
-  ui.columnDialog.addEventListener("close", () => desk.focus());
+  ui.columnDialog.addEventListener("close", () => {
+    desk.focus();
+    if (ui.columnProblem.textContent) desk.refresh(); // Another tab may have been the cause.
+  });
   ui.columnForm.addEventListener("submit", (event) => {
     event.preventDefault();
-    command(ui.columnProblem, async () => {
+    command(ui.columnProblem, () => attemptForm(ui.columnForm, ui.columnProblem, async () => {
       const rule = { pattern: form.pattern.value.trim() || null, minimum: limit(form.minimum), maximum: limit(form.maximum) };
       await edit({ action: "describe", name: form.name.value, ...rule, everywhere: form.everywhere.checked });
       ui.columnDialog.close();
-    });
+    }));
   });
 
   /** Open the page with this id or, if it has gone, the one that has taken its place. */
