@@ -35,8 +35,7 @@ def each(formula: Callable[..., Any], *operands: Tensor | Row | Array | float) -
 
 def maximum(x: Tensor, floor: float) -> Tensor:
     """`np.maximum(x, floor)`"""
-    y = elementwise.finished(x, Finish(floor)) or each(lambda x, low: where(x < low, low, x), x, floor)
-    return kept(y) if y.plan.training else y
+    return elementwise.finished(x, Finish(floor)) or each(lambda x, low: where(x < low, low, x), x, floor)
 
 
 def add(a: Tensor, b: Tensor) -> Tensor:
@@ -45,7 +44,7 @@ def add(a: Tensor, b: Tensor) -> Tensor:
 
 
 def kept(x: Tensor) -> Tensor:
-    """x itself, stored for more than one use."""
+    """x itself, stored. A tensor that is used twice without this may be computed twice."""
     return Tensor.of(x.plan, x.value)
 
 

@@ -12,7 +12,6 @@ from digitry.engine.backend.plan import Plan
 from digitry.engine.backend.program import Program
 from digitry.engine.backend.simd import LANES, Array
 from digitry.engine.backend.tensor import Gradient, Tensor
-from digitry.engine.backend.threads import thread_count
 from digitry.engine.layers import stack
 from digitry.engine.losses import Loss
 from digitry.engine.network import Network
@@ -20,8 +19,8 @@ from digitry.engine.optimizers import Optimizer, Piece
 from digitry.errors import DigitryError
 
 MOST_SETTINGS = 8
-WORTH_A_THREAD = 60_000 * LANES
-"""The multiplications of a step that repay a thread's share of the barriers."""
+WORTH_BARRIERS, WORTH_WAKING = 50_000 * LANES, 1_500_000 * LANES
+"""The multiplications that repay a thread: in each step, and in each run of steps."""
 
 
 class Samples(NamedTuple):
@@ -70,6 +69,16 @@ def passes(
     return Passes(losses, gradients, dx, stages)
 
 
+def _work(network: Network, samples: Samples, count: int) -> int:
+    """That of one step, in multiplications."""
+    return count * network.cost(samples.x.shape[1:]).multiplications * 3 + network.size * 24
+
+
+def worthwhile_threads(network: Network, samples: Samples, count: int, steps: int) -> int:
+    work = _work(network, samples, count)
+    return min(work // WORTH_BARRIERS, steps * work // WORTH_WAKING)
+
+
 class PlannedStep:
     """The step for batches of `count` samples shaped like `samples`."""
 
@@ -81,10 +90,10 @@ class PlannedStep:
         memory: dict[str, list[Array]],
         samples: Samples,
         count: int,
-        threads: int | None,
+        threads: int,
     ) -> None:
-        work = count * network.cost(samples.x.shape[1:]).multiplications * 3 + network.size * 24
-        plan = self.plan = Plan(count, thread_count(threads, work // WORTH_A_THREAD))
+        plan, work = Plan(count, threads), _work(network, samples, count)
+        self.plan = plan
         self.most_steps = max(1, min(2**33 // work, 2**16 // count, 2048))
         """How many steps one run may take: few enough that Ctrl-C is soon heard."""
         self._sources = plan.zeros(3, dtype=np.int64)

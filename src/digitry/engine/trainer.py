@@ -14,13 +14,14 @@ import safetensors.numpy
 from numpy.typing import ArrayLike
 
 from digitry.engine.backend.simd import Array, aligned, allocate
+from digitry.engine.backend.threads import thread_count
 from digitry.engine.backend.workspace import Plans
 from digitry.engine.loop import Callback, History, Measures, run_epochs, uninterrupted
 from digitry.engine.losses import Loss
 from digitry.engine.network import Network
 from digitry.engine.optimizers import SGD, Optimizer
 from digitry.engine.schedules import Constant, Schedule
-from digitry.engine.step import PlannedStep, Samples
+from digitry.engine.step import PlannedStep, Samples, worthwhile_threads
 from digitry.errors import DigitryError, DivergenceError
 from digitry.files import write_file
 
@@ -114,6 +115,10 @@ class Trainer:
         size = len(order) if batch.size is None else int(batch.size)
         if size < 1:
             raise DigitryError(f"the batch size must be at least 1, not {batch.size}")
+        first = min(size, len(order))
+        threads = thread_count(
+            self.threads, worthwhile_threads(self.network, samples, first, len(order) // first)
+        )
         order = order[skip:]
         while len(order):
             count = min(size, len(order))
@@ -123,10 +128,10 @@ class Trainer:
                 samples.targets.shape[1:],
                 self.loss,
                 type(self.optimizer).__name__,
-                self.threads,
+                threads,
             )
             step = self._plans.take(key) or PlannedStep(
-                self.network, self.loss, self.optimizer, self.memory, samples, count, self.threads
+                self.network, self.loss, self.optimizer, self.memory, samples, count, threads
             )
             numbers = self.steps + np.arange(min(len(order) // count, step.most_steps))
             taken, order = order[: len(numbers) * count], order[len(numbers) * count :]

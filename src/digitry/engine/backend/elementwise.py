@@ -1,7 +1,7 @@
 """Formulas on each number of a batch, sums over a batch, and random masks."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import CodeType
 from typing import Any
 
@@ -12,9 +12,10 @@ from digitry.engine.backend.kernels import Deferred, Floats, Longs, compiler, in
 from digitry.engine.backend.plan import Plan
 from digitry.engine.backend.program import Program
 from digitry.engine.backend.simd import LANES, Array, store
-from digitry.engine.backend.tensor import Finish, Piecewise, Row, Tensor
+from digitry.engine.backend.tensor import Fill, Finish, Piecewise, Row, Tensor, fusible
 
 Operand = Tensor | Row | Array | float
+_ROWS = Row, np.ndarray
 _kernels: dict[tuple[CodeType, str, str], kernel] = {}
 
 
@@ -38,52 +39,59 @@ def _kernel(formula: Callable[..., Any], pattern: str) -> kernel:
 
 
 def each(formula: Callable[..., Any], *operands: Operand) -> Any:
-    kinds = (
-        "b" if isinstance(one, Tensor) else "r" if isinstance(one, Row | np.ndarray) else "n"
-        for one in operands
+    pattern = "".join(
+        ["b" if isinstance(one, Tensor) else "r" if isinstance(one, _ROWS) else "n" for one in operands]
     )
-    pattern = "".join(kinds)
     function, batches = _kernel(formula, pattern), [one for one in operands if isinstance(one, Tensor)]
-    widths = {one.width for one in operands if isinstance(one, Row)}
-    widths |= {one.shape[-1] for one in operands if isinstance(one, Tensor | np.ndarray)}
-    if len(widths) != 1 or len({batch.shape for batch in batches}) > 1:
+    widths = {one.width if isinstance(one, Row) else len(one) for one in operands if isinstance(one, _ROWS)}
+    if (
+        len(widths | {batch.shape[-1] for batch in batches}) != 1
+        or len({batch.shape for batch in batches}) > 1
+    ):
         raise ValueError("the operands of a formula differ in shape")
-    (width,) = widths
 
-    def plan_call(program: Program, out: Array, given: list[Any]) -> None:
-        found = (one.on(program) if isinstance(one, Row) else one for one in given)
-        typed = tuple(one if isinstance(one, np.ndarray) else float(one) for one in found)
-        program.call(function, out.size, out, width if "r" in pattern else out.size, typed)
+    def settled(program: Program, given: Sequence[Any]) -> list[Any]:
+        return [
+            one.on(program) if isinstance(one, Row) else float(one) if kind == "n" else one
+            for one, kind in zip(given, pattern, strict=True)
+        ]
 
     if not batches:
+        (width,), plans = widths, (one.plan for one in operands if isinstance(one, Row) and one.plan)
 
         def make(program: Program) -> Array:
-            plan_call(program, out := program.zeros(width), list(operands))
+            given, out = tuple(settled(program, operands)), program.zeros(width)
+            program.call(function, width, out, width, given)
             return out
 
-        return Row(
-            next((one.plan for one in operands if isinstance(one, Row) and one.plan), None), width, make
-        )
+        return Row(next(plans, None), width, make)
 
     # The result takes the place of an operand that no one else has asked for.
-    plan, spare = batches[0].plan, next((batch for batch in reversed(batches) if batch.pending), None)
-    values = {id(batch): batch.value for batch in batches if batch is not spare}
+    spare = next(filter(fusible, reversed(batches)), None)
+    values = [one.value if isinstance(one, Tensor) and one is not spare else one for one in operands]
 
-    def apply(program: Program, samples: slice, out: Array) -> None:
-        given = [values.get(id(one), out)[samples] if isinstance(one, Tensor) else one for one in operands]
-        plan_call(program, out[samples], given)
+    def start(program: Program) -> Fill:
+        given, fill_spare = settled(program, values), spare and spare.filler(program)
 
-    if isinstance(spare, Piecewise) and "r" not in pattern:
-        return Tensor.of(plan, spare.fresh(then=apply))
-    out = spare.fresh() if spare else plan.batch(*batches[0].shape)
-    for program, share in plan.shares():
-        apply(program, share, out)
-    return Tensor.of(plan, out)
+        def fill(samples: slice, out: Array, finish: Finish) -> None:
+            if fill_spare:
+                fill_spare(samples, out)
+            kinds = zip(given, pattern, strict=True)
+            parts = tuple(
+                [out if one is spare else one[samples] if kind == "b" else one for one, kind in kinds]
+            )
+            program.call(function, out.size, out, out.shape[-1] if widths else out.size, parts)
+            finish.plan(program, out)
+
+        return fill
+
+    group, depth = (spare.group, spare.depth + 1) if spare else (None, 1)
+    return Piecewise(batches[0].plan, batches[0].shape, start, group, depth)
 
 
 def finished(x: Tensor, finish: Finish) -> Tensor | None:
     """x with a finish fused into the operation that makes it, if that is still possible."""
-    if not (isinstance(x, Piecewise) and x.pending and x.finish.also is None):
+    if not fusible(x) or x.finish.also is not None:
         return None
     return x.finished(Finish(max(x.finish.floor, finish.floor), finish.also))
 

@@ -41,8 +41,11 @@ _Nothing = ctypes.c_char * 0
 
 
 def address_of(buffer: Any) -> int:
-    """Of a contiguous array that can be written to. NumPy's own answer takes five times as long."""
-    return ctypes.addressof(_Nothing.from_buffer(buffer))
+    """NumPy's own answer takes five times as long, and serves for arrays that are strided or read-only."""
+    try:
+        return ctypes.addressof(_Nothing.from_buffer(buffer))
+    except TypeError:
+        return int(buffer.ctypes.data)
 
 
 class kernel:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from digitry.engine.backend.kernels import kernel
+from digitry.engine.backend.kernels import address_of, kernel
 from digitry.engine.backend.program import Moving, Program
 from digitry.engine.backend.simd import Array
 from digitry.engine.backend.team import Team
@@ -80,7 +80,7 @@ class Plan:
         """A buffer with this shape for each sample."""
         shape = self.count, *shape
         buffer = self._workspace.lease(self, *shape) if self._workspace else self.zeros(*shape)
-        start = buffer.ctypes.data
+        start = address_of(buffer)
         self._batches[start] = start + buffer.nbytes, buffer.nbytes // self.count
         return buffer
 

@@ -8,7 +8,7 @@ from digitry.engine.backend.kernels import Floats, kernel
 from digitry.engine.backend.plan import Shape
 from digitry.engine.backend.program import Program
 from digitry.engine.backend.simd import LANES, Array, load, shifted, splat, store, where
-from digitry.engine.backend.tensor import Fill, Finish, Piecewise, Tensor
+from digitry.engine.backend.tensor import Fill, Finish, Piecewise, Tensor, fusible
 from digitry.engine.backend.views import Matrix, Viewed, axis, matrix
 
 
@@ -31,7 +31,7 @@ def _pooled(
     x: Tensor, size: tuple[int, int], pool: Callable[[Program, Matrix, slice, Array, Finish], None]
 ) -> Tensor:
     """If x is a pending convolution, its whole pictures are never stored."""
-    if x.group is None:
+    if x.group is None or not fusible(x):
         x = Tensor.of(x.plan, x.value)
 
     def start(program: Program) -> Fill:

@@ -11,19 +11,26 @@ import ctypes
 import math
 import struct
 from array import array
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from digitry.engine.backend.kernels import Longs, deferred, inlined, kernel
+from digitry.engine.backend.kernels import Longs, address_of, deferred, inlined, kernel
 from digitry.engine.backend.simd import Array, allocate, pointer_at, shifted
 from digitry.engine.backend.views import Matrix
 
 (_call,) = deferred("instructions", "call")
 _NUMBER, _ADDRESS, _DISTANCE = range(3)
 """What a word is. A distance counts words from itself, and becomes an address when the table is linked."""
+
+_NO_BLOCK = np.zeros(0, np.float32)
+Kept = TypeVar("Kept")
+LARGE_NUMBERS, BLOCK_NUMBERS = 1 << 16, 1 << 22
+"""Large buffers are cut from blocks, for which NumPy asks for huge pages. Small pages are slow to touch."""
+_MATRIX = [_ADDRESS, *[_NUMBER] * 4]
 
 Moving = dict[int, tuple[int, int]]
 """Arrays whose items a loop runs through. By their first address: their end, and the bytes of an item."""
@@ -58,6 +65,10 @@ def _repeat(calls: Longs, end: int, times: int, moves: Longs) -> None:
         calls[word] -= times * moves[word]
 
 
+def _as_word(number: float) -> tuple[int, ...]:
+    return struct.unpack("q", struct.pack("f4x", number))
+
+
 class Program:
     """One thread's calls, with the buffers that they use."""
 
@@ -69,6 +80,7 @@ class Program:
         self.bytes = 0
         self._borrows, self._scratch = scratch is not None, {} if scratch is None else scratch
         self._kept: dict[int, Any] = {}
+        self._block = _NO_BLOCK
 
     def call(self, function: kernel, *arguments: Any, when: Array | None = None) -> None:
         """Add a call, which with `when` is made only if that flag is set at the time."""
@@ -82,34 +94,38 @@ class Program:
         self._add_row(0, ctypes.cast(callback, ctypes.c_void_p).value)
 
     def _add_row(self, *items: Any) -> None:
-        start = len(self.words)
-        self._add((0, *items))
-        self.words[start] = len(self.words) - start
+        """Planning spends most of its time here."""
+        row, kinds, kept = [0], [_NUMBER], self._kept
+        structures: list[tuple[int, Any]] = [(0, items)]
+        for place, structure in structures:  # which grows as it goes
+            if place:
+                row[place] = len(row) - place
+            if type(structure) is Matrix:
+                data, rows, columns = structure.data, structure.rows, structure.columns
+                row += address_of(data), rows.address, columns.address, rows.length, columns.length
+                kinds += _MATRIX
+                kept[id(rows)], kept[id(columns)] = rows, columns
+                if not self._borrows:
+                    kept[id(data)] = data
+                continue
+            for item in structure if isinstance(structure, tuple) else _as_word(structure):
+                if isinstance(item, int):
+                    row.append(item)
+                    kinds.append(_NUMBER)
+                elif isinstance(item, np.ndarray):
+                    row.append(address_of(item))
+                    kinds.append(_ADDRESS)
+                    if not self._borrows or item.dtype != np.float32:
+                        kept[id(item)] = item
+                else:
+                    structures.append((len(row), item))
+                    row.append(0)
+                    kinds.append(_DISTANCE)
+        row[0] = len(row)
+        self.words.fromlist(row)
+        self.kinds.extend(kinds)
 
-    def _add(self, items: Sequence[Any]) -> None:
-        words, kinds, pointed_to = self.words, self.kinds, []
-        for item in items:
-            if isinstance(item, int):
-                words.append(item)
-                kinds.append(_NUMBER)
-            elif isinstance(item, np.ndarray):
-                words.append(item.ctypes.data)
-                kinds.append(_ADDRESS)
-                if not self._borrows or item.dtype != np.float32:
-                    self._kept[id(item)] = item
-            else:
-                pointed_to.append((len(words), item))
-                words.append(0)
-                kinds.append(_DISTANCE)
-        for place, item in pointed_to:
-            words[place] = len(words) - place
-            if isinstance(item, Matrix):
-                rows, columns = self._keep(item.rows), self._keep(item.columns)
-                self._add((item.data, rows.address, columns.address, rows.length, columns.length))
-            else:
-                self._add(item if isinstance(item, tuple) else struct.unpack("q", struct.pack("f4x", item)))
-
-    def _keep(self, thing: Any) -> Any:
+    def _keep(self, thing: Kept) -> Kept:
         self._kept[id(thing)] = thing
         return thing
 
@@ -125,22 +141,32 @@ class Program:
         if times > 1:
             body, kinds = self.words[start:], self.kinds[start:]
             del self.words[start:], self.kinds[start:]
-            moves = [0] * len(body)
-            for place in (place for place, kind in enumerate(kinds) if kind == _ADDRESS):
-                for first, (end, item) in moving.items():
-                    if first <= body[place] < end:
-                        moves[place] = item * size
-            self._add_row(0, _repeat.address, tuple(body), len(body), times, tuple(moves))
-            body_at = len(self.words) - 2 * len(body)
-            self.kinds[body_at : body_at + len(body)] = kinds
+            moves, starts = array("q", bytes(8 * len(body))), sorted(moving)
+            for place in np.flatnonzero(np.frombuffer(kinds, np.uint8) == _ADDRESS).tolist():
+                end, item = moving[starts[bisect_right(starts, body[place]) - 1]]
+                moves[place] = item * size if starts[0] <= body[place] < end else 0
+            # The row is its head, the body and the moves, to which two of its arguments point.
+            count = len(body)
+            self.words += (
+                array("q", [7 + 2 * count, 0, _repeat.address, 4, count, times, 1 + count]) + body + moves
+            )
+            self.kinds += (
+                bytes([*[_NUMBER] * 3, _DISTANCE, _NUMBER, _NUMBER, _DISTANCE]) + kinds + bytes(count)
+            )
         if rest:
             yield slice(whole.stop - rest, whole.stop)
 
     def zeros(self, *shape: int, dtype: DTypeLike = np.float32) -> Array:
         """A buffer of its own."""
-        buffer: Array = self._keep(allocate(*shape, dtype=dtype))
-        self.bytes += buffer.nbytes
-        return buffer
+        size = math.prod(shape)
+        self.bytes += size * np.dtype(dtype).itemsize
+        if size < LARGE_NUMBERS or dtype != np.float32:
+            return self._keep(allocate(*shape, dtype=dtype))
+        room = size + -size % 16 + 16
+        if len(self._block) < room:
+            self._block = self._keep(allocate(max(room, BLOCK_NUMBERS)))
+        buffer, self._block = self._block[:size], self._block[room:]
+        return buffer.reshape(shape)
 
     def scratch(self, name: str, *shape: int, dtype: DTypeLike = np.float32) -> Array:
         """A buffer that the next user of `name` overwrites, and so tends to be in cache."""
@@ -150,8 +176,7 @@ class Program:
             room = 1 << size.bit_length() if self._borrows else size
             self._scratch[name] = allocate(room, dtype=dtype)
             self.bytes += 0 if self._borrows else self._scratch[name].nbytes
-        buffer: Array = self._keep(self._scratch[name])
-        return buffer[:size].reshape(shape)
+        return self._keep(self._scratch[name])[:size].reshape(shape)
 
     def footprint(self) -> int:
         """The bytes of its buffers, its calls and their tables of offsets."""

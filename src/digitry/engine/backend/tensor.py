@@ -6,7 +6,7 @@ it: finish its numbers while they are in cache, overwrite them, or never store t
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeGuard
 
 from digitry.engine.backend.copies import add
 from digitry.engine.backend.kernels import Floats, inlined, kernel
@@ -43,12 +43,11 @@ class Tensor:
     @property
     def value(self) -> Array:
         if self._value is None:
-            self._value = self.fresh()
+            self._value = self._planned()
             self._forget()
         return self._value
 
-    def fresh(self) -> Array:
-        """Plan the values of a pending tensor into a buffer that the caller may overwrite."""
+    def _planned(self) -> Array:
         assert self._compute
         return self._compute()
 
@@ -67,7 +66,7 @@ class Finish(NamedTuple):
     floor: float = -math.inf
     also: Array | None = None
 
-    def __getitem__(self, samples: Any) -> "Finish":  # type: ignore[override]
+    def of(self, samples: slice) -> "Finish":
         return self if self.also is None else Finish(self.floor, self.also[samples])
 
     @property
@@ -127,31 +126,37 @@ class Piecewise(Tensor):
     def finished(self, finish: Finish) -> "Piecewise":
         return Piecewise(self.plan, self.shape, self._start, self.group, self.depth, finish)
 
-    def fresh(self, then: Callable[[Program, slice, Array], None] | None = None) -> Array:
-        """`then` plans further work on each group of samples."""
+    def filler(self, program: Program) -> Callable[[slice, Array], None]:
+        fill, finish = self._start(program), self.finish
+        return lambda samples, out: fill(samples, out, finish.of(samples))
+
+    def _planned(self) -> Array:
         out = self.plan.batch(*self.shape)
         for program, share in self.plan.shares():
-            fill = self._start(program)
+            fill = self.filler(program)
             for samples in self.plan.groups(program, share, self.group):
-                fill(samples, out[samples], self.finish[samples])
-                if then:
-                    then(program, samples, out)
+                fill(samples, out[samples])
         return out
 
     def reader(self, program: Program) -> Callable[[slice], Array]:
         if not self.pending:
             return super().reader(program)
-        fill = self._start(program)
+        fill = self.filler(program)
 
         def read(samples: slice) -> Array:
             out = program.scratch(f"fused {self.depth}", samples.stop - samples.start, *self.shape)
-            fill(samples, out, self.finish[samples])
+            fill(samples, out)
             return out
 
         return read
 
     def _forget(self) -> None:
         self._start, self.finish, self.group = None, Finish(), None
+
+
+def fusible(x: Tensor) -> TypeGuard[Piecewise]:
+    """Whether the next operation can still fuse with x. A limit keeps long chains from deep recursion."""
+    return isinstance(x, Piecewise) and x.pending and x.depth < 8
 
 
 class Row:

@@ -40,7 +40,7 @@ class Recurrent(CompiledLayer):
         h, slopes = [nothing := ops.zeros(x, (self.units,))], []
         for drive in ops.unstack(ops.matmul(x, weights, plus=own.get("biases"))):
             state, through_tanh = tanh.forward(ops.matmul(h[-1], feedback, plus=drive), {}, training)
-            h.append(state)
+            h.append(ops.kept(state))
             slopes.append(through_tanh)
 
         def backward(given: Tensor) -> Back:

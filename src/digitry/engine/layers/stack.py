@@ -74,7 +74,7 @@ def forward(layers: Sequence[Layer], x: Tensor, tensors: Own) -> tuple[Tensor, l
         layer, own = layers[index], owns[index]
         compiled = isinstance(layer, CompiledLayer)
         x, back = layer.forward(x, own, plan.training) if compiled else foreign.planned(layer, x, own)
-        if not plan.fuse:
+        if not plan.fuse or (plan.training and isinstance(layer, Activation)):  # Its way back reads y.
             x = ops.kept(x)
         if plan.training:
             stages.append(Stage(f"{index}.", own, x, back))
