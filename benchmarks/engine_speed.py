@@ -1,20 +1,15 @@
-"""Training speed of convolutional networks against PyTorch and JAX, on the same layers and batches.
+"""Training speed of convolutional networks against PyTorch and JAX: `python -m benchmarks.engine_speed`."""
 
-Contenders take turns, and each keeps its best turn. PyTorch has channels-last tensors, pooling before
-ReLU, fused Adam and a malloc that keeps its pages; JAX has the whole step under jit with donated
-buffers. `--compile` also tries torch.compile, which takes a minute a network to start.
-"""
-
-import argparse
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from benchmarks.common import print_table
+from benchmarks.common import table_text
+from benchmarks.results import parts_parser, run_parts, section
 from digitry.engine import AdamW, Batch, Conv, CrossEntropy, Dense, Flatten, MaxPool, Network, ReLU, Trainer
 
-STEPS, TURNS, CLASSES = 6, 4, 10
+STEPS, TURNS, TURN_SECONDS, CLASSES = 6, 4, 0.4, 10
 
 
 def pooled(channels, size=3):
@@ -119,10 +114,22 @@ def jax(network, x, y) -> Callable[[], object]:
     return learn
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--compile", action="store_true")
-    compiled = parser.parse_args().compile
+def samples_a_second(learn: Callable[[], object], samples: int) -> int:
+    time.sleep(0.05)  # The last contender's threads stop spinning.
+    start, rounds = time.perf_counter(), 0
+    while (seconds := time.perf_counter() - start) < TURN_SECONDS:
+        learn()
+        rounds += 1
+    return round(rounds * samples / seconds)
+
+
+@section("Training convolutional networks", peers=["torch", "jax"])
+def convolutional(options) -> Iterator[str]:
+    """The figures are samples a second of training with Adam in float32, on the same layers and batches.
+    The contenders take four turns of at least 0.4 s each, and keep their best. PyTorch has channels-last
+    tensors, pooling before ReLU, fused Adam and a malloc that keeps its pages. JAX has the whole step under
+    `jit`, with donated buffers.
+    """
     rng, rows = np.random.default_rng(0), []
     for name, (layers, shape, size) in NETWORKS.items():
         network = Network([*layers, Dense(CLASSES)], shape, rng=rng)
@@ -133,18 +140,21 @@ def main() -> None:
             "PyTorch": pytorch(network, x, y),
             "digitry": ours(network, x, y),
         }
-        if compiled:
+        if options.compile:
             contenders["torch.compile"] = pytorch(network, x, y, compiled=True)
         rates = dict.fromkeys(contenders, 0)
         for _ in range(TURNS):
             for contender, learn in contenders.items():
-                time.sleep(0.05)  # The last contender's threads stop spinning.
-                start = time.perf_counter()
-                learn()
-                rates[contender] = max(rates[contender], round(y.size / (time.perf_counter() - start)))
+                rates[contender] = max(rates[contender], samples_a_second(learn, y.size))
         fastest = max(rate for contender, rate in rates.items() if contender != "digitry")
         rows.append([name, size, *rates.values(), f"{rates['digitry'] / fastest:.2f}×"])
-    print_table(["Samples a second", "Batch", *rates, "Against the fastest"], rows)
+    yield table_text(["Convolutions", "Batch", *rates, "Against the fastest"], rows)
+
+
+def main() -> None:
+    parser = parts_parser(__doc__, [convolutional])
+    parser.add_argument("--compile", action="store_true", help="try torch.compile too: a minute a network")
+    run_parts(parser.parse_args(), [convolutional])
 
 
 if __name__ == "__main__":

@@ -1,16 +1,9 @@
-"""MLPClassifier.fit against scikit-learn, PyTorch and JAX: `python -m benchmarks.mlp_speed`.
+"""MLPClassifier.fit against scikit-learn, PyTorch and JAX: `python -m benchmarks.mlp_speed`."""
 
-All learn the same samples once, in float32, with ReLU, cross-entropy and the same solver, and are scored
-on the same test set. Ours and scikit-learn's times cover the whole of `fit`; PyTorch's and JAX's cover
-only the steps, compiled beforehand. Each peer gets its faster setting: one thread or all, and for JAX a
-compiled step or the whole epoch under `lax.scan`. A turn of under a second is taken twice, and the
-better kept.
-"""
-
-import argparse
 import itertools
 import time
 import warnings
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -19,7 +12,8 @@ from sklearn import neural_network
 from sklearn.datasets import make_classification
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import load_mnist, print_table
+from benchmarks.common import load_mnist, table_text
+from benchmarks.results import parts_parser, run_parts, section
 from digitry.nets import MLPClassifier
 
 SIZES = {"small": (100,), "medium": (300, 100), "large": (800, 400)}
@@ -154,13 +148,15 @@ def race(contenders, data, hidden, batch, solver):
     return results, 2 * (3 * sum(links) - links[0])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", nargs="+", default=["MNIST", "table"], choices=["MNIST", "table"])
-    parser.add_argument("--size", nargs="+", default=list(SIZES), choices=SIZES)
-    parser.add_argument("--batch", nargs="+", default=BATCHES, type=int)
-    parser.add_argument("--solver", default="adam", choices=["adam", "sgd"])
-    options, threads = parser.parse_args(), (cpu_count(), 1)
+@section("Training dense networks", peers=["scikit-learn", "torch", "jax"])
+def dense(options) -> Iterator[str]:
+    """`MLPClassifier` and its peers train with the same solver on the same samples, for at most one epoch, on
+    MNIST and on a generated table of 64 features. digitry's and scikit-learn's times are the whole of `fit`;
+    PyTorch's and JAX's are their steps alone, compiled beforehand. Each peer gets its faster setting: one
+    thread or all, and for JAX a compiled step or the whole epoch under `lax.scan`. A turn of under a second
+    is taken twice, and the better is kept. The peers' columns say how many times as fast digitry is.
+    """
+    threads = cpu_count(), 1
     warnings.filterwarnings("ignore", "(?i).*max.*iter.*reached")
     contenders = {
         "digitry": [partial(estimator, MLPClassifier, None)],
@@ -173,15 +169,23 @@ def main() -> None:
         results, operations = race(contenders, sets[name], SIZES[size], batch, options.solver)
         speeds, accuracies = zip(*results.values(), strict=True)
         ratios, share = [speeds[0] / speed for speed in speeds[1:]], speeds[0] * operations / sgemm
-        met = share >= 0.8 or all(ratio >= goal for ratio, goal in zip(ratios, (5, 2, 2), strict=True))
         scores = (
             f"{100 * accuracies[0]:.1f} ({100 * min(accuracies[1:]):.1f}–{100 * max(accuracies[1:]):.1f})"
         )
         figures = [round(speeds[0]), *(f"{ratio:.1f}×" for ratio in ratios), f"{share:.0%}", scores]
-        rows.append([name, "-".join(map(str, SIZES[size])), batch, *figures, "yes" if met else "no"])
-    print(f"sgemm: {sgemm / 1e9:.0f} GFLOP/s")
-    headings = ["Samples a second", *list(contenders)[1:], "Of sgemm", "Accuracy (peers)", "Met"]
-    print_table(["Data", "Hidden", "Batch", *headings], rows)
+        rows.append([name, "-".join(map(str, SIZES[size])), batch, *figures])
+    headings = ["Samples a second", *list(contenders)[1:], "Of sgemm", "Accuracy, % (peers)"]
+    yield table_text(["Data", "Hidden", "Batch", *headings], rows)
+    yield f"The sgemm rate, of NumPy's product of two large matrices, was {sgemm / 1e9:.0f} GFLOP/s."
+
+
+def main() -> None:
+    parser = parts_parser(__doc__, [dense])
+    parser.add_argument("--data", nargs="+", default=["MNIST", "table"], choices=["MNIST", "table"])
+    parser.add_argument("--size", nargs="+", default=list(SIZES), choices=SIZES)
+    parser.add_argument("--batch", nargs="+", default=BATCHES, type=int)
+    parser.add_argument("--solver", default="adam", choices=["adam", "sgd"])
+    run_parts(parser.parse_args(), [dense])
 
 
 if __name__ == "__main__":
