@@ -3,7 +3,7 @@
     python scripts/install_fonts.py FONTS
     python scripts/train_words.py FONTS
 
-It starts from the number reader of commit 0b06ddb, and takes about 45 minutes of one core. Run it again after
+It starts from the number reader of commit 0b06ddb, and takes about an hour of one core. Run it again after
 an interruption, and it goes on from its checkpoint.
 """
 
@@ -21,9 +21,13 @@ from digitry.synth.lines import WordLines
 from digitry.synth.prose import LATIN, Prose
 from digitry.teaching.reader import teach_reader, word_layout
 
-SAMPLES, RATE = 2_000_000, 0.0015
-DRILL_SHARE, DRILL_RATE = 0.1, 0.0002
-DRILL = {"foreign": 0.16, "handwriting": 0.06}
+SAMPLES = 2_000_000
+RUNS = (
+    (1, 0.0015, {}),
+    (0.1, 0.0002, {"foreign": 0.16, "handwriting": 0.06}),
+    (0.2, 0.0003, {"foreign": 0.08, "handwriting": 0.04}),
+)
+"""For each run: its share of the samples, its learning rate, and the shares of some kinds of line."""
 
 
 def train(folder: Path, samples: int, checkpoint: Path, **options: Any) -> WordReader:
@@ -31,10 +35,10 @@ def train(folder: Path, samples: int, checkpoint: Path, **options: Any) -> WordR
     prose = Prose(LATIN, lists)
     # The fonts of documents have the scripts that look most like Latin.
     alike = replace(fonts, foreign=list_fonts(folder / "office"))
-    runs = (
-        (WordLines(prose, fonts), samples, RATE),
-        (WordLines(prose, alike, DRILL), round(DRILL_SHARE * samples), DRILL_RATE),
-    )
+    runs = [
+        (WordLines(prose, alike if kinds else fonts, kinds), round(share * samples), rate)
+        for share, rate, kinds in RUNS
+    ]
     teach = partial(teach_reader, WordReader, word_layout(LATIN), language=Language.learn(lists), **options)
     return in_runs(teach, earlier_model("numbers", folder), runs, checkpoint)
 

@@ -7,12 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 import digitry
 from digitry.plots import annotate
 from digitry.reading import detect, detector
+from digitry.reading.phrases import distinct, join_phrases
+from digitry.reading.spots import Spot
 from digitry.synth import effects
+from digitry.synth.fonts.faces import matplotlib_fonts
 from digitry.synth.pages import clutter
 
 METER = Path(__file__).parents[2] / "examples" / "meter.jpg"
@@ -199,3 +202,50 @@ def test_real_meters_give_their_readings(shared_data):
 @pytest.mark.parametrize("digit", "0147")
 def test_a_lone_digit_on_a_blank_page_is_found(sheet, digit):
     assert digitry.read(sheet([(digit, 400, 130, 28)])).text == digit
+
+
+def stretched(entries, font, size, wider=1):
+    picture = Image.new("L", size, 250)
+    for text, x, y in entries:
+        ImageDraw.Draw(picture).text((x, y), text, 20, ImageFont.truetype(matplotlib_fonts() / font, 26))
+    return picture.resize((size[0] * wider, size[1]), Image.Resampling.BICUBIC)
+
+
+def test_print_of_double_width_is_not_parted_at_its_points():
+    rows = [("TOTAL    24.00", 30, 50), ("CASH     50.00", 30, 105), ("DUE   1,208.50", 30, 160)]
+    reading = digitry.read(stretched(rows, "DejaVuSansMono.ttf", (420, 260), wider=2))
+    assert reading.text.split() == ["24.00", "50.00", "1,208.50"]
+
+
+@pytest.mark.parametrize("font", ["cmtt10.ttf", "DejaVuSansMono.ttf", "DejaVuSerif.ttf"])
+def test_a_lone_letter_or_a_sliver_of_the_next_word_is_no_sure_number(font):
+    prose = [
+        "It may be a custom",
+        "of a sort, As Is Used To",
+        "Of The Way It Is Defined",
+        "in a field as a rule",
+    ]
+    page = stretched([(text, 30, 40 + 45 * n) for n, text in enumerate(prose)], font, (520, 280))
+    assert not any(number.sure for number in digitry.read(page).numbers)
+
+
+def spot(left, right, middle, height, score=0.999):
+    return Spot(complex((left + right) / 2, middle), 1, right - left, height, score, 1, 0, 1)
+
+
+def test_a_stroke_of_large_digits_is_dropped_but_not_small_digits_that_reach_into_their_spot():
+    large, stroke = spot(0, 400, 100, 150, 0.9999), spot(100, 130, 70, 35, 0.99)
+    within, beside = spot(340, 395, 60, 35, 0.99), spot(405, 450, 60, 35, 0.97)
+    assert distinct([large, stroke, within, beside]) == [large, within, beside]
+
+
+def test_a_word_that_is_dropped_covers_no_other():
+    best, second, third = spot(0, 100, 0, 20), spot(25, 115, 0, 20), spot(102, 118, 0, 20)
+    assert distinct([best, second, third]) == [best, third]
+
+
+def test_digits_of_two_sizes_on_a_display_are_joined_only_if_they_are_close():
+    counts = [
+        len(join_phrases([spot(0, 100, 0, 50), spot(x, x + 90, 5, 37)], lambda *_: False)) for x in (108, 125)
+    ]
+    assert counts == [1, 2]

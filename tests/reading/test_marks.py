@@ -110,7 +110,7 @@ def test_a_code_is_no_number_unless_a_pattern_says_so(typeset, code, font):
     assert digitry.read(picture, pattern="-?*").text.lstrip("-") == digits
 
 
-@pytest.mark.parametrize("shown", ["318†", "27*", "64§"])
+@pytest.mark.parametrize("shown", ["318†", "27*", "64§", "64¶", "3.75↑", "52∞"])
 def test_an_unknown_mark_makes_a_number_unsure(typeset, shown):
     assert not digitry.read(typeset(shown)).sure
 

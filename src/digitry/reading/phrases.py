@@ -4,17 +4,21 @@ from collections.abc import Callable
 
 import numpy as np
 
-from digitry.reading.spots import MAYBE_NUMERIC, Spot, joined, pairs
+from digitry.reading.spots import MAYBE_NUMERIC, Pairs, Spot, joined, pairs
 
-SPACE, DISPLAY_SPACE = 0.8, 1.3
-"""Words that are less than this many heights apart are read together. A 1 leaves most of its place empty."""
+SPACE, NUMBER_SPACE = 0.8, 1.3
+"""Words that are less than this many heights apart are read together. The second is for digits of one size,
+since a display's 1 leaves most of its place empty, and so does a point in wide print."""
 LONGEST = 14
 """In heights. On a curled page, a longer phrase would leave its straight box."""
 IN_LINE, ALIKE = 0.35, 0.6
 """Two words of a line are less than the first apart up or down, in heights, and of heights this alike."""
+SAME_SIZE, DECIMALS_SPACE = 0.8, 0.3
+"""On a display, digits whose heights are less alike than the first belong together only if that close."""
+LIKELY, OVERLAP = 0.95, 0.3
+"""A spot with a lower score joins one of another kind only if they overlap by this many heights."""
 CERTAIN = 0.98
 """The score from which a word overrules those that lie within it, or around it."""
-LIKELY = 0.9
 COVERED = 0.7
 """A word that has this share of its length under better ones is the same word again."""
 
@@ -52,16 +56,30 @@ def distinct(spots: list[Spot]) -> list[Spot]:
     return [spot for spot, own in zip(spots, gone.tolist(), strict=True) if not own]
 
 
+def _reach(spots: list[Spot], near: Pairs) -> np.ndarray:
+    """For each pair, the gap below which the two are read together."""
+    kinds = np.array([(spot.score, spot.numeric, spot.displayed) for spot in spots]).T
+    scores, numeric, displayed = kinds[:, [near.first, near.second]]
+    on_display, maybe = (displayed > 0.5).sum(axis=0), (numeric >= MAYBE_NUMERIC).sum(axis=0)
+    digits = (on_display == 2) | (numeric > 0.5).all(axis=0)
+    return np.select(
+        [
+            (on_display == 1) & (scores < LIKELY).any(axis=0),
+            (on_display == 1) | (maybe == 1),
+            digits & (near.ratio > SAME_SIZE),
+            on_display == 2,
+        ],
+        [-OVERLAP, 0, NUMBER_SPACE, DECIMALS_SPACE],
+        SPACE,
+    )
+
+
 def join_phrases(spots: list[Spot], ruled: Callable[[Spot, complex], bool]) -> list[Spot]:
     """Join neighbours of one kind, the closest first. `ruled` says if a rule crosses a line at a point."""
     if len(spots) < 2:
         return spots
-    near = pairs(spots, DISPLAY_SPACE)
-    numeric = np.array([spot.numeric >= MAYBE_NUMERIC for spot in spots])
-    displayed = np.array([spot.displayed > 0.5 for spot in spots])
-    reach = np.where(displayed[near.first] & displayed[near.second], DISPLAY_SPACE, SPACE)
-    reach *= (numeric[near.first] == numeric[near.second]) & (displayed[near.first] == displayed[near.second])
-    links = np.flatnonzero((near.gap < reach) & (near.drop < IN_LINE) & (near.ratio > ALIKE))
+    near = pairs(spots, NUMBER_SPACE)
+    links = np.flatnonzero((near.gap < _reach(spots, near)) & (near.drop < IN_LINE) & (near.ratio > ALIKE))
     members = [[spot] for spot in spots]
     owner = list(range(len(spots)))
 

@@ -135,8 +135,10 @@ def _has_letters(line: Line, words: bool) -> bool:
     texts = "".join(look.best[0] for look in line.numbers)
     if words:
         return LETTERS in texts or UNREAD in texts or line.numbers[0].clarity < CLEAR or len(texts) < 3
-    promising = not line.patch.spot or max(look.clarity for look in line.numbers) > HOPELESS
-    return LETTERS in texts and any(map(str.isalnum, texts)) and promising
+    spot = line.patch.spot
+    promising = not spot or max(look.clarity for look in line.numbers) > HOPELESS
+    lone = spot and spot.maybe_letter and sum(map(str.isalnum, line.numbers[0].best[0])) == 1
+    return bool(LETTERS in texts or lone) and any(map(str.isalnum, texts)) and promising
 
 
 def _is_clear(line: Line, least: float = CLEAR) -> bool:

@@ -55,8 +55,14 @@ def select(
 
 
 def _is_there(word: Word, line: Line) -> bool:
-    spot, lone = line.patch.spot, word.number and len(word.text) == 1
-    if spot is None or word.confidence >= (LONE_ACCIDENT if lone else ACCIDENT):
+    spot, lone = line.patch.spot, word.number and len(word.number.text) == 1 and word.number.text
+    if spot is None:
+        return True
+    if abs(((sum(points(word.box)) / 4 - spot.centre) / spot.direction).real) > spot.length / 2:
+        return False  # The patch's margin holds a sliver of the next word.
+    if lone and spot.maybe_letter and line.words and lone not in line.words[0].best[0]:
+        return False
+    if word.confidence >= (LONE_ACCIDENT if lone else ACCIDENT):
         return True
     return spot.score >= PLAIN_SPOT and (not word.number or (len(word.text) > 1 and spot.numeric > 0.5))
 

@@ -26,6 +26,7 @@ LEAST_SCORE = 0.7
 """A spot has a cell that is as likely as this to be on a word."""
 MAYBE_NUMERIC = 0.15
 """A spot that is this likely to hold a number is shown to the number reader."""
+PLAINLY_NUMERIC = 0.85
 _SPREAD = 6
 """How much the line of a word's votes counts for its axis, beside the detector's own idea of that."""
 
@@ -51,6 +52,11 @@ class Spot(NamedTuple):
     def weight(self) -> float:
         """Its say in which way the page runs: more if it is long or large, and little if doubtful."""
         return float(min(max(self.length / self.height - 0.8, 0.1), 8) * self.height**0.5 * self.score**16)
+
+    @property
+    def maybe_letter(self) -> bool:
+        """Whether it is print, and not plainly a number. A lone letter, enlarged, can pass for a digit."""
+        return self.numeric < PLAINLY_NUMERIC and max(self.handwritten, self.displayed) < 0.5
 
     def corners(self, along: float = 0.0, across: float = 0.0) -> np.ndarray:
         """Clockwise from the top left, with margins given in heights."""

@@ -28,6 +28,8 @@ _ALONE = 0.17
 """The share of lines of numbers that are one character."""
 _BUILT = str.maketrans("", "", RAISED + LOWERED + "·")
 """These are made from other characters."""
+_LOW = "aemnru"
+"""Small letters that are neither tall nor shaped like their capitals."""
 _APART = 400
 """Drawings between two views of the same one."""
 
@@ -247,6 +249,8 @@ class WordLines(LineMaker):
         "foreign": replace(_WORDS, share=0.04),
         "display": replace(_DISPLAY, share=0.015, faintest=0.2),
         "nothing": Kind(0.01, (*PAPER, *GLASS)),
+        # A word with no tall letter is cut out as if its small ones were capitals.
+        "short": replace(_WORDS, share=0.03, height=(27, 36), stretch=(0.8, 1.3)),
     }
 
     def __init__(self, prose: Prose, faces: Faces, shares: Mapping[str, float] | None = None) -> None:
@@ -278,6 +282,10 @@ class WordLines(LineMaker):
             shown = display_text(self._texts, rng)
             return display_line(
                 [self._tokens(own)[0] if label else Token(own, "") for own, label in shown], font, rng
+            )
+        if kind == "short":
+            text = (
+                "".join(own for own in self.prose.word(rng) if own in _LOW)[: pick(rng, (1, 1, 2, 4))] or text
             )
         if (small := font_stamp(font, "a")) and small.top < 4:  # a font of capitals alone
             text = text.upper()

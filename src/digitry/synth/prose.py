@@ -39,6 +39,8 @@ _JOINTS = (
     " = ",
     "’",
 )
+_ELEMENTS = ("O", "O", "O", "O", "C", "H", "N", "S", "P", "K", "Cl", "Na", "Ca", "Fe", "Si", "Al", "Mg")
+"""For formulas, the only codes in which an O stands beside a digit."""
 _SCRIPTS = (
     (0x3B1, 0x3C9), (0x430, 0x44F), (0x410, 0x42F), (0x561, 0x586), (0x5D0, 0x5EA), (0xFE8D, 0xFEF4),
     (0x660, 0x669),
@@ -85,11 +87,18 @@ class Prose:
             return pick(rng, _SHAPES).format(word) + pick(rng, RAISED[:10]) * (luck < 0.012)
         if luck < 0.76:
             return pick(rng, PUNCTUATION[:-12]) * pick(rng, (1, 1, 1, 2, 3))
+        if luck < 0.775 and set(string.ascii_letters) <= self._known:
+            return "".join(
+                pick(rng, _ELEMENTS) + pick(rng, ("", "", "2", "2", "3", "4"))
+                for _ in range(pick(rng, (2, 2, 3)))
+            )
         if luck < 0.88 or not set(string.ascii_letters) <= self._known:
             return (
                 pick(rng, _SHAPES[30:60]).format(texts.number(rng, 5)) if luck < 0.86 else texts.amount(rng)
             )
-        return pick(rng, (texts.code, texts.code, texts.in_company, texts.in_company, texts.marked))(rng)
+        return pick(
+            rng, (texts.code, texts.code, texts.in_company, texts.in_company, texts.marked, texts.with_symbol)
+        )(rng)
 
     def phrase(self, rng: Generator, length: int) -> str:
         """Words until there are about `length` characters."""
