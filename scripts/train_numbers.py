@@ -21,14 +21,12 @@ from digitry.synth.texts import marks_for
 from digitry.teaching.reader import teach_reader
 
 SAMPLES = 3_600_000
+MIXED = {"counter": 0.14, "display": 0.22, "figure": 0.07, "struck": 0.025, "eights": 0.005, "symbol": 0.02}
 RUNS = (
     (1, 0.001, {}),
     (0.2, 0.0003, {"counter": 0.25, "display": 0.25, "handwriting": 0.33, "struck": 0.035, "eights": 0.0075}),
-    (
-        0.25,
-        0.0003,
-        {"counter": 0.14, "display": 0.22, "figure": 0.07, "struck": 0.025, "eights": 0.005, "symbol": 0.02},
-    ),
+    (0.25, 0.0003, MIXED),
+    (0.03, 0.0001, MIXED | {"eights": 0.02}),
 )
 """For each run: its share of the samples, its learning rate, and the shares of some kinds of line."""
 

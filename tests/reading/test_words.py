@@ -9,6 +9,7 @@ from PIL import Image
 import digitry
 from digitry.errors import DigitryError
 from digitry.imaging.lines import UNREAD
+from digitry.plots.annotation import _font, _legible
 from digitry.reading.language import Language
 from digitry.synth import effects
 from digitry.synth.fonts.faces import Font, matplotlib_fonts
@@ -107,3 +108,15 @@ def test_a_saved_word_reader_keeps_its_language(tmp_path):
     digitry.load("words").save(tmp_path / "copy.safetensors")
     copy = digitry.load(tmp_path / "copy.safetensors")
     assert copy.language.cost("number") < copy.language.cost("nunber") - 3
+
+
+@pytest.mark.parametrize("formula", ["CO2", "H2O", "NO2 level"])
+def test_an_o_in_a_formula_is_a_letter(typeset, formula):
+    assert digitry.read(typeset(formula, "DejaVuSerif"), words=True).text == formula
+
+
+def test_labels_are_drawn_with_their_accents_and_currency_signs():
+    assert not any(
+        _font(20).getmask(own).getbbox() == _font(20).getmask("\uffff").getbbox() for own in "€£ßé"
+    )
+    assert _legible("Café €५") == "Café €5"

@@ -1,14 +1,17 @@
 """From the words that the detector sees at every size to the phrases that are read: each once, and joined."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from digitry.reading.spots import MAYBE_NUMERIC, Pairs, Spot, joined, pairs
 
-SPACE, NUMBER_SPACE = 0.8, 1.3
-"""Words that are less than this many heights apart are read together. The second is for digits of one size,
-since a display's 1 leaves most of its place empty, and so does a point in wide print."""
+SPACE, NUMBER_SPACE = 0.8, 1.6
+"""Words that are less than this many heights apart are read together. The second is for digits, since
+a display's 1 leaves most of its place empty, and so does a point in wide print."""
+RULE_STEP = 0.4
+"""A gap is searched for a rule at points up to this many heights apart."""
 LONGEST = 14
 """In heights. On a curled page, a longer phrase would leave its straight box."""
 IN_LINE, ALIKE = 0.35, 0.6
@@ -61,15 +64,14 @@ def _reach(spots: list[Spot], near: Pairs) -> np.ndarray:
     kinds = np.array([(spot.score, spot.numeric, spot.displayed) for spot in spots]).T
     scores, numeric, displayed = kinds[:, [near.first, near.second]]
     on_display, maybe = (displayed > 0.5).sum(axis=0), (numeric >= MAYBE_NUMERIC).sum(axis=0)
-    digits = (on_display == 2) | (numeric > 0.5).all(axis=0)
     return np.select(
         [
             (on_display == 1) & (scores < LIKELY).any(axis=0),
             (on_display == 1) | (maybe == 1),
-            digits & (near.ratio > SAME_SIZE),
-            on_display == 2,
+            (on_display == 2) & (near.ratio < SAME_SIZE),
+            (on_display == 2) | (numeric > 0.5).all(axis=0),
         ],
-        [-OVERLAP, 0, NUMBER_SPACE, DECIMALS_SPACE],
+        [-OVERLAP, 0, DECIMALS_SPACE, NUMBER_SPACE],
         SPACE,
     )
 
@@ -91,8 +93,11 @@ def join_phrases(spots: list[Spot], ruled: Callable[[Spot, complex], bool]) -> l
     for link in links[np.argsort(near.gap[links])].tolist():
         spot, gap = spots[near.first[link]], near.gap[link]
         one, other = root(near.first[link]), root(near.second[link])
-        between = spot.centre + spot.direction * (spot.length + gap * spot.height) * (near.ahead[link] - 0.5)
         length = sum(own.length for own in members[one] + members[other])
-        if one != other and (gap < 0 or (length < LONGEST * spot.height and not ruled(spot, between))):
+        if one == other or (gap >= 0 and length >= LONGEST * spot.height):
+            continue
+        way, steps = spot.direction * (1 if near.ahead[link] else -1), math.ceil(gap / RULE_STEP)
+        between = (spot.length / 2 + gap * spot.height * (step + 0.5) / steps for step in range(steps))
+        if not any(ruled(spot, spot.centre + way * distance) for distance in between):
             members[one], owner[other] = members[one] + members[other], one
     return [joined(members[number]) for number in range(len(spots)) if owner[number] == number]

@@ -70,7 +70,10 @@ def _is_there(word: Word, line: Line) -> bool:
 def _as_expected(decoder: Decoder, line: Line, words: list[Word], expectation: Expectation) -> list[Word]:
     """The line's words, with its numbers read as one, or each by itself where that fits better."""
     numbers, others = [word for word in words if word.number], [word for word in words if not word.number]
-    if not line.numbers or not (numbers or line.patch.spot is None):
+    coded = expectation.pattern is None and any(
+        own.sure and any(map(str.isdecimal, own.text)) for own in others
+    )
+    if not line.numbers or not (numbers or (line.patch.spot is None and not coded)):
         return words
     whole = decoder.decode_as(line, expectation)
     if len(numbers) > 1 and line.patch.spot and not (whole and whole.sure):
