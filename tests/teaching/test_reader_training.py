@@ -64,7 +64,7 @@ def test_training_from_nothing_learns_and_the_same_seed_repeats_it(tmp_path):
 
 
 def test_the_shipped_reader_learns_hexadecimal(printed):
-    reader = digitry.train(from_model="numbers", alphabet="0123456789ABCDEF", samples=4000, **QUICK)
+    reader = digitry.train(from_model="numbers", alphabet="0123456789ABCDEF", samples=8000, **QUICK)
     readings = [reader.read(printed(text)) for text in ("3FA7", "E94C", "1200")]
     assert [(reading.text, reading.value) for reading in readings] == [
         ("3FA7", None),
