@@ -16,6 +16,8 @@ from digitry.reading.tables.tidying import HEIGHT, LEADING, OVERHANG, SPACE, Fil
 
 PAD = 3
 """The blank border that the network sees round a page."""
+OFF_CENTRE = 0.6
+"""In columns, how far two centred headings may together be from the middles of their spans."""
 MOST_EMS = 4_000_000
 """The largest page that is laid out, in square ems. One of A4 in small print has 15,000."""
 
@@ -184,7 +186,7 @@ def _links(grid: Grid, filling: Filling, header_rows: int) -> tuple[np.ndarray, 
     # Headings are set tight, so there a space alone does not make one cell.
     running = prose & (astride | (np.arange(len(both)) >= header_rows)[:, None])
     across = np.where(
-        both, close & (running | (proposed & ~figures)), proposed | (astride & (prose | ~grid.ruled))
+        both, close & (running | (proposed & ~figures)), proposed | (astride & (prose | (not grid.ruled)))
     )
     across &= grid.columns.rules[1:-1].T < RULED
     down = (grid.rows.joins[1:-1] > 0.5) & (grid.rows.rules[1:-1] < RULED)
@@ -192,9 +194,31 @@ def _links(grid: Grid, filling: Filling, header_rows: int) -> tuple[np.ndarray, 
     walled = grid.rows.ruled[1:-1] | ~in_body | (grid.rows.joins[1:-1, 0] == 1)
     wrapped = (extents[1:, :, 1] - extents[:-1, :, 3] < LEADING) & walled[:, None]
     down &= ~(written[:-1] & written[1:]) | (wrapped & ~(numeric[:-1] & numeric[1:] & in_body[:, None]))
+    across = _parting_writing(across, written, 0.5)
+    for row in range(header_rows - 1):
+        _centre_headings(across[row], grid, filling, row)
     if header_rows:
         down[header_rows - 1] = False
-    return _parting_writing(across, written, 0.5), _parting_writing(down.T, written.T, 1).T
+    return across, _parting_writing(down.T, written.T, 1).T
+
+
+def _centre_headings(across: np.ndarray, grid: Grid, filling: Filling, row: int) -> None:
+    """Share out the columns between two headings, with no rule to go by, so that each is over its middle."""
+    edges, (left, _, right, _) = grid.columns.edges, filling.extents[row].T
+    groups = np.split(np.arange(len(across) + 1), np.flatnonzero(~across) + 1)
+    titles = [(own[0], own[-1] + 1, own[filling.written[row, own]]) for own in groups]
+    titles = [own for own in titles if len(own[2])]
+    for number in range(len(titles) - 1):
+        (start, _, first), (_, end, second) = titles[number : number + 2]
+        splits = np.arange(first[-1] + 1, second[0] + 1)
+        errors = abs(edges[start] + edges[splits] - left[first[0]] - right[first[-1]]) / 2
+        errors += abs(edges[splits] + edges[end] - left[second[0]] - right[second[-1]]) / 2
+        walled = (grid.columns.rules[start + 1 : end, row] > RULED).any()
+        centred = errors.min() < OFF_CENTRE * (edges[end] - edges[start]) / (end - start)
+        if centred and not walled and filling.written[row + 1, start:end].all():
+            split = splits[errors.argmin()]
+            across[start : end - 1] = np.arange(start + 1, end) != split
+            titles[number + 1] = split, end, second
 
 
 def _parting_writing(across: np.ndarray, written: np.ndarray, share: float) -> np.ndarray:

@@ -11,8 +11,8 @@ LEAST_INK = 0.018
 """Ink takes at least this share of the paper's light."""
 CLEAR, FAINT = 0.33, 0.08
 """Shares of the table's usual ink. Below the first a mark may show through; below the second, be dirt."""
-SPECK = 0.5
-"""A mark of less than this share of the digits' height is dirt, unless it is a dash."""
+SPECK, DASH = 0.5, 0.35
+"""Shares of the digits' height. Dirt is less tall than the first, or is flat and not as long as the second."""
 BLUR = 0.045
 """The blur that `refocused` takes out, in heights of the cell."""
 
@@ -67,9 +67,7 @@ def ink_of(cell: np.ndarray, writing: float) -> float:
         shallow = min(y + height, rows - y) < 0.27 * rows or min(x + width, columns - x) < 0.2 * min(
             rows, columns
         )
-        speck = max(width, height) < min(0.2 * rows, 9) or (
-            width < 1.5 * height < 1.5 * SPECK * writing * rows
-        )
+        speck = (width / DASH if width >= 1.5 * height else height / SPECK) < writing * rows
         if not speck and not ((above or beside) and shallow):
             own = ink[y : y + height, x : x + width][labels[y : y + height, x : x + width] == label]
             strongest = max(strongest, float(np.sort(own)[-min(area, rows // 4)]) - floor)

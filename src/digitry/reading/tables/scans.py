@@ -26,6 +26,7 @@ from digitry.reading.tables.drafts import UNCLEAR_TURN, Draft, Entry, unread
 from digitry.reading.tables.geometry import as_boxes, corners_of
 from digitry.reading.tables.ink import CLEAR, FAINT, LEAST_INK, cut_cell, ink_of, refocused
 from digitry.reading.tables.phrases import RULE, Contents, Phrase, contents, creased_columns
+from digitry.reading.tables.results import is_dash
 from digitry.reading.tables.survey import Survey, survey
 from digitry.reading.tables.tidying import HEIGHT
 from digitry.reading.tables.typeface import Typeface
@@ -287,7 +288,8 @@ class _Scan:
                 entry = max(entry, self._entry([(0, first)]), key=lambda own: own.confidence)
             legible = entry.confidence > FAINTLY_LEGIBLE[len(entry.text) > 1] and figures(entry)
             expected = blanks[span.column] < SELDOM * self.table.grid.shape[0]
-            if share >= CLEAR or legible or ((first or expected) and len(entry.text) > 1):
+            more = len(entry.text) > 1 or is_dash(entry.text)
+            if share >= CLEAR or legible or ((first or expected) and more):
                 entries[span] = entry
                 if not first and (share < CLEAR or (len(entry.text) == 1 and not cells[span][0].phrases)):
                     entry.doubt()
