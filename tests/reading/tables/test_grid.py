@@ -48,7 +48,7 @@ def test_cells_merge_unless_each_holds_a_number_of_its_own():
 def test_two_headings_share_out_their_columns_by_where_they_stand():
     columns = [(3 + 5 * n, 6 + 5 * n) for n in range(5)]
     body = [(left, top, right, bottom, 1, 0) for top, bottom in ROWS[1:] for left, right in columns]
-    words = np.array([(6.5, 2.65, 7.6, 3.35, 0, 1), (18, 2.65, 21, 3.35, 0, 1), *body])
+    words = np.array([(6.1, 2.65, 7.6, 3.35, 0, 1), (18, 2.65, 21, 3.35, 0, 1), *body])
     mistaken = Maps.of(targets([Truth(ROWS, columns, 2, [(0, 0, 2, 4)])], 1, 36))
     [grid] = find_grids(mistaken, words, NO_RULES)
     assert [span for span in arrange(grid, words).cells if not span.row] == [(0, 0, 1, 2), (0, 2, 1, 3)]

@@ -110,8 +110,18 @@ def find_grids(maps: Maps, words: np.ndarray, rules: np.ndarray) -> list[Grid]:
             regions.append((box, grid))
     grids = []
     for box, whole in regions:
-        grids += [_grid(maps, own, words, rules) for own in _closed_parts(whole, box, words)] or [whole]
+        parts = _closed_parts(whole, box, words)
+        grids += [_grid(maps, own, words, _rules_of(own, whole, rules)) for own in parts] or [whole]
     return _in_reading_order(grids)
+
+
+def _rules_of(part: tuple[int, ...], whole: Grid, rules: np.ndarray) -> np.ndarray:
+    """Without those beyond where it was cut from `whole`, along which it would grow back."""
+    box = np.array(part) / EM * (CELL, 1, CELL, 1) + np.array([-3, -3, 3, 3]) * SLACK
+    xs, ys = whole.columns.edges, whole.rows.edges
+    cut = (box - (xs[0], ys[0], xs[-1], ys[-1])) * (1, 1, -1, -1) > 0
+    beyond = np.hstack([rules[:, 2:] < box[:2], rules[:, :2] > box[2:]])
+    return rules[~(beyond & cut).any(axis=1)]
 
 
 def _is_one_table(first: Grid, second: Grid) -> bool:

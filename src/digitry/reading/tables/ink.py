@@ -12,7 +12,7 @@ LEAST_INK = 0.018
 CLEAR, FAINT = 0.33, 0.08
 """Shares of the table's usual ink. Below the first a mark may show through; below the second, be dirt."""
 SPECK, DASH = 0.5, 0.35
-"""Shares of the digits' height. Dirt is less tall than the first, or is flat and not as long as the second."""
+"""In the digits' heights. Dirt is less tall than the first, or is flat and shorter than the second."""
 BLUR = 0.045
 """The blur that `refocused` takes out, in heights of the cell."""
 

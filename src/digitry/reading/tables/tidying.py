@@ -92,7 +92,7 @@ def _without_idle_columns(grid: Grid, words: np.ndarray) -> Grid:
 
 def _with_whole_cells(grid: Grid, words: np.ndarray) -> Grid:
     """The lines of a heading are one row. So are those between two rules, in a table that rules each row."""
-    (written, numeric, _), rows = Filling.of(grid, words), grid.rows
+    (written, numeric, extents), rows = Filling.of(grid, words), grid.rows
     bare = rows.rules[1:-1].max(axis=1, initial=0) < RULED / 2
     heads = int(np.argmin(np.r_[grid.heading[:-1] > 0.5, False]))
     in_heading = np.arange(1, grid.shape[0]) < heads
@@ -101,15 +101,11 @@ def _with_whole_cells(grid: Grid, words: np.ndarray) -> Grid:
     spanning = (grid.columns.joins[1:-1, :-1] > 0.5).any(axis=0)
     gone = bare & in_heading & stacked & ~spanning & rows.ruled[heads]
     if grid.ruled and rows.ruled[1:-1].sum() > MOSTLY * len(bare):
-        figures = (numeric[:-1] & numeric[1:]).any(axis=1)
-        gone |= (
-            bare
-            & ~in_heading
-            & (np.arange(len(bare)) >= heads)
-            & ~figures
-            & (written[:-1] >= written[1:]).all(axis=1)
-            & ~written[1:].all(axis=1)
-        )
+        inner, figures = rows.edges[1:-1], (numeric[:-1] & numeric[1:]).any(axis=1)
+        rest = (written[:-1] >= written[1:]).all(axis=1) & ~written[1:].all(axis=1) & ~figures
+        astride = (extents[:-1, :, 3].T > inner + SLACK) | (extents[1:, :, 1].T < inner - SLACK)
+        through = astride.sum(axis=0) > (written[:-1] & written[1:]).sum(axis=1)
+        gone |= bare & (np.arange(len(bare)) >= heads) & (rest | through)
     return grid.redrawn(ys=rows.edges[np.r_[True, ~gone, True]]) if gone.any() else grid
 
 
