@@ -72,6 +72,16 @@ def test_words_labels_and_units_are_shown(visit, page, sheet, encoded):
     expect(view.root.locator(".snippet code")).to_have_text("digitry read --words --label total bill.png")
 
 
+def test_a_box_is_drawn_from_the_keyboard(visit, page, sheet, encoded):
+    view = visit("read/photo")
+    view.choose("Choose a file", ("two.png", encoded(sheet([("4052", 80, 90, 50), ("386", 400, 300, 50)]))))
+    expect(view["heading"]).to_have_text("2 numbers")
+    view["picture"].focus()
+    for key in ["Space", *["ArrowRight", "ArrowDown"] * 20, "Space"]:
+        page.keyboard.press(key)
+    expect(view["numbers"].locator(".found")).to_have_text(["386"])
+
+
 def swipe(page, box, start, end):
     """A finger moves between two places, given as shares of the box."""
     touch = page.context.new_cdp_session(page)

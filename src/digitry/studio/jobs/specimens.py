@@ -92,11 +92,11 @@ def training_options(training: Training) -> dict[str, Any]:
 
 
 def handwriting() -> dict[str, list[dict[str, Any]]]:
-    """A few ways to write each character of the stroke font, for using the pad from the keyboard."""
+    """Each character of the stroke font a few times in its usual form, for using the pad from the keyboard."""
     rng = np.random.default_rng(0)
 
     def written(character: str) -> dict[str, Any]:
-        path = strokes.write(character, rng, care=0.8).round(3)
+        path = strokes.write(character, rng, form=0, care=0.7).round(3)
         parts = np.split(path, np.flatnonzero(np.isnan(path[:, 0])) + 1)
         return {"width": float(bounds(path)[1][0]), "strokes": [part[:-1].tolist() for part in parts[:-1]]}
 

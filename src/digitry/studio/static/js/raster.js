@@ -13,7 +13,7 @@ export function unpack({ width, height, levels }) {
 }
 
 /** A palette gives the red, green, blue and opacity of a level. */
-export const inked = (level) => [...rgb("ink"), level];
+const inked = (level) => [...rgb("ink"), level];
 
 export const twoSided = (level) => [...rgb(level < 128 ? "orange" : "blue"), Math.abs(level - 127.5) * 1.1];
 
