@@ -10,7 +10,6 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from typer.main import get_command
 
 import digitry
 from digitry.cli.app import app
@@ -41,7 +40,7 @@ def test_a_route_answers_as_the_command_does_and_as_documented(
     [("read", queries.Reading), ("classify", queries.Classifying), ("table", queries.Tabulating)],
 )
 def test_a_route_takes_every_option_of_its_command_but_those_for_files_and_batches(route, query):
-    parameters = get_command(app).commands[route].params
+    parameters = app.commands[route].params
     options = {name[2:].replace("-", "_") for each in parameters for name in each.opts if name[:2] == "--"}
     local = {"annotate", "cells", "csv", "force", "json", "output", "scheduler", "threads"}
     local |= {"settings", "word_model"}

@@ -9,7 +9,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from digitry.cli.console import say
+from digitry.cli.console import INTERRUPTED, say
 from digitry.errors import DigitryError
 
 
@@ -23,6 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. Whatever the user can put right is one line of error, with status 2."""
     if arguments is None:
         _prepare_process()
+    import click
+
     from digitry.cli.app import app
 
     # Results are UTF-8 on every system. A file name that is not text is escaped as JSON would escape it.
@@ -37,9 +39,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
             warnings.filterwarnings("ignore", module="PIL")
             warnings.filterwarnings("ignore", "A worker stopped")  # loky renews one that has grown large.
             try:
-                app(arguments, prog_name="digitry")
+                sys.exit(app(arguments, prog_name="digitry", standalone_mode=False) or 0)
             finally:
                 sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except click.Abort as abort:
+        if not isinstance(
+            abort.__cause__, KeyboardInterrupt
+        ):  # click takes any EOFError for a closed prompt.
+            raise
+        sys.exit(INTERRUPTED)
     except BrokenPipeError:
         _drop_output()
         sys.exit(1)

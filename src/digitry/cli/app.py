@@ -1,50 +1,28 @@
 """The commands, in the order of the help page. Each imports what it needs only when it runs."""
 
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 import digitry
 
-app = typer.Typer(
-    name="digitry",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+COMMANDS = "read classify table watch train evaluate compare fonts samples pack export studio".split()  # noqa: SIM905
+
+
+class _Commands(click.Group):
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        """In their own order, each with the whole of its first line."""
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, str(one.help).split("\n")[0]) for name, one in self.commands.items()])
+
+
+@click.group(
+    "digitry",
+    cls=_Commands,
+    commands=[getattr(import_module(f"digitry.cli.{name}"), name) for name in COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     epilog="Exit status: 0 all sure, 1 something unsure or empty, 2 an error.",
 )
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"digitry {digitry.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _digitry(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
-    ] = False,
-) -> None:
+@click.version_option(digitry.__version__, message="%(prog)s %(version)s")
+def app() -> None:
     """Read numbers from pictures with small neural networks that teach themselves from fonts."""
-
-
-for name in [
-    "read",
-    "classify",
-    "table",
-    "watch",
-    "train",
-    "evaluate",
-    "compare",
-    "fonts",
-    "samples",
-    "pack",
-    "export",
-    "studio",
-]:
-    app.command()(getattr(import_module(f"digitry.cli.{name}"), name))

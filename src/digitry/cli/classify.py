@@ -1,31 +1,25 @@
 """`digitry classify`."""
 
-from digitry.cli.options import Csv, Force, Images, Json, MinConfidence, Model, Results, Scheduler, Threads
+from typing import Any
+
+from digitry.cli.declaring import command
+from digitry.cli.options import (
+    CSV,
+    FORCE,
+    IMAGES,
+    JSON,
+    MIN_CONFIDENCE,
+    RESULTS,
+    SCHEDULER,
+    THREADS,
+    model_option,
+)
 from digitry.cli.results import chosen_format, report
 
 
-def classify(
-    images: Images,
-    model: Model = None,
-    as_json: Json = False,
-    as_csv: Csv = False,
-    min_confidence: MinConfidence = None,
-    output: Results = None,
-    threads: Threads = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
-) -> None:
+@command(IMAGES, model_option("digits"), JSON, CSV, MIN_CONFIDENCE, RESULTS, THREADS, SCHEDULER, FORCE)
+def classify(as_json: bool, as_csv: bool, **options: Any) -> None:
     """Name the one digit, or other glyph, in each picture."""
     from digitry.batch.jobs import classify_files
 
-    report(
-        classify_files,
-        images,
-        output,
-        model="digits" if model is None else model,
-        format=chosen_format(json=as_json, csv=as_csv),
-        min_confidence=min_confidence,
-        threads=threads,
-        scheduler=scheduler,
-        force=force,
-    )
+    report(classify_files, format=chosen_format(json=as_json, csv=as_csv), **options)

@@ -8,6 +8,9 @@ from typing import Any
 
 from digitry.batch.forms import printable
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
+
 
 def say(message: str) -> None:
     """Print a message on standard error."""

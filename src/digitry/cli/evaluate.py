@@ -1,21 +1,20 @@
 """`digitry evaluate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from digitry.batch.forms import printable
 from digitry.cli.console import print_table, progress_bar, say
+from digitry.cli.declaring import PATH, argument, command, option
 from digitry.cli.options import (
     DATASET_HELP,
-    Force,
-    Json,
-    MinConfidence,
-    Model,
-    Threads,
+    FORCE,
+    JSON,
+    MIN_CONFIDENCE,
+    THREADS,
     check_plot,
     claim_outputs,
+    model_option,
 )
 from digitry.cli.results import print_json
 
@@ -25,21 +24,17 @@ if TYPE_CHECKING:
 LISTED = 8
 
 
-def evaluate(
-    context: typer.Context,
-    dataset: Annotated[str | None, typer.Argument(metavar="DATASET", help=DATASET_HELP)] = None,
-    model: Model = None,
-    mistakes: Annotated[
-        Path | None, typer.Option(metavar="FILE.png", help="Draw the worst mistakes.")
-    ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE.png", help="Draw confusions and calibration.")
-    ] = None,
-    as_json: Json = False,
-    min_confidence: MinConfidence = None,
-    threads: Threads = None,
-    force: Force = False,
-) -> None:
+@command(
+    argument("dataset", "[DATASET]", DATASET_HELP, required=False),
+    model_option(None),
+    option("--mistakes", "FILE.png", "Draw the worst mistakes.", PATH),
+    option("--plot", "FILE.png", "Draw confusions and calibration.", PATH),
+    JSON,
+    MIN_CONFIDENCE,
+    THREADS,
+    FORCE,
+)
+def evaluate(mistakes: Path | None, plot: Path | None, as_json: bool, force: bool, **options: Any) -> None:
     """Measure a model on labelled pictures: accuracy, confusions, calibration and the worst mistakes.
 
     With no DATASET, uses the handwriting that scikit-learn carries.
@@ -47,17 +42,11 @@ def evaluate(
     """
     from digitry.teaching.evaluate import evaluate
 
-    claim_outputs(context, force, mistakes, plot)
+    claim_outputs(force, mistakes, plot)
     check_plot(mistakes)
     check_plot(plot)
     with progress_bar("Pictures") as update:
-        result = evaluate(
-            model,
-            dataset,
-            min_confidence=min_confidence,
-            threads=threads,
-            progress=lambda done, total: update(completed=done, total=total),
-        )
+        result = evaluate(**options, progress=lambda done, total: update(completed=done, total=total))
     if as_json:
         print_json(result.to_dict())
     else:

@@ -1,67 +1,64 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from digitry.cli.declaring import PATH, Decorator, argument, flag, option
 from digitry.cli.settings import take_settings
 from digitry.errors import DigitryError
 from digitry.files import check_output, locked
 
-Images = Annotated[
-    list[str],
-    typer.Argument(metavar="IMAGE", help="Files, folders (searched recursively), or - for standard input."),
-]
-Model = Annotated[str | None, typer.Option("--model", "-m", metavar="MODEL", help="Use this model file.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
-Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
-MinConfidence = Annotated[
-    float | None,
-    typer.Option(min=0, max=1, metavar="0..1", help="The confidence from which a result is sure."),
-]
-Threads = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Cores to use, if not all.")]
-Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
-Results = Annotated[
-    Path | None,
-    typer.Option(
-        "--output", "-o", metavar="FILE", help="Write the results here. Repeat a stopped run to go on."
-    ),
-]
-Scheduler = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://10.0.0.1:8786."),
-]
-Annotate = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="OUT",
-        help="Draw boxes, readings and doubts, into a PNG or JPEG file; for several pictures, a folder.",
-    ),
-]
-Force = Annotated[bool, typer.Option("--force", help="Overwrite files that exist.")]
-Settings = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE.toml",
-        callback=take_settings,
-        is_eager=True,
-        help="Take options from this file. The command line wins.",
-    ),
-]
+IMAGES = argument(
+    "images",
+    "IMAGE...",
+    "Files, folders (searched recursively), or - for standard input.",
+    nargs=-1,
+    required=True,
+)
+JSON = flag("--json as_json", "Print JSON, one object a line.")
+CSV = flag("--csv as_csv", "Print CSV.")
+MIN_CONFIDENCE = option(
+    "--min-confidence", "0..1", "The confidence from which a result is sure.", click.FloatRange(0, 1)
+)
+THREADS = option("--threads", "N", "Cores to use, if not all.", click.IntRange(1, 1024))
+OUTPUT = option("--output -o", "FILE", "The file to write.", PATH, required=True)
+RESULTS = option("--output -o", "FILE", "Write the results here. Repeat a stopped run to go on.", PATH)
+SCHEDULER = option("--scheduler", "ADDRESS", "Work on this Dask cluster, such as tcp://10.0.0.1:8786.")
+ANNOTATE = option(
+    "--annotate",
+    "OUT",
+    "Draw boxes, readings and doubts, into a PNG or JPEG file; for several pictures, a folder.",
+    PATH,
+)
+FORCE = flag("--force", "Overwrite files that exist.")
+WORD_MODEL = option("--word-model", "MODEL", "Read words with this model file.", default="words")
+SETTINGS = option(
+    "--settings",
+    "FILE.toml",
+    "Take options from this file. The command line wins.",
+    PATH,
+    callback=take_settings,
+    is_eager=True,
+    expose_value=False,
+)
 
 DATASET_HELP = (
     "Class folders, a folder or zip with labels.csv or labels.tsv, an .npz, IDX files, or a pixel CSV."
 )
 
 
-def claim_outputs(context: typer.Context, force: bool, *paths: Path | None) -> None:
+def model_option(shipped: str | None) -> Decorator:
+    return option("--model -m", "MODEL", "Use this model file.", default=shipped)
+
+
+def claim_outputs(force: bool, *paths: Path | None) -> None:
     """Lock and check the files that a command will write. They are its own until it ends."""
     given = [path for path in paths if path]
     for path in given:
         if [other.resolve() for other in given].count(path.resolve()) > 1:
             raise DigitryError(f"{path}: is named for two different outputs")
-        context.with_resource(locked(path))
+        click.get_current_context().with_resource(locked(path))
         check_output(path, force)
 
 

@@ -2,13 +2,13 @@
 
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, redirect_stdout
 from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
-import typer
+import click
 
 from digitry.batch.forms import json_line
 from digitry.cli.console import progress_bar
@@ -25,7 +25,7 @@ def chosen_format(**flags: bool) -> str | None:
 
 def report(
     function: Callable[..., Any],
-    images: list[str],
+    images: Sequence[str],
     output: Path | None,
     streaming: bool = True,
     **options: Any,
@@ -46,7 +46,7 @@ def report(
 
         summary = function(images, output, progress=show, **options)
     print(held.getvalue(), end="")
-    raise typer.Exit(summary.status)
+    raise click.exceptions.Exit(summary.status)
 
 
 def print_json(record: dict[str, Any]) -> None:

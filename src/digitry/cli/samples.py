@@ -1,34 +1,28 @@
 """`digitry samples`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from digitry.cli.console import say
-from digitry.cli.options import Force
-from digitry.cli.training_options import ALPHABET, FONTS, SEED, given
+from digitry.cli.declaring import PATH, argument, command, flag, option
+from digitry.cli.options import FORCE
+from digitry.cli.training_options import ALPHABET, FONTS, given
 
 
-def samples(
-    folder: Annotated[
-        Path, typer.Argument(metavar="FOLDER", help="Where to make one folder for each class.")
-    ],
-    count: Annotated[
-        int | None, typer.Option("--samples", "--count", "-n", min=1, metavar="N", help="How many to write.")
-    ] = None,
-    plain: Annotated[
-        bool, typer.Option("--plain", help="Each glyph once for each font, centred on white.")
-    ] = False,
-    alphabet: Annotated[str | None, ALPHABET] = None,
-    fonts: Annotated[list[Path] | None, FONTS] = None,
-    seed: Annotated[int | None, SEED] = None,
-    force: Force = False,
-) -> None:
+@command(
+    argument("folder", "FOLDER", "Where to make one folder for each class.", type=PATH),
+    option("--samples --count -n count", "N", "How many to write.", click.IntRange(1)),
+    flag("--plain", "Each glyph once for each font, centred on white."),
+    ALPHABET,
+    FONTS,
+    option("--seed", "N", "The same seed gives the same samples.", click.IntRange(0)),
+    FORCE,
+)
+def samples(folder: Path, **options: Any) -> None:
     """Write the samples that training sees, as 32×32 pictures in class folders."""
     from digitry.teaching.data import write_samples
 
-    written = write_samples(
-        folder, count, **given(alphabet=alphabet, fonts=fonts, plain=plain, seed=seed, force=force)
-    )
+    written = write_samples(folder, **given(**options))
     say(f"Wrote {written:,} samples to {folder}")

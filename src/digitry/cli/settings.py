@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import typer
+import click
 
 from digitry.errors import DigitryError
 
@@ -20,9 +20,9 @@ FORMATS = ("as_json", "as_csv", "cells")
 """Flags that exclude one another, so that one on the command line takes the place of the file's."""
 
 
-def take_settings(context: typer.Context, path: Path | None) -> Path | None:
+def take_settings(context: click.Context, _: click.Parameter, path: Path | None) -> None:
     if path is None:
-        return None
+        return
     commands = context.find_root().command.commands  # type: ignore[attr-defined]
     keys = {name: own for name, command in commands.items() if (own := _keys(command)).pop("settings", None)}
     shared = _parsed(path)
@@ -39,7 +39,6 @@ def take_settings(context: typer.Context, path: Path | None) -> Path | None:
                 partial(_format, context, typed) if parameter.name in FORMATS else typed
             )
     context.default_map = defaults
-    return path
 
 
 def _parsed(path: Path) -> dict[str, Any]:
@@ -66,7 +65,7 @@ def _check_keys(path: Path, given: Mapping[str, Any], known: set[str]) -> None:
             raise DigitryError(f"{path}: {key} is not an option{hint}")
 
 
-def _as_typed(place: str, value: Any, parameter: Any, context: typer.Context) -> Any:
+def _as_typed(place: str, value: Any, parameter: Any, context: click.Context) -> Any:
     """The value as the command line would have it, so that both are checked and converted alike."""
     if getattr(parameter, "is_flag", False):
         if not isinstance(value, bool):
@@ -80,7 +79,7 @@ def _as_typed(place: str, value: Any, parameter: Any, context: typer.Context) ->
     typed = texts if repeats else texts[0]
     try:
         parameter.process_value(context, typed)
-    except typer.BadParameter as error:
+    except click.BadParameter as error:
         raise DigitryError(f"{place}: {error.message}") from error
     return typed
 
@@ -97,7 +96,7 @@ def _text(place: str, value: Any) -> str:
     return str(value)
 
 
-def _format(context: typer.Context, wanted: bool) -> bool:
+def _format(context: click.Context, wanted: bool) -> bool:
     """Options on the command line are taken before any default is asked for."""
     sources = [context.get_parameter_source(name) for name in FORMATS]
     return wanted and not any(source and source.name == "COMMANDLINE" for source in sources)

@@ -2,26 +2,22 @@
 
 import signal
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
+
+from digitry.cli.declaring import PATH, command, flag, option
 
 
-def studio(
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8765,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Where to listen. Beyond loopback, callers need a token.")
-    ] = "127.0.0.1",
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the page.")] = False,
-    folder: Annotated[
-        Path | None,
-        typer.Option(metavar="PATH", help="Keep runs and corrections here, not in your user data folder."),
-    ] = None,
-    model: Annotated[
-        list[Path] | None,
-        typer.Option("--model", "-m", metavar="MODEL", help="Use this file in place of the shipped one."),
-    ] = None,
-) -> None:
+@command(
+    option("--port", "N", "0 takes any free port.", click.IntRange(0, 65535), default=8765),
+    option(
+        "--host", "ADDRESS", "Where to listen. Beyond loopback, callers need a token.", default="127.0.0.1"
+    ),
+    flag("--no-browser", "Do not open the page."),
+    option("--folder", "PATH", "Keep runs and corrections here, not in your user data folder.", PATH),
+    option("--model -m", "MODEL", "Use this file in place of the shipped one.", PATH, multiple=True),
+)
+def studio(port: int, host: str, no_browser: bool, folder: Path | None, model: list[Path] | None) -> None:
     """Draw, review, train and explore in a browser, and serve the HTTP API."""
     from digitry.studio.server import serve
 

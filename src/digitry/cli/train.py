@@ -3,71 +3,50 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from digitry.cli import training_options as shared
-from digitry.cli.console import progress_bar, say
-from digitry.cli.options import Force, Threads, check_plot, claim_outputs
+from digitry.cli.console import INTERRUPTED, progress_bar, say
+from digitry.cli.declaring import PATH, command, flag, option
+from digitry.cli.options import FORCE, THREADS, check_plot, claim_outputs
+from digitry.cli.training_options import NETWORK, given, parse_hidden, training_options
 from digitry.errors import DigitryError
 from digitry.files import check_output
 
 if TYPE_CHECKING:
     from digitry.engine.loop import Callback, History
 
-INTERRUPTED = 130
 # Away from a terminal, progress takes about this many lines.
 PROGRESS_LINES = 10
 
 
+@command(
+    option("--output -o", "MODEL", "The model file to write.", PATH, required=True),
+    training_options(repeatable=False),
+    flag("--numbers", "Train a reader of whole numbers, for `digitry read`.", group=NETWORK),
+    flag("--words", "Train a reader of printed words, for `digitry read --words`.", group=NETWORK),
+    option("--word-list", "FILE", "A text with words of the language, for --words.", PATH, group=NETWORK),
+    option("--curves", "FILE", "Save the learning curves: .png, .svg, .pdf or .csv.", PATH),
+    flag("--resume", "Go on with the run that was stopped, given the same options."),
+    THREADS,
+    FORCE,
+)
 def train(
-    context: typer.Context,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
-    alphabet: Annotated[str | None, shared.ALPHABET] = None,
-    fonts: Annotated[list[Path] | None, shared.FONTS] = None,
-    plain: Annotated[bool, shared.PLAIN] = False,
-    samples: Annotated[int | None, shared.SAMPLES] = None,
-    data: Annotated[str | None, shared.DATA] = None,
-    from_model: Annotated[str | None, shared.START] = None,
-    net: Annotated[str | None, shared.NET] = None,
-    numbers: Annotated[bool, shared.NUMBERS] = False,
-    words: Annotated[bool, shared.WORDS] = False,
-    word_list: Annotated[Path | None, shared.WORD_LIST] = None,
-    hidden: Annotated[str | None, shared.HIDDEN] = None,
-    activation: Annotated[str | None, shared.ACTIVATION] = None,
-    loss: Annotated[str | None, shared.LOSS] = None,
-    optimizer: Annotated[str | None, shared.OPTIMIZER] = None,
-    learning_rate: Annotated[float | None, shared.LEARNING_RATE] = None,
-    momentum: Annotated[float | None, shared.MOMENTUM] = None,
-    no_bias: Annotated[bool, shared.NO_BIAS] = False,
-    epochs: Annotated[int | None, shared.EPOCHS] = None,
-    seed: Annotated[int | None, shared.SEED] = None,
-    curves: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the learning curves: .png, .svg, .pdf or .csv.")
-    ] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the run that was stopped, given the same options.")
-    ] = False,
-    threads: Threads = None,
-    force: Force = False,
+    output: Path,
+    hidden: str | None,
+    no_bias: bool,
+    curves: Path | None,
+    resume: bool,
+    force: bool,
+    **options: Any,
 ) -> None:
     """Teach a network from fonts, real samples or both, and save it. Ctrl-C keeps the work."""
     checkpoint = output.parent / f"{output.name}.checkpoint"
-    claim_outputs(context, True, output, curves)
+    claim_outputs(True, output, curves)
     _check_files(output, checkpoint, curves, resume, force)
-    options = shared.given(
-        **{"alphabet": alphabet, "fonts": fonts, "plain": plain, "samples": samples, "data": data},
-        **{"from_model": from_model, "net": net, "numbers": numbers, "activation": activation, "loss": loss},
-        **{"optimizer": optimizer, "learning_rate": learning_rate, "momentum": momentum, "epochs": epochs},
-        **{"words": words, "word_list": word_list},
-        **{
-            "seed": seed,
-            "threads": threads,
-            "hidden": None if hidden is None else shared.parse_hidden(hidden),
-        },
-    )
-    if net != "rosenblatt":  # It learns in seconds, and keeps no checkpoint.
+    options = given(**options, hidden=None if hidden is None else parse_hidden(hidden))
+    if options.get("net") != "rosenblatt":  # It learns in seconds, and keeps no checkpoint.
         options["checkpoint"] = checkpoint
     if no_bias:
         options["bias"] = False
@@ -90,7 +69,7 @@ def train(
     if history.interrupted:
         advice = " To go on, repeat the command with --resume." if checkpoint.exists() else ""
         say(f"Stopped after {len(history)} of {history.epochs} epochs.{advice}")
-        raise typer.Exit(INTERRUPTED)
+        raise click.exceptions.Exit(INTERRUPTED)
     checkpoint.unlink(missing_ok=True)
 
 
