@@ -113,6 +113,7 @@ def test_no_command_overwrites_a_file_unasked(cli, tmp_path, arguments):
         (["-o", "nowhere/m"], "its folder does not exist"),
         (["-o", "."], "is a folder"),
         (["-o", "m", "--hidden", "3x"], "such as 300,100"),
+        (["-o", "m", "--hidden", "1,024"], "no comma inside"),
         (["-o", "m", "--net", "svm"], "svm"),
         (["-o", "m", "--curves", "c.doc"], "must end in"),
         (["-o", "m.png", "--curves", "m.png"], "two different outputs"),

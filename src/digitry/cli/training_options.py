@@ -53,7 +53,7 @@ def parse_hidden(text: str) -> tuple[int, ...]:
         return ()
     if not all(size.isdecimal() and int(size[0]) > 0 for size in sizes):
         raise DigitryError(
-            f"--hidden takes layer sizes such as 1024,100, with no comma inside a size, not {text!r}"
+            f"--hidden takes layer sizes such as 300,100, with no comma inside a size, not {text!r}"
         )
     return tuple(map(int, sizes))
 

@@ -103,7 +103,7 @@ def _with_whole_cells(grid: Grid, words: np.ndarray) -> Grid:
     if grid.ruled and rows.ruled[1:-1].sum() > MOSTLY * len(bare):
         inner, figures = rows.edges[1:-1], (numeric[:-1] & numeric[1:]).any(axis=1)
         rest = (written[:-1] >= written[1:]).all(axis=1) & ~written[1:].all(axis=1) & ~figures
-        astride = (extents[:-1, :, 3].T > inner + SLACK) | (extents[1:, :, 1].T < inner - SLACK)
+        astride = (inner + SLACK < extents[:-1, :, 3].T) | (inner - SLACK > extents[1:, :, 1].T)
         through = astride.sum(axis=0) > (written[:-1] & written[1:]).sum(axis=1)
         gone |= bare & (np.arange(len(bare)) >= heads) & (rest | through)
     return grid.redrawn(ys=rows.edges[np.r_[True, ~gone, True]]) if gone.any() else grid
