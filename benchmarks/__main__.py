@@ -14,6 +14,7 @@ WITH_SETS = (
     "photos",
     "tables",
     "studio",
+    "desk",
     "mlp_speed",
     "kohonen",
     "mnist",

@@ -3,14 +3,13 @@
 The sets are looked for in the folder that DIGITRY_DATA names, or else in `../shared/data`.
 """
 
-import argparse
 import os
 import re
 import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,28 +26,6 @@ ENVIRONMENT = {
     for name, value in os.environ.items()
     if name not in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
 }
-
-
-def parts_parser(description: str | None, parts: Sequence[Callable]) -> argparse.ArgumentParser:
-    """A parser whose arguments name some of the functions `parts`."""
-    names = [part.__name__ for part in parts]
-
-    def part(name: str) -> str:
-        if name not in names:
-            raise argparse.ArgumentTypeError(f"{name} is none of {', '.join(names)}")
-        return name
-
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument(
-        "parts", nargs="*", type=part, metavar="PART", help=f"any of {', '.join(names)}; by default all"
-    )
-    return parser
-
-
-def chosen_parts(options: argparse.Namespace, parts: Sequence[Callable]) -> list[Callable]:
-    return [part for part in parts if part.__name__ in options.parts or not options.parts]
 
 
 def run_digitry(*arguments: object, **environment: str) -> bytes:
@@ -154,10 +131,6 @@ def table_text(headings: Sequence[str], rows: Iterable[Sequence[object]], aligne
     widths = [max(map(len, column)) * aligned for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * max(width, 3) for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
-
-
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print(table_text(headings, rows), end="\n\n", flush=True)
 
 
 def _cell(value: object) -> str:
