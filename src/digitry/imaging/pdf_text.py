@@ -39,6 +39,11 @@ class Typeset(NamedTuple):
     proof: np.ndarray
     """A smaller picture of the page, in grey."""
 
+    @property
+    def zoom(self) -> float:
+        """Of that picture. Sides are rounded, so only the longer one tells it well enough."""
+        return max(self.proof.shape) / max(self.shape)
+
 
 def typeset(page: pdfium.PdfPage, check_size: CheckSize) -> Typeset | None:
     """None if the page has no text, or text that is hidden under a scan or whose encoding is broken."""

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pypdfium2 as pdfium
 import pytest
+from matplotlib.figure import Figure
 
 import digitry
 from digitry.imaging.load import load_typeset
@@ -217,6 +218,18 @@ def test_what_the_user_knows_names_and_checks_the_columns(pdf_of):
     assert [row[1] for row in table.marked_rows] == ["Area", "65.05", "293.25", "38.96", "?839.00"]
     short = digitry.read_table(pdf_of([TOWNS]), columns=list("abcde"))
     assert (short.sure, short.doubts) == (False, ("it has 4 columns, and 5 were named",))
+
+
+def test_a_long_narrow_page_is_sure_to_its_last_row():
+    rows = [[f"{(37 * row + 91 * column) % 997 * 1.3:.2f}" for column in range(2)] for row in range(400)]
+    figure, content = Figure((1.71, 80)), io.BytesIO()
+    for column, texts in enumerate(zip(*rows, strict=True)):
+        figure.text(
+            0.4 + 0.5 * column, 0.995, "\n".join(texts), ha="right", va="top", size=9, linespacing=1.5
+        )
+    figure.savefig(content, format="pdf")
+    table = digitry.read_table(content.getvalue())
+    assert table.rows == rows and table.sure
 
 
 def test_words_beyond_the_page_are_left_out(pdf_of):

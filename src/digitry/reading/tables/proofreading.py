@@ -33,7 +33,7 @@ def is_garbled(page: Typeset, words: Sequence[int], pipeline: Pipeline) -> bool:
 
 def _at_odds(page: Typeset, words: Sequence[int], pipeline: Pipeline) -> list[bool]:
     """For each word that is plainly read, whether its text is another. Other scripts can only be misread."""
-    corners = (page.corners[list(words)] * page.proof.shape[1] / page.shape[1]).tolist()
+    corners = (page.corners[list(words)] * page.zoom).tolist()
     spots = [
         Spot((a + c) / 2, (b - a) / abs(b - a), abs(b - a), abs(d - a), 1, 1, 0, 0) for a, b, c, d in corners
     ]

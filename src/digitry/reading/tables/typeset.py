@@ -35,7 +35,7 @@ class Printed(NamedTuple):
 
 def printed_tables(page: Typeset, region: tuple[int, int, int, int]) -> Printed:
     """The tables within the left, top, right and bottom of `region`."""
-    zoom, heights = page.proof.shape[1] / page.shape[1], abs(page.corners[:, 3] - page.corners[:, 0])
+    zoom, heights = page.zoom, abs(page.corners[:, 3] - page.corners[:, 0])
     kinds = np.array(
         [(any(map(str.isdigit, text)) or is_dash(text), text[0].isupper()) for text in page.texts]
     )
