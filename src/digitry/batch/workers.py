@@ -7,8 +7,6 @@ processes are neither forks nor run the user's script again.
 
 import gc
 import itertools
-import multiprocessing
-import multiprocessing.connection
 import os
 import pickle
 import signal
@@ -55,8 +53,6 @@ def map_on_cores(
     """
     tasks = iter(tasks)
     cores = min(thread_count(cores, MOST_WORKERS), MOST_WORKERS)
-    if multiprocessing.current_process().daemon:  # A pool's worker may not start processes.
-        cores = 1
     # The first task also compiles the kernels, which the workers then find ready.
     start, seconds = time.perf_counter(), 0.0
     for done, task in enumerate(tasks, 1):
@@ -65,8 +61,8 @@ def map_on_cores(
             seconds = elapsed / done
             break
     ahead = list(itertools.islice(tasks, cores))
-    if (others := len(ahead) - 1) < 1:
-        yield from itertools.starmap(function, ahead)
+    if (others := len(ahead) - 1) < 1 or not _may_start_processes():
+        yield from itertools.starmap(function, itertools.chain(ahead, tasks))
         return
     try:
         # Quick tasks are done here until the workers are ready. Slow ones are worth the wait.
@@ -75,6 +71,13 @@ def map_on_cores(
             yield from prefetch(futures, lambda: TASKS_AHEAD * len(ahead))
     except BrokenExecutor as error:
         raise DigitryError("a worker process died, perhaps out of memory; try fewer --threads") from error
+
+
+def _may_start_processes() -> bool:
+    """A worker of multiprocessing's pool may not."""
+    import multiprocessing  # Late, as below: a job on one picture would pay for it.
+
+    return not multiprocessing.current_process().daemon
 
 
 def _shared_out(
@@ -170,14 +173,17 @@ def prepare_worker() -> None:
     """Make this process a helper of its parent: on one core, deaf to Ctrl-C, and ending when it does."""
     cv2.setNumThreads(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with, args=(multiprocessing.parent_process(),), daemon=True).start()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-def _end_with(parent: Any) -> None:
+def _end_with_parent() -> None:
     """A killed parent cannot stop its workers, which would hold its pipes open for ever.
 
     On Windows an orphan keeps its parent's number, and elsewhere loky's workers have no sentinel.
     """
+    import multiprocessing.connection
+
+    parent: Any = multiprocessing.parent_process()
     sentinels = [] if parent.sentinel is None else [parent.sentinel]
     while os.getppid() == parent.pid and not multiprocessing.connection.wait(sentinels, 0.5):
         pass

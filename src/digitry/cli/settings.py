@@ -4,9 +4,7 @@ A key is an option's long name, or an argument's name. Keys at the top serve eve
 and those under a heading such as `[watch]` serve that command alone.
 """
 
-import tomllib
 from collections.abc import Mapping
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -42,6 +40,8 @@ def take_settings(context: click.Context, _: click.Parameter, path: Path | None)
 
 
 def _parsed(path: Path) -> dict[str, Any]:
+    import tomllib
+
     with path.open("rb") as file:
         content = file.read(MOST_BYTES + 1)
     if len(content) > MOST_BYTES:
@@ -59,6 +59,8 @@ def _keys(command: Any) -> dict[str, Any]:
 
 
 def _check_keys(path: Path, given: Mapping[str, Any], known: set[str]) -> None:
+    from difflib import get_close_matches
+
     for key in given:
         if key.replace("_", "-") not in known:
             hint = "".join(f"; did you mean {name}?" for name in get_close_matches(key.lower(), known, 1))

@@ -54,6 +54,8 @@ class Classifier:
     the network was trained. One classifier can serve many threads at once.
     """
 
+    KIND = "classifier"
+
     def __init__(
         self,
         network: Scorer,
@@ -137,7 +139,7 @@ class Classifier:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one safetensors file, which `digitry.load` opens."""
-        write_model(path, "classifier", self.metadata(), self.network.tensors())
+        write_model(path, self.KIND, self.metadata(), self.network.tensors())
 
     @classmethod
     def restore(cls, stored: StoredModel) -> "Classifier":

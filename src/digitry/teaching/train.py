@@ -9,7 +9,8 @@ from digitry.checks import check, check_whole, one_of
 from digitry.engine import Callback
 from digitry.errors import DigitryError
 from digitry.reading.classifier import Classifier
-from digitry.reading.models import ModelName, resolve
+from digitry.reading.models import resolve
+from digitry.reading.reader import NumberReader, WordReader
 from digitry.synth.fonts.faces import FontSources
 from digitry.teaching.classifier import teach
 from digitry.teaching.glyph_lessons import DataSource, Lessons
@@ -69,7 +70,7 @@ def train(
     for name, most in (("epochs", 100_000), ("threads", 1024)):
         if name in given:
             check_whole(name, given[name], 1, most)
-    start = None if from_model is None else _starting_point(from_model)
+    start: Any = None if from_model is None else resolve(from_model, Classifier, NumberReader, WordReader)
     if numbers or words or word_list or (start is not None and not isinstance(start, Classifier)):
         return _train_reader(given, start)
 
@@ -111,7 +112,6 @@ def _refuse(given: dict[str, Any], allowed: set[str], what: str) -> None:
 
 
 def _train_reader(given: dict[str, Any], start: Any) -> Any:
-    from digitry.reading.reader import WordReader
     from digitry.teaching.reader import train_numbers, train_words
 
     words = not given.get("numbers") and bool(
@@ -121,12 +121,3 @@ def _train_reader(given: dict[str, Any], start: Any) -> Any:
     function: Callable[..., Any] = train_words if words else train_numbers
     _refuse(given, set(inspect.signature(function).parameters), f"a {'word' if words else 'number'} reader")
     return function(**given)
-
-
-def _starting_point(model: ModelName | Any) -> Any:
-    found = resolve(model, object)
-    if isinstance(found, Classifier):
-        return found
-    from digitry.reading.reader import NumberReader, WordReader
-
-    return resolve(model, Classifier, NumberReader, WordReader)
