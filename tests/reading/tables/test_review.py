@@ -117,6 +117,26 @@ def test_splitting_what_was_joined_finds_the_gap_again(review, tabulate, encoded
     assert review.page(page).sheets[0].table.rows == figures
 
 
+@pytest.mark.parametrize("ruled", [True, False])
+def test_a_dash_beside_a_long_number_gets_its_own_cell_in_a_split(review, pdf_of, ruled):
+    table = [RAIN[0], *([town, "888,888.88", "-"] for town in ("Ely", "Fife", "Goole"))]
+    [page] = review.add(pdf_of([table], ruled=ruled)).added
+    for edit in Join, Split:
+        review.edit(Place(page, 0, 1, 1), edit("column"))
+    assert review.page(page).sheets[0].table.rows == table
+
+
+def test_a_page_that_cannot_be_read_is_named_and_the_others_are_kept(review, encoded, monkeypatch):
+    monkeypatch.setattr("digitry.imaging.load.MAX_PIXELS", 50_000)
+    small, large = (Image.new("L", (side, side), 240) for side in (100, 300))
+    review.add(encoded(large, "TIFF", save_all=True, append_images=[small]), "two.tif")
+    assert [line[-1].partition(",")[0] for line in exported(review)] == [
+        "flag",
+        "error: is 300×300",
+        "no table",
+    ]
+
+
 def test_words_are_joined_with_a_space_and_stay_sure(review, add):
     [page] = add([RAIN])
     review.edit(Place(page), Join("column"))
@@ -342,7 +362,7 @@ def test_edits_leave_a_whole_grid_and_only_dropping_loses_a_word(merges, edits):
         return sorted(word for slot in sheet.slots for word in slot.text.split())
 
     blind = SimpleNamespace(text="")
-    eyes = SimpleNamespace(ink=lambda *_: np.ones(100), read=lambda boxes: [blind] * len(boxes))
+    eyes = SimpleNamespace(marks=lambda *_: np.tile([[1], [0]], 100), read=lambda boxes: [blind] * len(boxes))
     sheet = lettered(merges)
     for edit, row, column in edits:
         before, (height, width) = words(sheet), sheet.shape

@@ -16,12 +16,13 @@ from digitry.reading.patterns import Expectation
 from digitry.reading.results import Box
 from digitry.reading.tables.columns import Column
 from digitry.reading.tables.geometry import as_boxes
+from digitry.reading.tables.results import is_dash
 from digitry.reading.tables.review.pictures import STEPS, Eyes, parting
 from digitry.reading.tables.review.sheets import Sheet, Slot
 from digitry.reading.tables.values import written
 
-STRAY = 0.08
-"""The half of a cell that has less than this share of its ink is empty."""
+STRAY, STRAY_BESIDE_WORDS = 0.08, 0.005
+"""The half of a cell with less than this share of its ink is empty. One of several words may be a dash."""
 UNSURE = 0.5
 
 
@@ -110,19 +111,20 @@ class Split(_LineEdit):
 
     def _rows(self, slots: list[Slot], row: int, eyes: Eyes) -> list[Slot]:
         parted = [slot for slot in slots if slot.rows == range(row, row + 1)]
-        inks = [eyes.ink(self._turned(slot).box, self.across) for slot in parted]
-        step = parting(sum(inks, np.zeros(STEPS)))
+        marks = [eyes.marks(self._turned(slot).box, self.across) for slot in parted]
+        step = parting(marks)
         settled = [
             slot._replace(row=slot.row + (slot.row > row), row_span=slot.row_span + (row in slot.rows))
             for slot in slots
             if slot.rows != range(row, row + 1)
         ]
         unread: list[Slot] = []
-        for slot, ink in zip(parted, inks, strict=True):
+        for slot, (ink, _) in zip(parted, marks, strict=True):
             boxes = _strips(slot.box, [0, step / STEPS, 1])
             halves = [slot._replace(box=boxes[0]), slot._replace(key=_new_key(), row=row + 1, box=boxes[1])]
             share = ink[:step].sum() / ink.sum() if ink.any() else 1.0
-            if min(share, 1 - share) < STRAY or (slot.sure and not slot.text):
+            stray = STRAY_BESIDE_WORDS if " " in slot.text else STRAY
+            if min(share, 1 - share) < stray or (slot.sure and not slot.text):
                 empty = int(share > 0.5)
                 halves[empty] = halves[empty].emptied()
                 settled += halves
@@ -164,7 +166,8 @@ class Join(_LineEdit):
                 joined = _joined(slot, below[slot.column])
                 pieces = slot.text, below[slot.column].text
                 if all(pieces) and not _has_letters(joined.text):
-                    unread.append(joined._replace(answered=False))
+                    joined = joined._replace(confidence=UNSURE, sure=False, answered=False)
+                    (settled if is_dash(pieces[1]) else unread).append(joined)
                 else:
                     settled.append(joined)
             elif slot.row != row + 1:

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -21,10 +21,12 @@ SIDE, THUMBNAIL_SIDE = 3600, 200
 """A page is kept at up to this many pixels, which is an A4 sheet at 300 an inch."""
 STEPS = 100
 """Ink is measured at so many places along a cell."""
-FAINTEST, RULE = 25, 0.85
+FAINTEST, RULE = 25, 0.9
 """Ink is this much darker than its paper. A line of it through this share of a cell is a rule."""
 BLANK, NARROWEST_GAP, ROOMY = 0.12, 3, 25
 """A place is blank with this share of the most ink. So many blank steps are a gap, or room for a cell."""
+STRAY, RIM = 0.04, 15
+"""Less than this share of the ink may be a tail from next door. A rule within so many steps is the border."""
 
 
 def jpeg(picture: Image.Image, side: int) -> bytes:
@@ -33,6 +35,13 @@ def jpeg(picture: Image.Image, side: int) -> bytes:
     small.thumbnail((side, side))
     small.save(content, "JPEG", quality=88)
     return content.getvalue()
+
+
+class Marks(NamedTuple):
+    """The shares of writing and of rules at each of the `STEPS`."""
+
+    ink: np.ndarray
+    rules: np.ndarray
 
 
 class Scan:
@@ -48,41 +57,53 @@ class Scan:
     def cut(self, box: Box) -> np.ndarray:
         return cut_cell(self._levels, points(box) * self._levels[0].shape[1] / self._width)
 
-    def ink(self, box: Box, across: bool) -> np.ndarray:
-        """The share of ink at each step down a cell, or `across` it. Rules do not count."""
+    def marks(self, box: Box, across: bool) -> Marks:
+        """What lies at each step down a cell, or `across` it."""
         cell = self.cut(box)
         depth = cv2.morphologyEx(cell, cv2.MORPH_BLACKHAT, np.ones((len(cell) // 3 | 1,) * 2, np.uint8))
-        marks = depth > max(depth.max() / 3, FAINTEST)
-        rules = (marks.mean(axis=0) > RULE) | (marks.mean(axis=1) > RULE)[:, None]
-        marks &= cv2.dilate(rules.view(np.uint8), np.ones((5, 5), np.uint8)) == 0
-        profile = marks.mean(axis=0 if across else 1)
-        return cv2.resize(profile[None], (STEPS, 1), interpolation=cv2.INTER_AREA)[0]
+        depth = depth if across else depth.T
+        dark, faint = depth > max(depth.max() / 3, FAINTEST), depth > FAINTEST
+        upright, level = _ruled(faint), _ruled(faint.T)
+        profiles = np.array([(dark & ~upright & ~level[:, None]).mean(axis=0), upright])
+        return Marks(*cv2.resize(profiles, (STEPS, 2), interpolation=cv2.INTER_AREA))
+
+
+def _ruled(dark: np.ndarray) -> np.ndarray:
+    """The columns of pixels that a rule takes, though it may slant a little."""
+    wide = cv2.dilate(dark.astype(np.uint8), np.ones((1, 3), np.uint8))
+    return np.convolve(wide.mean(axis=0) > RULE, np.ones(3, bool), "same")
 
 
 class Eyes:
     """A page's picture, with the reader that takes a second look at its cells."""
 
     def __init__(self, scan: Scan, model: ModelName | NumberReader) -> None:
-        self.ink, self._scan, self._model = scan.ink, scan, model
+        self.marks, self._scan, self._model = scan.marks, scan, model
 
     def read(self, boxes: Sequence[Box], **known: Any) -> list[Reading]:
         reader = resolve(self._model, NumberReader)
         return reader.read_many(map(self._scan.cut, boxes), single=True, **known)
 
 
-def parting(ink: np.ndarray) -> int:
-    """The step at which to part this ink: in its widest gap, in an empty end, or where it is least.
+def parting(cells: Sequence[Marks]) -> int:
+    """Where to part some cells: on the middlemost rule that runs through most of them, or by their ink."""
+    ink, rules = np.mean(cells, axis=0) if cells else np.zeros((2, STEPS))
+    ruled = RIM + np.flatnonzero(rules[RIM:-RIM] > 0.5)
+    return int(ruled[abs(ruled - STEPS / 2).argmin()]) if len(ruled) else _clearest(ink)
 
-    >>> [parting(np.repeat(ink, 10)) for ink in ([0, 1, 1, 0, 0, 1, 0, 1, 1, 0], [0, 1, 1, 1] + [0] * 6)]
+
+def _clearest(ink: np.ndarray) -> int:
+    """The middle of the widest gap, or else a step in an empty end, or else where the ink is least.
+
+    >>> [_clearest(np.repeat(ink, 10)) for ink in ([0, 1, 1, 0, 0, 1, 0, 1, 1, 0], [0, 1, 1, 1] + [0] * 6)]
     [40, 55]
     """
     inked = np.flatnonzero(ink > BLANK * ink.max())
     if not len(inked):
         return STEPS // 2
     gaps, before, after = np.diff(inked, append=inked[-1]) - 1, int(inked[0]), STEPS - 1 - int(inked[-1])
-    # A stray mark at the very edge, such as a tail from next door, is not one of the two.
     beside = np.cumsum(ink[inked]) / ink[inked].sum()
-    gaps[np.minimum(beside, 1 - beside) < BLANK] = 0
+    gaps[np.minimum(beside, 1 - beside) < STRAY] = 0
     if gaps.max() >= NARROWEST_GAP:
         return int(inked[gaps.argmax()] + 1 + gaps.max() // 2)
     if max(before, after) >= ROOMY:
