@@ -32,7 +32,7 @@ def minisom(X, side, epochs, batch, pca):
 
 def ours(X, side, epochs, algorithm):
     settings = {"radius": RADIUS, "final_radius": FINAL_RADIUS, "max_iter": epochs, "random_state": 0}
-    return KohonenMap((side, side), algorithm=algorithm, **settings).fit(X)
+    return KohonenMap((side, side), algorithm=algorithm, threads=1, **settings).fit(X)
 
 
 def to_reach(goal, fit, X, side):
