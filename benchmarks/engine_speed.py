@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from scipy.ndimage import zoom
+from sklearn.datasets import load_digits
 
 from benchmarks.common import table_text
 from benchmarks.results import parts_parser, run_parts, section
@@ -30,6 +32,15 @@ NETWORKS = {
         32,
     ),
 }
+
+
+def batches(shape, size, rng) -> tuple[np.ndarray, np.ndarray]:
+    """A task that can be learned. On random labels most ReLUs die, which would flatter a sparse gradient."""
+    digits = load_digits()
+    chosen = rng.choice(len(digits.target), (STEPS, size), replace=False)
+    pictures = zoom(digits.images[chosen] / 16, (1, 1, shape[0] / 8, shape[1] / 8), order=1)[..., None]
+    noisy = pictures + rng.normal(0, 0.3, (STEPS, size, *shape))
+    return noisy.astype(np.float32), digits.target[chosen].astype(np.int64)
 
 
 def ours(network, x, y) -> Callable[[], object]:
@@ -103,11 +114,11 @@ def jax(network, x, y) -> Callable[[], object]:
 
     adam, weights = optax.adam(1e-3), jax.tree.map(jax.numpy.array, network.tensors())
     step, state = jax.jit(update, donate_argnums=0), (weights, adam.init(weights))
-    batches = jax.device_put(list(zip(x, y, strict=True)))
+    pairs = jax.device_put(list(zip(x, y, strict=True)))
 
     def learn():
         nonlocal state
-        for batch in batches:
+        for batch in pairs:
             state = step(state, batch)
         jax.block_until_ready(state)
 
@@ -125,7 +136,8 @@ def samples_a_second(learn: Callable[[], object], samples: int) -> int:
 
 @section("Training convolutional networks", peers=["torch", "jax"])
 def convolutional(options) -> Iterator[str]:
-    """The figures are samples a second of training with Adam in float32, on the same layers and batches.
+    """The figures are samples a second of training with Adam in float32, on the same layers and batches:
+    scikit-learn's digits, enlarged and with noise added.
     The contenders take four turns of at least 0.4 s each, and keep their best. PyTorch has channels-last
     tensors, pooling before ReLU, fused Adam and a malloc that keeps its pages. JAX has the whole step under
     `jit`, with donated buffers.
@@ -133,8 +145,7 @@ def convolutional(options) -> Iterator[str]:
     rng, rows = np.random.default_rng(0), []
     for name, (layers, shape, size) in NETWORKS.items():
         network = Network([*layers, Dense(CLASSES)], shape, rng=rng)
-        x = rng.standard_normal((STEPS, size, *shape), np.float32)
-        y = rng.integers(0, CLASSES, (STEPS, size))
+        x, y = batches(shape, size, rng)
         contenders = {
             "JAX": jax(network, x, y),
             "PyTorch": pytorch(network, x, y),
