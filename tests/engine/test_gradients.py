@@ -219,6 +219,11 @@ def test_feedback_through_time(steps, features, units, sequence, count, threads)
     check([Recurrent(units, sequence)], (steps, features), count, threads)
 
 
+@pytest.mark.parametrize("units", [1, 130])
+def test_feedback_layers_on_one_another(units):
+    check([Recurrent(units), Residual([Recurrent(units)]), Recurrent(3, False), Dense(2)], (4, 2), 5, 2)
+
+
 @quick
 @given(st.integers(8, 40), counts, threads)
 def test_a_line_reader_of_many_kinds_of_layer(width, count, threads):

@@ -19,6 +19,7 @@ from digitry.engine.layers import stack
 from digitry.engine.layers.base import Layer, Parameter
 from digitry.engine.layers.conv import Conv
 from digitry.engine.layers.dense import Dense
+from digitry.engine.layers.recurrent import Recurrent
 from digitry.engine.layers.residual import Residual
 from digitry.errors import DigitryError
 
@@ -44,25 +45,28 @@ class Cost(NamedTuple):
 
 def _cost(layers: tuple[Layer, ...], shape: Shape) -> Cost:
     shapes = stack.shapes(layers, shape)
-    numbers, multiplications = math.prod(shape), 0
+    numbers, multiplications, largest = math.prod(shape), 0, max(map(math.prod, shapes))
     for layer, before, after in zip(layers, shapes, shapes[1:], strict=False):
         if isinstance(layer, Residual):
-            inner = _cost(tuple(layer.layers), before)
-            numbers, multiplications = numbers + inner.numbers, multiplications + inner.multiplications
+            _, more, work, inner = _cost(tuple(layer.layers), before)
         else:
             weights = sum(math.prod(own.shape) for own in layer.parameters(before).values())
-            numbers += math.prod(after) + _wide_frame(layer, before)
-            multiplications += weights * max(math.prod(after[:-1]), math.prod(before[:-1]))
+            work = weights * max(math.prod(after[:-1]), math.prod(before[:-1]))
+            inner = _hidden(layer, before)
+            more = math.prod(after) + inner
+        numbers, multiplications, largest = numbers + more, multiplications + work, max(largest, inner)
     if numbers > MOST_NUMBERS:
         raise DigitryError(f"a sample of shape {shape} is too large for this network; scale it down")
-    return Cost(shapes[-1], numbers, multiplications, max(map(math.prod, shapes)))
+    return Cost(shapes[-1], numbers, multiplications, largest)
 
 
-def _wide_frame(layer: Layer, shape: Shape) -> int:
-    """The numbers in a convolution's input with its margins, where they far outnumber the input's own.
+def _hidden(layer: Layer, shape: Shape) -> int:
+    """The numbers in a layer's own buffers, where they may far outnumber its input and output.
 
     Kernels reach a buffer by offsets of 32 bits, so no buffer may escape the limit.
     """
+    if isinstance(layer, Recurrent):
+        return shape[0] * layer.units
     if not isinstance(layer, Conv):
         return 0
     framed = math.prod(layer.window.framed(shape)) * shape[2]

@@ -5,14 +5,14 @@ along the first axis. Nothing is computed here and now: the backend plans compil
 of batch, and decides about threads, tiles and fusion.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from digitry.engine.backend import convolution, elementwise, linear, pooling
+from digitry.engine.backend import convolution, elementwise, linear, pooling, sequences
 from digitry.engine.backend import softmax as along_rows
-from digitry.engine.backend.copies import copy
 from digitry.engine.backend.plan import Shape
 from digitry.engine.backend.pooling import Unpooled, Winners
+from digitry.engine.backend.sequences import Strided, view_of
 from digitry.engine.backend.simd import Array
 from digitry.engine.backend.simd import exp as exp
 from digitry.engine.backend.simd import sqrt as sqrt
@@ -20,7 +20,6 @@ from digitry.engine.backend.simd import where as where
 from digitry.engine.backend.sliding import Window as Window
 from digitry.engine.backend.tensor import Finish, Gradient, Row
 from digitry.engine.backend.tensor import Tensor as Tensor
-from digitry.engine.backend.views import matrix
 
 # Number by number
 
@@ -146,31 +145,30 @@ def reshape(x: Tensor, shape: Shape) -> Tensor:
 
 def swap_sides(x: Tensor) -> Tensor:
     """`x.swapaxes(1, 2)`"""
-    return _copied(x, x.value.swapaxes(1, 2))
+    return Strided(x.plan, x.value.swapaxes(1, 2), 2)
 
 
-def unstack(x: Tensor) -> list[Tensor]:
-    """`np.unstack(x, axis=1)`: a sequence's steps, to be added to a product or copied by `stack`."""
-    return [Tensor.of(x.plan, step) for step in x.value.swapaxes(0, 1)]
+# On sequences of (steps, features)
 
 
-def stack(steps: Sequence[Tensor]) -> Tensor:
-    """`np.stack(steps, axis=1)`"""
-    plan, values = steps[0].plan, [step.value for step in steps]
-    out = plan.batch(len(steps), *steps[0].shape)
-    for program, share in plan.shares():
-        for t, value in enumerate(values):
-            copy(program, matrix(value[share]), matrix(out[share, t]))
-    return Tensor.of(plan, out)
+def scan(rule: Callable[..., Tensor], *inputs: Tensor, backwards: bool = False) -> Tensor:
+    """`state[t] = rule(state[t - 1], *inputs[t])` from a state of zeros, or `backwards` from the last step.
+
+    The rule may only chain `matmul` and `each`.
+    """
+    return sequences.scan(rule, inputs, backwards)
 
 
-def zeros(like: Tensor, shape: Shape) -> Tensor:
-    """`np.zeros((len(like), *shape))`"""
-    return Tensor.of(like.plan, like.plan.zeros(like.plan.count, *shape))
+def previous(x: Tensor) -> Tensor:
+    """`x[:, t - 1]` at each step t, and zeros at the first."""
+    return sequences.after_zeros(x.plan, view_of(x)[:, :-1], x.shape[0])
 
 
-def _copied(like: Tensor, view: Array) -> Tensor:
-    out = like.plan.batch(*view.shape[1:])
-    for program, share in like.plan.shares():
-        copy(program, matrix(view[share], 2), matrix(out[share], 2))
-    return Tensor.of(like.plan, out)
+def last(x: Tensor) -> Tensor:
+    """`x[:, -1]`"""
+    return Strided(x.plan, view_of(x)[:, -1])
+
+
+def at_last(x: Tensor, steps: int) -> Tensor:
+    """Sequences of zeros, with x at the last step."""
+    return sequences.after_zeros(x.plan, view_of(x)[:, None], steps)

@@ -3,13 +3,12 @@
 from functools import partial
 
 from digitry.engine.backend import model_parallel
-from digitry.engine.backend.copies import column_sums, copy
+from digitry.engine.backend.copies import column_sums, contiguous
 from digitry.engine.backend.gemm import product, product_with_transpose
-from digitry.engine.backend.plan import Plan
 from digitry.engine.backend.program import Program
 from digitry.engine.backend.simd import Array
 from digitry.engine.backend.tensor import Fill, Finish, Gradient, Piecewise, Tensor, summed
-from digitry.engine.backend.views import Matrix, matrix
+from digitry.engine.backend.views import matrix
 
 
 def matmul(x: Tensor, weights: Array, plus: Tensor | Array | None) -> Tensor:
@@ -29,7 +28,7 @@ def matmul(x: Tensor, weights: Array, plus: Tensor | Array | None) -> Tensor:
 
         if turned and added is None:
             return fill_turned
-        right = _upright(plan, program, weights) if turned else matrix(weights)
+        right = contiguous(program, matrix(weights)) if turned else matrix(weights)
 
         def fill(samples: slice, out: Array, finish: Finish) -> None:
             first = matrix(added[samples]) if per_sample and added is not None else added
@@ -39,15 +38,6 @@ def matmul(x: Tensor, weights: Array, plus: Tensor | Array | None) -> Tensor:
         return fill
 
     return Piecewise(plan, shape, start)
-
-
-def _upright(plan: Plan, program: Program, turned: Array) -> Matrix:
-    """A contiguous copy, made once however many steps of a sequence use it."""
-    if (key := ("upright", program, turned.ctypes.data)) not in plan.memo:
-        plan.memo[key] = matrix(program.zeros(*turned.shape))
-        copy(program, matrix(turned), plan.memo[key])
-    found: Matrix = plan.memo[key]
-    return found
 
 
 def outer(x: Tensor, delta: Tensor) -> Gradient:

@@ -6,6 +6,7 @@ step, and only the activations cross between cores.
 
 from digitry.engine.backend.copies import add
 from digitry.engine.backend.gemm import product, product_with_transpose
+from digitry.engine.backend.kernels import address_of
 from digitry.engine.backend.plan import Plan
 from digitry.engine.backend.program import Program
 from digitry.engine.backend.simd import Array
@@ -18,14 +19,12 @@ def deal_out(plan: Plan, weights: Array, traffic: int) -> bool:
     if threads == 1 or len(weights) < 16 * threads or weights.size < max(threads * traffic, 16_000):
         return False
     edges = [len(weights) * thread // threads // 16 * 16 for thread in range(threads)] + [len(weights)]
-    plan.memo["owners", weights.ctypes.data] = list(
-        zip(plan.programs, map(slice, edges, edges[1:]), strict=True)
-    )
+    plan.owners[address_of(weights)] = list(zip(plan.programs, map(slice, edges, edges[1:]), strict=True))
     return True
 
 
 def owners(plan: Plan, weights: Array) -> list[tuple[Program, slice]]:
-    return list(plan.memo.get(("owners", weights.ctypes.data), ())) if len(plan.programs) > 1 else []
+    return plan.owners.get(address_of(weights), [])
 
 
 def forward(plan: Plan, x: Array, weights: Array, biases: Array | None) -> Array:

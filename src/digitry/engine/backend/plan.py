@@ -61,8 +61,8 @@ class Plan:
         """The seed of the run and the number of the step that it starts with."""
         self.salts = counter()
         """Numbers that keep the random draws of a step apart."""
-        self.memo: dict[Hashable, Any] = {}
-        """What one operation has planned and a later one may use again."""
+        self.owners: dict[int, list[tuple[Program, slice]]] = {}
+        """By the address of a matrix of weights, the rows of it that each thread owns."""
         self._batches: Moving = {}
 
     def shares(self) -> Iterator[tuple[Program, slice]]:

@@ -36,23 +36,25 @@ class Recurrent(CompiledLayer):
         return {**weights_and_biases((shape[1], self.units), self.bias), "feedback": feedback}
 
     def forward(self, x: Tensor, own: Own, training: bool) -> Pass:
-        weights, feedback, tanh = own["weights"], own["feedback"], Tanh()
-        h, slopes = [nothing := ops.zeros(x, (self.units,))], []
-        for drive in ops.unstack(ops.matmul(x, weights, plus=own.get("biases"))):
-            state, through_tanh = tanh.forward(ops.matmul(h[-1], feedback, plus=drive), {}, training)
-            h.append(ops.kept(state))
-            slopes.append(through_tanh)
+        weights, feedback = own["weights"], own["feedback"]
+
+        def step(before: Tensor, drive: Tensor) -> Tensor:
+            return Tanh().forward(ops.matmul(before, feedback, plus=drive), {}, training)[0]
+
+        def step_back(later: Tensor, error: Tensor, h: Tensor) -> Tensor:
+            return ops.each(
+                lambda h, error: error * (1 - h * h), h, ops.matmul(later, feedback.T, plus=error)
+            )
+
+        h = ops.scan(step, ops.matmul(x, weights, plus=own.get("biases")))
 
         def backward(given: Tensor) -> Back:
-            errors = ops.unstack(given) if self.sequence else [*[nothing] * (len(slopes) - 1), given]
-            deltas = [nothing]
-            for error, through_tanh in zip(errors[::-1], slopes[::-1], strict=True):
-                deltas.append(through_tanh(ops.matmul(deltas[-1], feedback.T, plus=error))[0])
-            delta = ops.stack(deltas[:0:-1])
+            errors = given if self.sequence else ops.at_last(given, x.shape[0])
+            delta = ops.scan(step_back, errors, h, backwards=True)
             return ops.matmul(delta, weights.T), {
                 "weights": ops.outer(x, delta),
-                "feedback": ops.outer(ops.stack(h[:-1]), delta),
+                "feedback": ops.outer(ops.previous(h), delta),
                 "biases": ops.total(delta),
             }
 
-        return ops.stack(h[1:]) if self.sequence else h[-1], backward
+        return h if self.sequence else ops.last(h), backward
