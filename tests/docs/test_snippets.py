@@ -28,7 +28,6 @@ from unittest import mock
 
 import pytest
 from markdown_it import MarkdownIt
-from typer.main import get_command
 
 from digitry.cli.app import app
 
@@ -77,7 +76,7 @@ class Parsed(Exception):
 def parse_only(line):
     match shlex.split(line.removesuffix("&"), comments=True):
         case ["digitry", name, *arguments]:
-            group = get_command(app)
+            group = app
             group.commands[name].make_context(name, arguments, parent=group.context_class(group))
         case ["dask", name, *arguments]:
             runpy.run_module(f"distributed.cli.dask_{name}")["main"].make_context(name, arguments)
@@ -215,7 +214,7 @@ def test_the_commands_that_a_page_quotes_have_those_options(page):
     for token in tokens(page):
         for line in (part.content for part in token.children or () if part.type == "code_inline"):
             if mention := re.match(r"digitry ([a-z]+)(.*)", line):
-                known = {name for each in get_command(app).commands[mention[1]].params for name in each.opts}
+                known = {name for each in app.commands[mention[1]].params for name in each.opts}
                 assert set(re.findall(r"--[a-z-]+", mention[2])) <= known | {"--help"}, line
             elif ONLY_PARSED.match(line) and not re.search(
                 r"\b[A-Z]{3,}\b", line
