@@ -161,6 +161,10 @@ def test_numbers_that_only_drift_have_no_sums(seed):
     assert blamed(900 + np.random.default_rng(seed).integers(-2, 3, (30, 12)).cumsum(axis=1)) == set()
 
 
+def test_a_column_of_two_numbers_each_may_be_two_columns():
+    assert marked(taught([read(f"{n}.5 {n}.25") for n in range(4)])) == [f"?{n}.5 {n}.25" for n in range(4)]
+
+
 def doubtful(**votes):
     votes = {text[1:]: vote for text, vote in votes.items()}
     best = max(votes, key=votes.get)

@@ -144,7 +144,8 @@ def taught(entries: Sequence[Entry]) -> list[Entry]:
             voters.setdefault(number.amount.unit, []).append(number.figures)
     forms = {unit: Form.of(texts) for unit, texts in voters.items()}
     mostly_numbers = sum(map(bool, numbers)) >= MOST * sum(entry.ink for entry in entries)
-    if sum(map(bool, numbers)) >= max(FEWEST, sum(entry.ink for entry in entries) / 3):
+    doubles = sum(not entry.exact and _is_several(entry.text) for entry in entries)
+    if sum(map(bool, numbers)) + doubles >= max(FEWEST, sum(entry.ink for entry in entries) / 3):
         entries = [
             entry if number else _checked(entry) for entry, number in zip(entries, numbers, strict=True)
         ]
@@ -154,16 +155,20 @@ def taught(entries: Sequence[Entry]) -> list[Entry]:
     ]
 
 
+def _is_several(text: str) -> bool:
+    parts = text.split()
+    return len(parts) > 1 and all(written(part) and part[0] != "(" for part in parts)
+
+
 def _checked(entry: Entry) -> Entry:
     """Among single numbers, a cell of several may be two cells, and digits with letters may be misread."""
     parts = entry.text.split()
-    several = len(parts) > 1 and all(written(part) and part[0] != "(" for part in parts)
     mixed = (
         len(parts) == 1
         and 2 * sum(own.isdigit() or own in LOOK_ALIKES for own in entry.text) > len(entry.text)
         and not entry.exact
     )
-    if several or mixed:
+    if _is_several(entry.text) or mixed:
         entry = replace(entry)
         entry.doubt()
     return entry

@@ -21,7 +21,7 @@ OVERHANG = 0.5
 HANG = 0.15, 1.7
 """By how much the rest of a wrapped label is indented."""
 SHORTEST_CAPTION = 4
-MOSTLY = 0.6
+MOSTLY, LONGER = 0.6, 1.2
 
 
 class Filling(NamedTuple):
@@ -65,15 +65,17 @@ def _without_captions(grid: Grid, words: np.ndarray) -> Grid:
         alien = ends[-1] > edge + OVERHANG or (among_numbers and ends[-1] - start > SHORTEST_CAPTION)
         return bool(start < edge - OVERHANG and alien and (own[1:, 0] - ends[:-1] < 2 * SPACE).all())
 
-    count, ruled = grid.shape[0], grid.rows.ruled
-    above = count > 3 and not (ruled[0] and ruled[1:].any()) and is_caption(0)
-    beneath = count > 2 and ruled[-2] and is_caption(count - 1)
-    return grid.redrawn(ys=grid.rows.edges[int(above) : count + 1 - int(beneath)])
+    filled, ruled, first, end = np.unique(rows), grid.rows.ruled, 0, grid.shape[0]
+    if len(filled) > 3 and not (ruled[0] and ruled[1:].any()) and is_caption(0):
+        first = 1
+    if len(filled) > 2 and ruled[filled[-2] + 1] and is_caption(filled[-1]):
+        end = filled[-2] + 1
+    return grid.redrawn(ys=grid.rows.edges[first : end + 1])
 
 
 def _without_idle_columns(grid: Grid, words: np.ndarray) -> Grid:
     """An unruled boundary goes if it parts nothing in the body, and others are ruled or words cross it."""
-    (written, _, extents), columns, body = Filling.of(grid, words), grid.columns, grid.heading <= 0.5
+    (written, numeric, extents), columns, body = Filling.of(grid, words), grid.columns, grid.heading <= 0.5
     inner, ends, starts = columns.edges[1:-1], extents[:, :-1, 2], extents[:, 1:, 0]
     apart = starts - ends > SPACE
     crossed = (starts - ends <= SPACE) | (ends > inner + SLACK) | (starts < inner - SLACK)
@@ -84,9 +86,12 @@ def _without_idle_columns(grid: Grid, words: np.ndarray) -> Grid:
     # Numbers that a detector has run together lie across their boundary in row after row.
     idle &= (written[body, :-1] & written[body, 1:]).sum(axis=0) <= written[body].any(axis=1).sum() / 4
     idle &= np.where(titled, walled & ~both, walled | crossed[body].any(axis=0))
-    if columns.ruled[1:-1].sum() == 1 < len(inner):  # A lone line that cuts the numbers is a crease.
-        cut = (starts - ends < SLACK) | (ends > inner + OVERHANG) | (starts < inner - OVERHANG)
-        idle |= columns.ruled[1:-1] & (cut.sum(axis=0) > MOSTLY * len(cut))
+    # A crease cuts what is, put together, no longer than the other numbers.
+    cut = (starts - ends < SLACK) | (ends > inner + OVERHANG) | (starts < inner - OVERHANG)
+    whole = np.fmax(ends, extents[:, 1:, 2]) - np.fmin(starts, extents[:, :-1, 0])
+    usual = np.percentile(np.r_[np.ptp(extents[numeric][:, ::2], axis=1), 0], 75)
+    cut &= (whole < LONGER * usual) & (numeric[:, :-1] | numeric[:, 1:])
+    idle |= cut.sum(axis=0) > max(MOSTLY * len(cut), 2)
     return grid.redrawn(xs=columns.edges[np.r_[True, ~idle, True]]) if idle.any() else grid
 
 
