@@ -9,6 +9,9 @@ from typing import IO
 
 from digitry.errors import DigitryError
 
+SECONDS_FOR_LOCK = 1
+"""A run that has just been killed may hold its lock for a moment longer."""
+
 
 def check_output(path: Path | None, force: bool) -> None:
     """Refuse, before any work is done, a file that cannot be written or would be overwritten unasked."""
@@ -56,7 +59,9 @@ def locked(path: Path) -> Iterator[None]:
     import filelock
 
     check_output(path, force=True)
-    lock = filelock.FileLock(path.with_name(f".{path.name}.lock"), blocking=False, thread_local=False)
+    lock = filelock.FileLock(
+        path.with_name(f".{path.name}.lock"), timeout=SECONDS_FOR_LOCK, thread_local=False
+    )
     with naming_failures(path):
         try:
             lock.acquire()

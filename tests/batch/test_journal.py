@@ -43,7 +43,8 @@ def test_a_run_that_is_killed_twice_ends_with_every_line_once(classify, scans, l
     scans(4000)
     command = "classify", "scans", "-m", matcher_file, "--threads", 2, "-o", "out.csv"
     for lines in 200, 1000:
-        launch(*command, file="out.csv", lines=lines).kill()
+        (process := launch(*command, file="out.csv", lines=lines)).kill()
+        process.wait()
     status, out, err = classify("-o", "out.csv")
     assert (status, out) == (2, "")
     assert "going on after" in err and "1 junk.png" in err

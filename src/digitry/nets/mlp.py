@@ -27,7 +27,8 @@ from digitry.engine import BinaryCrossEntropy, Callback, CrossEntropy, Loss
 from digitry.errors import DigitryError
 from digitry.nets._shared.base import Floats, as_digitry_error
 from digitry.nets._shared.distortions import Distortions
-from digitry.nets._shared.mlp_base import ACTIVATIONS, LOSSES, RULES, TEXTBOOK, BaseMLP
+from digitry.nets._shared.mlp_base import LOSSES, RULES, TEXTBOOK, BaseMLP
+from digitry.nets._shared.mlp_weights import ACTIVATIONS
 from digitry.nets._shared.pictures import TakesPictures
 from digitry.nets._shared.samples import Samples
 from digitry.nets._shared.saving import storable

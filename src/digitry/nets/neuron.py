@@ -24,7 +24,7 @@ from digitry.engine.jit import jit
 from digitry.errors import DigitryError, DivergenceError
 from digitry.nets._shared import gradient
 from digitry.nets._shared.base import Floats, class_count, class_numbers, find_classes, require
-from digitry.nets._shared.mlp_base import activation_layers
+from digitry.nets._shared.mlp_weights import activation_layers
 from digitry.nets._shared.samples import Samples
 from digitry.nets._shared.saving import storable
 

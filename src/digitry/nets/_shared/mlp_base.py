@@ -1,4 +1,4 @@
-"""scikit-learn's MLP parameters, as the engine's layers, losses, optimisers and schedules."""
+"""scikit-learn's MLP parameters, as the engine's losses, optimisers and schedules."""
 
 import itertools
 import math
@@ -6,46 +6,30 @@ import time
 import warnings
 from collections.abc import Callable, Sequence
 from copy import copy
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from digitry import checks, engine
 from digitry.engine import (
     Constant,
     Cosine,
-    Dense,
-    Dropout,
     History,
-    Layer,
     Loss,
-    Network,
     Optimizer,
     Schedule,
 )
 from digitry.errors import DigitryError, DivergenceError
 from digitry.nets._shared import gradient
-from digitry.nets._shared.base import Floats, require
-from digitry.nets._shared.blas import blas_threads
+from digitry.nets._shared.base import Floats
 from digitry.nets._shared.gradient import Patience
-from digitry.nets._shared.layer_list import LayerList
 from digitry.nets._shared.lbfgs import minimise
+from digitry.nets._shared.mlp_weights import ACTIVATIONS, LayeredEstimator
 from digitry.nets._shared.samples import HeldOut, Samples
 from digitry.nets._shared.trace import LayerTrace, trace_step
 
-ACTIVATIONS: dict[str, Callable[[Floats, float], Floats]] = {
-    "identity": lambda sums, a: sums,
-    "logistic": lambda sums, a: expit(a * sums),
-    "tanh": lambda sums, a: np.tanh(a * sums),
-    "relu": lambda sums, a: np.maximum(sums, 0, out=sums),
-    "step": lambda sums, a: np.heaviside(sums, 1),
-    "softmax": lambda sums, a: softmax(sums, axis=1),
-}
-"""Each of a layer's sums and a steepness, in NumPy, for answers in float64."""
 TEXTBOOK: dict[str, Any] = {
     "activation": "logistic",
     "loss": "squared_error",
@@ -54,7 +38,6 @@ TEXTBOOK: dict[str, Any] = {
     "nesterovs_momentum": False,
     "alpha": 0.0,
 }
-_SUMS_IN_CACHE = 2**17
 LOSSES: dict[str, Loss] = {
     "squared_error": engine.SquaredError(),
     "mse": engine.MSE(),
@@ -74,18 +57,6 @@ RULES = gradient.RULES | {
 }
 
 
-def activation_layers(name: str, steepness: float = 1.0) -> list[Layer]:
-    """The engine's layer for one of ACTIVATIONS, or none for the identity."""
-    layers = {
-        "logistic": engine.Logistic(steepness),
-        "tanh": engine.Tanh(steepness),
-        "relu": engine.ReLU(),
-        "step": engine.Step(),
-        "softmax": engine.Softmax(),
-    }
-    return [layers[name]] if name in layers else []
-
-
 class _Adam(engine.AdamW):
     """scikit-learn adds ε to √v before it corrects v for having started at zero, and the paper after."""
 
@@ -94,11 +65,9 @@ class _Adam(engine.AdamW):
         return [rate, self.epsilon, *rest]
 
 
-class BaseMLP(gradient.GradientEstimator):
+class BaseMLP(LayeredEstimator):
     """All of the multilayer perceptron but its last layer and its loss."""
 
-    hidden_layer_sizes: Any
-    activation: str
     solver: str
     alpha: float
     learning_rate: str
@@ -110,10 +79,6 @@ class BaseMLP(gradient.GradientEstimator):
     beta_2: float
     epsilon: float
     max_fun: int
-    bias: bool
-    steepness: float
-    dropout: float
-    out_activation_: str
     _counts_on: ClassVar = False
     _accepts_sparse: ClassVar = "csr"  # type: ignore[misc]
 
@@ -132,28 +97,6 @@ class BaseMLP(gradient.GradientEstimator):
         return trace_step(trainer, rows, self._targets(labels[:, 0] if labels.size == 1 else labels))
 
     @property
-    def coefs_(self) -> list[Floats]:
-        """Each layer's weights, as (inputs, units). Writing into them or the list changes the network."""
-        return LayerList(self._tensors("weights"), partial(self._assign, "weights"))
-
-    @coefs_.setter
-    def coefs_(self, values: Sequence[ArrayLike]) -> None:
-        self._assign("weights", values)
-
-    @property
-    def intercepts_(self) -> list[Floats]:
-        none = (np.broadcast_to(np.float32(0), weights.shape[1]) for weights in self._tensors("weights"))
-        return LayerList(self._tensors("biases") or none, partial(self._assign, "biases"))
-
-    @intercepts_.setter
-    def intercepts_(self, values: Sequence[ArrayLike]) -> None:
-        self._assign("biases", values)
-
-    @property
-    def n_layers_(self) -> int:
-        return len(self.coefs_) + 1
-
-    @property
     def best_loss_(self) -> float | None:
         return None if self.early_stopping else min(self.loss_curve_)
 
@@ -161,86 +104,13 @@ class BaseMLP(gradient.GradientEstimator):
     def best_validation_score_(self) -> float | None:
         return max(self.history_["validation_score"], default=None)
 
-    def _tensors(self, kind: str) -> list[Floats]:
-        return [tensor for name, tensor in self.network_.tensors().items() if name.endswith(kind)]
-
     def _assign(self, kind: str, values: Sequence[ArrayLike | None]) -> list[Floats]:
-        """As in scikit-learn, an array that is replaced stays as it was, so that it can be put back."""
-        own = {name: tensor for name, tensor in self.network_.tensors().items() if name.endswith(kind)}
-        changed = {
-            name: np.asarray(value, np.float32)
-            for (name, tensor), value in zip(own.items(), values, strict=False)
-            if value is not None and value is not tensor
-        }
-        fits = all(new.shape == own[name].shape and np.isfinite(new).all() for name, new in changed.items())
-        if len(values) != len(own) or not fits:
-            shapes = [tensor.shape for tensor in own.values()]
-            raise DigitryError(f"the {kind} must be finite, in arrays of the shapes {shapes}")
-        if changed:
-            self._move_to(self.network_.with_tensors(changed))
         if self._is_textbook():  # A worked example starts with no momentum.
             self._trainer = None
-        return self._tensors(kind)
-
-    def _move_to(self, network: Network) -> None:
-        """Go on with another network of the same shapes, and with what the optimiser remembers."""
-        old, self.network_ = self._trainer, network
-        if old:
-            self._trainer = engine.Trainer(network, self._loss(), old.optimizer, seed=old.seed)
-            self._trainer.memory = dict(zip(network.tensors(), old.memory.values(), strict=True))
-            self._trainer.steps = old.steps
+        return super()._assign(kind, values)
 
     def _is_textbook(self) -> bool:
         return all(getattr(self, name) == value for name, value in TEXTBOOK.items())
-
-    def _layers(self) -> list[Layer]:
-        return self._stack(
-            [*np.atleast_1d(self.hidden_layer_sizes).tolist(), self.n_outputs_], bool(self.bias)
-        )
-
-    def _stack(self, sizes: Sequence[int], bias: bool) -> list[Layer]:
-        hidden = activation_layers(self.activation, self.steepness)
-        hidden += [Dropout(self.dropout)] if self.dropout else []
-        layers = [layer for units in sizes[:-1] for layer in (Dense(units, bias), *hidden)]
-        last = activation_layers(self.out_activation_, self._output_steepness())
-        return [*layers, Dense(sizes[-1], bias), *last]
-
-    def _present_network(self) -> Network:
-        """The fitted weights in the layers of today's parameters, which `set_params` may have changed."""
-        old = self.network_
-        dense = [layer for layer in old.layers if isinstance(layer, Dense)]
-        layers = tuple(self._stack([layer.units for layer in dense], dense[0].bias))
-        if layers == old.layers:
-            return old
-        new = Network(layers, old.input_shape, rng=np.random.default_rng(0))
-        return new.with_tensors(dict(zip(new.tensors(), old.tensors().values(), strict=True)))
-
-    def _outputs_for(self, X: ArrayLike) -> Floats:
-        """Float32 rows go through the engine. All others are answered in float64, as optimisers need."""
-        rows = self._rows_to_predict(X, accept_sparse=self._accepts_sparse, dtype=(np.float64, np.float32))
-        if rows.dtype == np.float32 and self._present_network() is self.network_:
-            return self._outputs(rows)
-        layers = [(w.astype(np.float64), b) for w, b in zip(self.coefs_, self.intercepts_, strict=True)]
-        step = max(_SUMS_IN_CACHE // max(len(biases) for _, biases in layers), 256)
-        parts = (
-            [rows]
-            if rows.shape[0] <= step
-            else (rows[at : at + step] for at in range(0, rows.shape[0], step))
-        )
-        with blas_threads(self.threads):
-            return np.concatenate([self._forward(part, layers) for part in parts])
-
-    def _forward(self, values: Any, layers: Sequence[tuple[Floats, Floats]]) -> Floats:
-        for number, (weights, biases) in enumerate(layers):
-            if number:
-                values = ACTIVATIONS[self.activation](values, self.steepness)
-            values = values @ weights
-            values += biases
-        last = ACTIVATIONS.get(self.out_activation_, ACTIVATIONS["identity"])  # `_answers` applies "exp".
-        return last(values, self._output_steepness())
-
-    def _output_steepness(self) -> float:
-        return self.steepness
 
     def _build(self, samples: Samples) -> None:
         super()._build(samples)
@@ -406,11 +276,6 @@ class BaseMLP(gradient.GradientEstimator):
                 record(result.fun)
         self.n_iter_ = len(history) - done
         return result.status == 1
-
-    def _check_state(self) -> None:
-        super()._check_state()
-        require(self.out_activation_ in (*ACTIVATIONS, "exp"), "layers")
-        self._present_network()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
