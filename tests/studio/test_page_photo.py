@@ -112,7 +112,8 @@ def test_a_finger_scrolls_over_the_picture_until_it_is_told_to_draw(visit, page,
 def test_a_picture_with_an_exif_turn_is_shown_upright_under_its_boxes(visit, sheet, encoded):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
-    lying = sheet([("4052", 80, 90, 50)]).rotate(90, expand=True)
+    upright = sheet([("4052", 80, 90, 50)])
+    lying = upright.rotate(90, expand=True)
     view = visit("read/photo")
     view.give("drop", ("turned.webp", "image/webp", encoded(lying, "WEBP", exif=exif)))
     expect(view["numbers"].locator(".found")).to_have_text(["4052"])
@@ -121,8 +122,9 @@ def test_a_picture_with_an_exif_turn_is_shown_upright_under_its_boxes(visit, she
         view["picture"].locator("polygon").evaluate("shape => [...shape.points].map(({x, y}) => [x, y])"),
     )
     ink = np.argwhere(shown.max(axis=2) < 60)[:, ::-1] * 640 / shown.shape[1]
-    assert len(ink) > 100
-    assert (np.min(box, 0) - 3 <= ink).all() and (ink <= np.max(box, 0) + 3).all()
+    drawn = np.argwhere(np.asarray(upright) < 60)[:, ::-1]
+    assert [*ink.min(0), *ink.max(0)] == pytest.approx([*drawn.min(0), *drawn.max(0)], abs=3)
+    assert (np.min(box, 0) < ink.mean(0)).all() and (ink.mean(0) < np.max(box, 0)).all()
 
 
 @pytest.mark.parametrize("device", [{"viewport": {"width": width, "height": 900}} for width in (390, 1400)])

@@ -14,14 +14,6 @@ def encode(grey: np.ndarray) -> bytes:
     return content.getvalue()
 
 
-def preview(picture: Image.Image, side: int) -> bytes:
-    """Shrink the picture to fit in a square, and give it as a JPEG."""
-    content = io.BytesIO()
-    picture.thumbnail((side, side))
-    picture.save(content, "JPEG", quality=85)
-    return content.getvalue()
-
-
 def data_url(content: bytes, kind: str = "png") -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 

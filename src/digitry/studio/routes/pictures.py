@@ -8,8 +8,9 @@ from fastapi.responses import JSONResponse
 from digitry.imaging.load import count_pages, load_colours
 from digitry.reading.classifier import Classifier
 from digitry.reading.reader import NumberReader
+from digitry.reading.tables.review.pictures import jpeg
 from digitry.studio.jobs.sketch import read_sketch
-from digitry.studio.pixels import data_url, preview
+from digitry.studio.pixels import data_url
 from digitry.studio.routes import queries
 from digitry.studio.routes.uploads import Upload
 from digitry.studio.settings import Identifier
@@ -36,11 +37,11 @@ async def handwriting(work: Work) -> JSONResponse:
 
 @router.post("/preview")
 async def show(body: Upload, options: Annotated[queries.Page, Query()], work: Work) -> dict[str, Any]:
-    """The upright picture, for the formats that a browser cannot show."""
+    """The upright picture, as the reader sees it. A browser may show a file otherwise, or not at all."""
 
     def draw() -> dict[str, Any]:
         picture = load_colours(body, page=options.page or 1)
         size = {"width": picture.width, "height": picture.height, "pages": count_pages(body) or 1}
-        return {"url": data_url(preview(picture, PREVIEW_SIDE), "jpeg"), **size}
+        return {"url": data_url(jpeg(picture, PREVIEW_SIDE), "jpeg"), **size}
 
     return await work.previews.run(draw)
