@@ -92,7 +92,7 @@ def training_options(training: Training) -> dict[str, Any]:
 
 
 def handwriting() -> dict[str, list[dict[str, Any]]]:
-    """Each character of the stroke font a few times in its usual form, for using the pad from the keyboard."""
+    """Each character of the stroke font a few times in its usual form, for typing on the pad."""
     rng = np.random.default_rng(0)
 
     def written(character: str) -> dict[str, Any]:
