@@ -29,7 +29,7 @@ from digitry.engine.backend.tensor import Finish, Finishing, finish_span
 from digitry.engine.backend.views import Axis, Matrix, View, Viewed, axis, matrix, repeated, zeros_like
 
 PANEL_DEPTH = 5120 // TILE_WIDTH  # a panel of the right operand stays in the first-level cache
-BLOCK_ROWS = 240  # and a block of the left operand in the second
+BLOCK_ROWS = 240  # and a block of the left operand in the second. Every tile's height must divide it.
 SPARSE_DEPTH = 96
 Buffer = Callable[..., Array]
 

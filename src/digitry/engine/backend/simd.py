@@ -25,7 +25,7 @@ pointer_at, shifted, distance = deferred("instructions", "pointer_at", "shifted"
 # The largest tiles of a product that fit each register file.
 TILE_ROWS, TILE_VECTORS = {16: (8, 2), 8: (6, 2), 4: (6, 4)}[LANES]
 TILE_WIDTH = TILE_VECTORS * LANES
-NARROW_ROWS, LOW_ROWS = 9 if LANES == 16 else 8, 4
+NARROW_ROWS, LOW_ROWS = 8, 4
 LONG_ROW, SHORT_ROW = 9, 3
 
 
