@@ -218,7 +218,7 @@ def likeliest_texts(
     that `may_start` refuses is dropped at once, which leaves the room to those that can still succeed. The
     last `runs` characters stand for runs, such as a space does, so two of one in a row are one.
     """
-    chances, names = np.require(chances, np.float32, "CW"), np.array([" ", *characters], "<U1")
+    chances, names = np.require(chances, np.float32, ["C", "W"]), np.array([" ", *characters], "<U1")
     capacity, least = room * (int(np.count_nonzero(chances > faintest / 2)) + 1), np.array(faintest)
     ints, doubles, counts = np.empty(12 * capacity, np.int32), np.empty(6 * capacity), np.zeros(8, np.int64)
     written = np.empty((room * sum(end - start for start, end in spans) + 1, 2), np.int32)

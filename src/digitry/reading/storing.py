@@ -8,7 +8,7 @@ from digitry.engine import Network
 from digitry.errors import DigitryError
 from digitry.store.model_file import StoredModel, write_model
 
-Preprocessing = Mapping[str, Any]
+Preprocessing = Mapping[str, Any] | str
 
 
 def store(

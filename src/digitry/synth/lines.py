@@ -28,8 +28,8 @@ _ALONE = 0.17
 """The share of lines of numbers that are one character."""
 _BUILT = str.maketrans("", "", RAISED + LOWERED + "·")
 """These are made from other characters."""
-_LOW = "aemnru"
-"""Small letters that are neither tall nor shaped like their capitals."""
+_LOW, _LIKE_CAPITALS = "aceimnoprstuvwxyz", "ciopsvwxz"
+"""Small letters that are not tall, and those that by themselves could be taken for capitals or digits."""
 _APART = 400
 """Drawings between two views of the same one."""
 
@@ -284,9 +284,8 @@ class WordLines(LineMaker):
                 [self._tokens(own)[0] if label else Token(own, "") for own, label in shown], font, rng
             )
         if kind == "short":
-            text = (
-                "".join(own for own in self.prose.word(rng) if own in _LOW)[: pick(rng, (1, 1, 2, 4))] or text
-            )
+            low = "".join(own for own in self.prose.word(rng) if own in _LOW)[: pick(rng, (1, 2, 6, 9, 9))]
+            text = low if set(low) - set(_LIKE_CAPITALS) else text
         if (small := font_stamp(font, "a")) and small.top < 4:  # a font of capitals alone
             text = text.upper()
         return _flawed(print_line(self._tokens(text), font, rng, well=0.55), rng, 0, 0.25)
