@@ -120,3 +120,11 @@ def test_labels_are_drawn_with_their_accents_and_currency_signs():
         _font(20).getmask(own).getbbox() == _font(20).getmask("\uffff").getbbox() for own in "€£ßé"
     )
     assert _legible("Café €५") == "Café €5"
+
+
+@pytest.mark.parametrize("font", ["DejaVuSans.ttf", "STIXGeneral.ttf"])
+def test_a_word_of_low_letters_gains_no_capital(font):
+    page, words = Image.new("L", (500, 300), 250), ["works", "companies", "occur", "costs"]
+    for row, word in enumerate(words):
+        ImageDraw.Draw(page).text((40, 30 + 60 * row), word, 20, ImageFont.truetype(matplotlib_fonts() / font, 21))
+    assert digitry.read(page, words=True).text.split() == words
