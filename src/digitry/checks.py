@@ -33,6 +33,10 @@ def number(wanted: str, allows: Callable[[float], bool]) -> Rule:
     return Rule(wanted, lambda v: isinstance(v, Real) and math.isfinite(v) and allows(float(v)))
 
 
+def within(least: float, most: float) -> Rule:
+    return number(f"a number from {least:,} to {most:,}", lambda v: least <= v <= most)
+
+
 def one_of(*names: str) -> Rule:
     return Rule(
         "one of " * (len(names) > 1) + ", ".join(map(repr, names)),

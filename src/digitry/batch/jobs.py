@@ -18,7 +18,7 @@ from digitry.errors import DigitryError
 from digitry.files import naming_failures, write_file
 from digitry.imaging.colour import load_rgb
 from digitry.reading.classifier import Classifier, checked_confidence
-from digitry.reading.models import ModelName, resolve
+from digitry.reading.resolving import ModelName, resolve
 
 if TYPE_CHECKING:
     from digitry.batch.tables import Ledger

@@ -17,8 +17,8 @@ from digitry.imaging.lines import HEIGHT
 from digitry.imaging.normalise import PREPROCESSING
 from digitry.reading.classifier import GLYPH_SHAPE, Classifier
 from digitry.reading.frames import GAIN, USUAL_HEIGHT
-from digitry.reading.models import ModelName, resolve
 from digitry.reading.reader import NumberReader, Reader, WordReader
+from digitry.reading.resolving import ModelName, resolve
 
 try:
     import onnx

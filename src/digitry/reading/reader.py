@@ -14,10 +14,10 @@ from digitry.reading.classifier import checked_confidence
 from digitry.reading.crops import Crop, turn
 from digitry.reading.line_model import LineModel
 from digitry.reading.meter import Dials, read_meters
-from digitry.reading.models import ModelName, resolve
 from digitry.reading.options import ReadOptions
 from digitry.reading.patterns import Expectation
 from digitry.reading.pipeline import Pipeline
+from digitry.reading.resolving import ModelName, resolve
 from digitry.reading.results import Number, Reading, Word
 from digitry.reading.selection import select
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import uvicorn
 
 from digitry.errors import DigitryError
-from digitry.reading.models import ModelName
+from digitry.reading.resolving import ModelName
 from digitry.studio.app import create_app
 from digitry.studio.security.guard import is_loopback
 from digitry.studio.workspace import Workspace

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from numbers import Integral
 
 import cv2
 import numpy as np
 
-from digitry.errors import DigitryError
+from digitry.checks import check_whole
 from digitry.imaging.normalise import SIZE, normalise_glyph
 from digitry.synth import glyph_pictures
 from digitry.synth.effects import pick
@@ -89,13 +88,6 @@ class GlyphSampler:
 def _on_white(ink: np.ndarray) -> np.ndarray:
     rows, columns = (max(ink.shape) * 2 // 3 - side // 2 + 2 for side in ink.shape)
     return 255 - cv2.copyMakeBorder(ink, rows, rows, columns, columns, cv2.BORDER_CONSTANT)
-
-
-def check_whole(name: str, value: object, least: int, most: int) -> int:
-    """`value` as an int, if it is a whole number in that range."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise DigitryError(f"{name}: must be a whole number from {least:,} to {most:,}, not {value!r}")
-    return int(value)
 
 
 def font_samples(

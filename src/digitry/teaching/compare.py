@@ -17,7 +17,7 @@ from digitry.checks import check, check_whole, one_of
 from digitry.engine import History, thread_count
 from digitry.errors import DigitryError, DivergenceError
 from digitry.reading.classifier import Classifier
-from digitry.reading.models import resolve
+from digitry.reading.resolving import resolve
 from digitry.store.dataset import Dataset
 from digitry.store.datasets import load_dataset
 from digitry.synth.fonts.faces import FontSources

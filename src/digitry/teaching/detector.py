@@ -10,8 +10,8 @@ from numpy.random import Generator
 from digitry.engine import Batch, Callback, Conv, Dense, Layer, MaxPool, Muon, Network, ReLU, Residual
 from digitry.reading.detector import Detector
 from digitry.reading.detector_io import CELL, FOLD, OUTPUTS, WORD
-from digitry.reading.models import resolve
 from digitry.reading.reader import NumberReader
+from digitry.reading.resolving import resolve
 from digitry.synth.pages.photos import photos
 from digitry.synth.pages.scribe import Scribe
 from digitry.teaching.calibration import fit_doubts

@@ -11,18 +11,18 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.random import Generator
 
+from digitry.checks import check_whole
 from digitry.engine import Batch, Callback, Muon
 from digitry.errors import DigitryError
 from digitry.imaging.lines import PUNCTUATION, SIGNS, Levelling
 from digitry.reading.frames import DIGITS, Layout
 from digitry.reading.language import Language
 from digitry.reading.line_model import LineModel
-from digitry.reading.models import ModelName, resolve
 from digitry.reading.reader import NumberReader, WordReader
+from digitry.reading.resolving import ModelName, resolve
 from digitry.store.datasets import Dataset, load_dataset
 from digitry.synth.fonts.faces import Font, FontSources
 from digitry.synth.fonts.vetting import check_alphabet, find_fonts
-from digitry.synth.glyphs import check_whole
 from digitry.synth.lines import Faces, LineMaker, NumberLines, WordLines
 from digitry.synth.prose import LATIN, Prose
 from digitry.synth.texts import marks_for

@@ -9,8 +9,8 @@ from digitry.checks import check, check_whole, one_of
 from digitry.engine import Callback
 from digitry.errors import DigitryError
 from digitry.reading.classifier import Classifier
-from digitry.reading.models import resolve
 from digitry.reading.reader import NumberReader, WordReader
+from digitry.reading.resolving import resolve
 from digitry.synth.fonts.faces import FontSources
 from digitry.teaching.classifier import teach
 from digitry.teaching.glyph_lessons import DataSource, Lessons

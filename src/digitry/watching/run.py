@@ -1,25 +1,24 @@
 """`watch`: a source, an observer, and the places that observations go to."""
 
 import io
-import math
 import os
 from collections.abc import Generator
 from contextlib import ExitStack, closing
 from itertools import islice
-from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from digitry.batch.annotations import FORMATS
+from digitry.checks import NONE, check, one_of, whole, within
 from digitry.errors import DigitryError
 from digitry.files import check_output, write_file
 from digitry.imaging.colour import load_rgb
 from digitry.imaging.load import Picture
 from digitry.reading.meter import Dials, checked_dials, checked_scale, cut
-from digitry.reading.models import ModelName
 from digitry.reading.reader import Reader, resolve_reader
+from digitry.reading.resolving import ModelName
 from digitry.watching.counter import Counter
 from digitry.watching.discovery import Sensor
 from digitry.watching.journal import Journal
@@ -70,11 +69,11 @@ def watch(
     `force` is set. The references and the latest `keep` unsure frames are kept beside it. `annotate` is a
     picture of the latest frame with its reading. `mqtt` is a broker to publish to, as the sensor `name`.
     """
-    _check("every", every, 0, LONGEST_WAIT)
-    _check("timeout", timeout, 0.001, LONGEST_WAIT)
-    _check("max_rate", max_rate, 0, 1e30)
-    _check("count", count, 0, 2**62, Integral)
-    _check("keep", keep, 0, math.inf, Integral)
+    check("every", every, NONE | within(0, LONGEST_WAIT))
+    check("timeout", timeout, NONE | within(0.001, LONGEST_WAIT))
+    check("max_rate", max_rate, NONE | within(0, 1e30))
+    check("count", count, NONE | whole(0, 2**62))
+    check("keep", keep, NONE | whole(0))
     if max_rate is not None and not counter:
         raise DigitryError("a maximum rate bounds a counter; add --counter")
     reader, dials, factor = resolve_reader(model), checked_dials(dial), checked_scale(scale)
@@ -125,16 +124,8 @@ def watch(
     return observations()
 
 
-def _check(name: str, value: Any, least: float, most: float, kind: type = Real) -> None:
-    if value is not None and not (isinstance(value, kind) and least <= value <= most):  # type: ignore[operator]
-        number = "a whole number" if kind is Integral else "a number"
-        limit = f"up to {most:,}" if most == LONGEST_WAIT else "up"
-        raise DigitryError(f"{name}: must be {number} from {least} {limit}, not {value!r}")
-
-
 def _is_csv(output: PathName, format: str | None) -> bool:
-    if format not in (None, "json", "csv"):
-        raise DigitryError(f"format must be 'json' or 'csv', not {format!r}")
+    check("format", format, NONE | one_of("json", "csv"))
     return format == "csv" if format else Path(output).suffix.lower() == ".csv"
 
 

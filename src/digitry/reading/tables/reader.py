@@ -15,10 +15,10 @@ from digitry.imaging.pdf_text import Typeset
 from digitry.reading.boxes import placed_box, points
 from digitry.reading.classifier import checked_confidence
 from digitry.reading.crops import Crop, checked_angle, turn
-from digitry.reading.models import ModelName, resolve
 from digitry.reading.patterns import Expectation
 from digitry.reading.pipeline import Pipeline
 from digitry.reading.reader import NumberReader, WordReader
+from digitry.reading.resolving import ModelName, resolve
 from digitry.reading.tables.columns import Column
 from digitry.reading.tables.drafts import Draft
 from digitry.reading.tables.geometry import bounds

@@ -14,8 +14,9 @@ from digitry.errors import DigitryError
 from digitry.imaging.colour import load_rgb
 from digitry.imaging.load import DECODING_ERRORS, Picture, count_pages, load_image
 from digitry.reading.classifier import Classifier
-from digitry.reading.models import classify, load, resolve
+from digitry.reading.models import classify, load
 from digitry.reading.reader import NumberReader, read
+from digitry.reading.resolving import resolve
 from digitry.reading.tables.reader import read_tables
 
 JOBS: dict[str, tuple[Callable[..., Any], type]] = {

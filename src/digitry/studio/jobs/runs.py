@@ -23,8 +23,8 @@ import filelock
 from digitry.errors import DigitryError
 from digitry.files import write_file
 from digitry.reading.classifier import Classifier
-from digitry.reading.models import resolve
 from digitry.reading.reader import NumberReader
+from digitry.reading.resolving import resolve
 from digitry.store.model_file import model_path
 from digitry.studio import limits
 from digitry.studio.jobs.readers import opened

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from digitry.errors import DigitryError
 from digitry.files import naming_failures
 from digitry.imaging.load import count_pages, load_colours, load_image, read_whole
-from digitry.reading.models import ModelName
 from digitry.reading.reader import NumberReader
+from digitry.reading.resolving import ModelName
 from digitry.reading.tables.reader import TableReader, TextPage, load_page
 from digitry.reading.tables.review.edits import Edit
 from digitry.reading.tables.review.migration import from_queue

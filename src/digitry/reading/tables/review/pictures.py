@@ -12,8 +12,8 @@ from PIL import Image
 from digitry.imaging.load import load_image
 from digitry.reading.boxes import points
 from digitry.reading.detect import pyramid
-from digitry.reading.models import ModelName, resolve
 from digitry.reading.reader import NumberReader
+from digitry.reading.resolving import ModelName, resolve
 from digitry.reading.results import Box, Reading
 from digitry.reading.tables.ink import cut_cell
 
