@@ -244,6 +244,11 @@ def test_a_word_that_is_dropped_covers_no_other():
     assert distinct([best, second, third]) == [best, third]
 
 
+def test_printed_digits_are_joined_across_a_wide_gap_but_not_in_a_table():
+    spots = [spot(x, x + 60, 0, 20)._replace(displayed=0) for x in (0, 85)]
+    assert [len(join_phrases(spots, lambda *_: False, tabular)) for tabular in (False, True)] == [1, 2]
+
+
 def test_digits_of_two_sizes_on_a_display_are_joined_only_if_they_are_close():
     counts = [
         len(join_phrases([spot(0, 100, 0, 50), spot(x, x + 90, 5, 37)], lambda *_: False)) for x in (108, 125)

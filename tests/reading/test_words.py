@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 import digitry
 from digitry.errors import DigitryError
@@ -126,5 +126,7 @@ def test_labels_are_drawn_with_their_accents_and_currency_signs():
 def test_a_word_of_low_letters_gains_no_capital(font):
     page, words = Image.new("L", (500, 300), 250), ["works", "companies", "occur", "costs"]
     for row, word in enumerate(words):
-        ImageDraw.Draw(page).text((40, 30 + 60 * row), word, 20, ImageFont.truetype(matplotlib_fonts() / font, 21))
+        ImageDraw.Draw(page).text(
+            (40, 30 + 60 * row), word, 20, ImageFont.truetype(matplotlib_fonts() / font, 21)
+        )
     assert digitry.read(page, words=True).text.split() == words

@@ -60,6 +60,7 @@ def detect(
     legibility: Callable[[Sequence[np.ndarray], Sequence[Spot]], list[float]],
     *,
     settled: bool = False,
+    tabular: bool = False,
     threads: int | None = None,
 ) -> Detection:
     """`legibility` judges spots in a `pyramid`, unless it is `settled` that the picture is the right way up.
@@ -77,7 +78,7 @@ def detect(
         upright = turn(grey, -degrees % 360)
         origin = (complex(*grey.shape[::-1]) - complex(*upright.shape[::-1]) * step) / 2
         search = _Search(detector, upright, threads)
-    phrases = join_phrases([aligned(word, direction / step) for word in search.words], search.ruled)
+    phrases = join_phrases([aligned(word, direction / step) for word in search.words], search.ruled, tabular)
     spots = [spot.moved(origin, step) for spot in phrases if not settled or spot.direction.real > LEVEL]
     return Detection(first.levels, oriented(spots, direction, doubt, judge), direction, doubt)
 

@@ -59,7 +59,7 @@ def distinct(spots: list[Spot]) -> list[Spot]:
     return [spot for spot, own in zip(spots, gone.tolist(), strict=True) if not own]
 
 
-def _reach(spots: list[Spot], near: Pairs) -> np.ndarray:
+def _reach(spots: list[Spot], near: Pairs, tabular: bool) -> np.ndarray:
     """For each pair, the gap below which the two are read together."""
     kinds = np.array([(spot.score, spot.numeric, spot.displayed) for spot in spots]).T
     scores, numeric, displayed = kinds[:, [near.first, near.second]]
@@ -69,19 +69,26 @@ def _reach(spots: list[Spot], near: Pairs) -> np.ndarray:
             (on_display == 1) & (scores < LIKELY).any(axis=0),
             (on_display == 1) | (maybe == 1),
             (on_display == 2) & (near.ratio < SAME_SIZE),
-            (on_display == 2) | (numeric > 0.5).all(axis=0),
+            (on_display == 2) | ((numeric > 0.5).all(axis=0) & (not tabular)),
         ],
         [-OVERLAP, 0, DECIMALS_SPACE, NUMBER_SPACE],
         SPACE,
     )
 
 
-def join_phrases(spots: list[Spot], ruled: Callable[[Spot, complex], bool]) -> list[Spot]:
-    """Join neighbours of one kind, the closest first. `ruled` says if a rule crosses a line at a point."""
+def join_phrases(
+    spots: list[Spot], ruled: Callable[[Spot, complex], bool], tabular: bool = False
+) -> list[Spot]:
+    """Join neighbours of one kind, the closest first. `ruled` says if a rule crosses a line at a point.
+
+    On a `tabular` page, a wide gap between digits is more likely to be that between two columns.
+    """
     if len(spots) < 2:
         return spots
     near = pairs(spots, NUMBER_SPACE)
-    links = np.flatnonzero((near.gap < _reach(spots, near)) & (near.drop < IN_LINE) & (near.ratio > ALIKE))
+    links = np.flatnonzero(
+        (near.gap < _reach(spots, near, tabular)) & (near.drop < IN_LINE) & (near.ratio > ALIKE)
+    )
     members = [[spot] for spot in spots]
     owner = list(range(len(spots)))
 

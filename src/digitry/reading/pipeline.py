@@ -79,8 +79,15 @@ class Pipeline:
     def _spotted(self, detection: Detection, words: bool) -> list[Line]:
         return self.lines(rectify(detection, words or not self._latin), words)
 
-    def detect(self, grey: np.ndarray, *, settled: bool = False) -> Detection:
-        return detect(self.load_detector(), grey, self._legibility, settled=settled, threads=self.threads)
+    def detect(self, grey: np.ndarray, *, settled: bool = False, tabular: bool = False) -> Detection:
+        return detect(
+            self.load_detector(),
+            grey,
+            self._legibility,
+            settled=settled,
+            tabular=tabular,
+            threads=self.threads,
+        )
 
     def _legibility(self, levels: Sequence[np.ndarray], spots: Sequence[Spot]) -> list[float]:
         scores = [0.0] * len(spots)

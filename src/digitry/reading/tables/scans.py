@@ -59,7 +59,7 @@ LEADER = re.compile(rf"(?: ?[.·,{UNREAD}]){{2,}}$")
 
 def scanned_tables(grey: np.ndarray, pipeline: Pipeline, settled: bool, blank: bool = True) -> list[Draft]:
     """`settled` says that the picture is the right way up, and `blank` that a form with no writing counts."""
-    detection = pipeline.detect(grey, settled=settled)
+    detection = pipeline.detect(grey, settled=settled, tabular=True)
     detection = replace(detection, spots=(spots := _writing(detection)))
     if not blank and sum(spot.score > WRITING for spot in spots) < FEWEST_CELLS:
         return []
