@@ -19,8 +19,9 @@ export const placeName = ({ row, column }) => `Row ${row + 1}, column ${column +
 
 async function pictureOf(id) {
   const image = html("img", { src: await objectUrl(`review/pages/${id}/picture`) });
+  await new Promise((resolve) => (image.onload = image.onerror = resolve));
   // A damaged picture must not keep anyone from its table.
-  return image.decode().then(() => createImageBitmap(image)).catch(() => null).finally(() => URL.revokeObjectURL(image.src));
+  return createImageBitmap(image).catch(() => null).finally(() => URL.revokeObjectURL(image.src));
 }
 
 export class Desk {
