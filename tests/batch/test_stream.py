@@ -82,6 +82,12 @@ def test_stopping_at_any_result_ends_the_workers(wanted):
     assert set(multiprocessing.active_children()) <= before
 
 
+def test_a_few_quick_tasks_start_no_workers(monkeypatch):
+    monkeypatch.setattr(workers, "SECONDS_TO_START", 100)
+    monkeypatch.setattr(workers, "_pool", None)
+    assert list(workers.map_on_cores(abs, zip(range(-9, 0)), 2)) == list(range(9, 0, -1))
+
+
 def test_a_bad_file_or_a_refused_picture_does_not_stop_the_batch(tmp_path):
     def job(greys):
         if any(grey.size == 2 for grey in greys):

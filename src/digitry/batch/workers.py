@@ -15,6 +15,7 @@ import tempfile
 import threading
 import time
 import weakref
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
@@ -37,6 +38,8 @@ SECONDS_ALONE = 0.1
 SECONDS_TO_START = 0.4
 """About how long a worker takes over its imports."""
 TASKS_AHEAD = 4
+TASKS_SEEN = 16
+"""A job with fewer tasks left starts workers only if those tasks are slow."""
 MOST_WORKERS = 60 if sys.platform == "win32" else 1024  # Windows cannot wait for more at once.
 # The other cores have workers of their own. Python would look for modules among the user's files first.
 ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"}
@@ -53,22 +56,27 @@ def map_on_cores(
     """
     tasks = iter(tasks)
     cores = min(thread_count(cores, MOST_WORKERS), MOST_WORKERS)
-    # The first task also compiles the kernels, which the workers then find ready.
-    start, seconds = time.perf_counter(), 0.0
-    for done, task in enumerate(tasks, 1):
-        yield function(*task)
-        if cores > 1 and (elapsed := time.perf_counter() - start) > SECONDS_ALONE:
-            seconds = elapsed / done
+    ahead = deque(itertools.islice(tasks, 1))
+    # The first task also compiles the kernels, which the workers then find ready. Its time says little.
+    start, preparing = time.perf_counter(), SECONDS_TO_START
+    while ahead:
+        began = time.perf_counter()
+        result = function(*ahead.popleft())
+        seconds, preparing = max(time.perf_counter() - began - preparing, 0), 0
+        yield result
+        late = cores > 1 and time.perf_counter() - start > SECONDS_ALONE
+        ahead += itertools.islice(tasks, (max(TASKS_SEEN, cores) if late else 1) - len(ahead))
+        worthwhile = len(ahead) >= TASKS_SEEN or seconds * len(ahead) >= 3 * SECONDS_TO_START
+        if late and len(ahead) > 1 and worthwhile and _may_start_processes():
             break
-    ahead = list(itertools.islice(tasks, cores))
-    if (others := len(ahead) - 1) < 1 or not _may_start_processes():
-        yield from itertools.starmap(function, itertools.chain(ahead, tasks))
+    else:
         return
+    others = min(len(ahead), cores) - 1
     try:
         # Quick tasks are done here until the workers are ready. Slow ones are worth the wait.
         with _pool(function, others, 2 * others if seconds < SECONDS_TO_START else 1) as (pool, busy):
             futures = _shared_out(function, itertools.chain(ahead, tasks), pool, others, busy)
-            yield from prefetch(futures, lambda: TASKS_AHEAD * len(ahead))
+            yield from prefetch(futures, lambda: TASKS_AHEAD * (others + 1))
     except BrokenExecutor as error:
         raise DigitryError("a worker process died, perhaps out of memory; try fewer --threads") from error
 
