@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, log_softmax, softmax
 
@@ -40,7 +40,9 @@ from digitry.engine import (
 )
 from digitry.engine.backend.simd import LANES
 
-quick = settings(max_examples=25, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
+quick = settings(
+    max_examples=25, deadline=None, derandomize=True, database=None, phases=[Phase.explicit, Phase.generate]
+)
 counts, threads = st.integers(1, 9), st.integers(1, 3)
 widths = st.integers(1, 40) | st.sampled_from([16, 32, 48, 64, 100])
 
@@ -168,6 +170,7 @@ windows = st.tuples(st.integers(1, 3), st.integers(1, 3))
 
 @quick
 @given(convolutions, pictures, counts, threads)
+@example(Conv(100, (2, 4)), (11, 12, 32), 7, 2)  # sums of more rows than a block, in narrow tiles
 def test_convolution(conv, shape, count, threads):
     check([conv], shape, count, threads)
 
