@@ -20,16 +20,15 @@ LEAST_VOTE = 0.03
 
 def guessed(entries: Sequence[Entry]) -> list[Entry]:
     texts, counts = list(map(figures, entries)), defaultdict[object, float](float)
-    # Where the cells are bare numbers, a stray mark or letter in a very doubtful one is a misreading.
-    bare = sum(text == entry.text != "" for entry, text in zip(entries, texts, strict=True)) >= MOST * sum(
-        entry.ink for entry in entries
-    )
     for entry, text in zip(entries, texts, strict=True):
         for trait in _traits(text) if text else ():
             counts[trait] += entry.confidence
     forms = [count for trait, count in counts.items() if isinstance(trait, str)]
     if sum(map(bool, texts)) <= FEWEST or max(forms) < MOST * sum(forms):
         return list(entries)
+    # Where the cells are bare numbers, a stray mark or letter in a very doubtful one is a misreading.
+    plain = [text == entry.text != "" for entry, text in zip(entries, texts, strict=True) if entry.ink]
+    bare = sum(plain) >= MOST * len(plain)
 
     def guess(entry: Entry, text: str) -> Entry:
         marred = bare and entry.confidence <= 0.5 and any(map(str.isdigit, entry.text))
@@ -48,11 +47,9 @@ def guessed(entries: Sequence[Entry]) -> list[Entry]:
             return votes[reading] * (alike + NEW_FORM) * math.prod(shares)
 
         best = max(votes, key=odds, default=entry.text)
-        return (
-            entry
-            if best == entry.text
-            else replace(entry, text=best, confidence=min(votes[best], entry.confidence))
-        )
+        if best == entry.text:
+            return entry
+        return replace(entry, text=best, confidence=min(votes[best], entry.confidence))
 
     return list(map(guess, entries, texts))
 
