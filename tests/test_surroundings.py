@@ -27,7 +27,9 @@ def python(code, *arguments, **options):
 def limited(size, *arguments, cwd):
     """Runs the command as if the disk were full once any file has `size` bytes."""
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, resource.RLIM_INFINITY))"
-    return python(f"{limit}; from digitry.cli import main; main()", *arguments, cwd=cwd)
+    # Python would keep the truncated bytecode that it wrote, and fail on it in every later run.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    return python(f"{limit}; from digitry.cli import main; main()", *arguments, cwd=cwd, env=environment)
 
 
 @posix

@@ -124,8 +124,8 @@ class AdamW(Optimizer):
         rate = self.learning_rate * factor
         # The means start at zero, and these make up for it.
         mean_share, root_share = (
-            1 - float(self.beta1) ** (step + 1),
-            np.sqrt(1 - float(self.beta2) ** (step + 1)),
+            1 - self.beta1 ** (step + 1),
+            np.sqrt(1 - self.beta2 ** (step + 1)),
         )
         corrected = [rate * root_share / mean_share, self.epsilon * root_share]
         return [*corrected, rate * self.weight_decay, self.l2, 1 - self.beta1, 1 - self.beta2]

@@ -1,6 +1,6 @@
 """The settings of layers, losses, optimisers and schedules, which are frozen dataclasses."""
 
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 from digitry.checks import COUNT, Rule, check, several
@@ -14,12 +14,13 @@ def pair(size: Size) -> tuple[int, int]:
 
 
 def settle(owner: object, **rules: Rule) -> None:
-    """Check each field by its rule. NumPy's numbers become Python's, and a list from JSON a tuple."""
+    """Check each field by its rule. Numbers become Python's floats or ints, and a list from JSON a tuple."""
     for name, rule in rules.items():
-        object.__setattr__(owner, name, _plain(check(name, getattr(owner, name), rule, type(owner).__name__)))
+        value = check(name, getattr(owner, name), rule, type(owner).__name__)
+        object.__setattr__(owner, name, float(value) if rule.allows(0.5) else _plain(value))
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Real):
-        return int(value) if isinstance(value, Integral) else float(value)
+    if isinstance(value, Integral):
+        return int(value)
     return value if isinstance(value, str) else tuple(map(_plain, value))
