@@ -19,8 +19,11 @@ from digitry.engine.optimizers import Optimizer, Piece
 from digitry.errors import DigitryError
 
 MOST_SETTINGS = 8
-WORTH_BARRIERS, WORTH_WAKING = 50_000 * LANES, 1_500_000 * LANES
-"""The multiplications that repay a thread: in each step, and in each run of steps."""
+WORTH_BARRIERS, WORTH_WAKING = 320_000 * LANES, 1_500_000 * LANES
+"""The multiplications that repay a thread: in each step, and in each run of steps.
+
+Smaller steps gain only where cores share a cache, and lose where they do not.
+"""
 
 
 class Samples(NamedTuple):

@@ -1,5 +1,6 @@
 """A plan: the buffers and the programs, one a thread, that take one shape of batch through a network."""
 
+import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import count as counter
 from itertools import pairwise
@@ -9,11 +10,13 @@ import numpy as np
 
 from digitry.engine.backend.kernels import address_of, kernel
 from digitry.engine.backend.program import Moving, Program
-from digitry.engine.backend.simd import Array
+from digitry.engine.backend.simd import Array, allocate
 from digitry.engine.backend.team import Team
 from digitry.engine.backend.workspace import Workspace
 
 Shape = tuple[int, ...]
+LARGE_NUMBERS, BLOCK_NUMBERS = 1 << 16, 9 << 20
+"""Large batches are cut from blocks. NumPy gives a block huge pages, which cost nothing until touched."""
 
 
 class Prepared:
@@ -64,6 +67,7 @@ class Plan:
         self.owners: dict[int, list[tuple[Program, slice]]] = {}
         """By the address of a matrix of weights, the rows of it that each thread owns."""
         self._batches: Moving = {}
+        self._rest = np.zeros(0, np.float32)
 
     def shares(self) -> Iterator[tuple[Program, slice]]:
         """Each thread that has samples, with those samples."""
@@ -79,10 +83,21 @@ class Plan:
     def batch(self, *shape: int) -> Array:
         """A buffer with this shape for each sample."""
         shape = self.count, *shape
-        buffer = self._workspace.lease(self, *shape) if self._workspace else self.zeros(*shape)
+        buffer = self._workspace.lease(self, *shape) if self._workspace else self._cut(shape)
         start = address_of(buffer)
         self._batches[start] = start + buffer.nbytes, buffer.nbytes // self.count
         return buffer
+
+    def _cut(self, shape: Shape) -> Array:
+        size = math.prod(shape)
+        if size < LARGE_NUMBERS:
+            return self.zeros(*shape)
+        room = size + -size % 16 + 16
+        if len(self._rest) < room:
+            self._rest = allocate(max(room, BLOCK_NUMBERS))
+        buffer, self._rest = self._rest[:size], self._rest[room:]
+        self.programs[0].bytes += buffer.nbytes
+        return buffer.reshape(shape)
 
     def filled(self, values: Array) -> Array:
         """A `batch` that holds these values."""

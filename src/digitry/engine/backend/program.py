@@ -26,10 +26,7 @@ from digitry.engine.backend.views import Matrix
 _NUMBER, _ADDRESS, _DISTANCE = range(3)
 """What a word is. A distance counts words from itself, and becomes an address when the table is linked."""
 
-_NO_BLOCK = np.zeros(0, np.float32)
 Kept = TypeVar("Kept")
-LARGE_NUMBERS, BLOCK_NUMBERS = 1 << 16, 1 << 22
-"""Large buffers are cut from blocks, for which NumPy asks for huge pages. Small pages are slow to touch."""
 _MATRIX = [_ADDRESS, *[_NUMBER] * 4]
 
 Moving = dict[int, tuple[int, int]]
@@ -80,7 +77,6 @@ class Program:
         self.bytes = 0
         self._borrows, self._scratch = scratch is not None, {} if scratch is None else scratch
         self._kept: dict[int, Any] = {}
-        self._block = _NO_BLOCK
 
     def call(self, function: kernel, *arguments: Any, when: Array | None = None) -> None:
         """Add a call, which with `when` is made only if that flag is set at the time."""
@@ -158,15 +154,9 @@ class Program:
 
     def zeros(self, *shape: int, dtype: DTypeLike = np.float32) -> Array:
         """A buffer of its own."""
-        size = math.prod(shape)
-        self.bytes += size * np.dtype(dtype).itemsize
-        if size < LARGE_NUMBERS or dtype != np.float32:
-            return self._keep(allocate(*shape, dtype=dtype))
-        room = size + -size % 16 + 16
-        if len(self._block) < room:
-            self._block = self._keep(allocate(max(room, BLOCK_NUMBERS)))
-        buffer, self._block = self._block[:size], self._block[room:]
-        return buffer.reshape(shape)
+        buffer = self._keep(allocate(*shape, dtype=dtype))
+        self.bytes += buffer.nbytes
+        return buffer
 
     def scratch(self, name: str, *shape: int, dtype: DTypeLike = np.float32) -> Array:
         """A buffer that the next user of `name` overwrites, and so tends to be in cache."""

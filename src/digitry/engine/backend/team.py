@@ -118,8 +118,8 @@ class Pace:
     The quicker way runs for a stretch, and the other then gets a short trial.
     """
 
-    SHORTEST_STRETCH, FEWEST_STEPS = 0.02, 8
-    TRIALS = {True: 0.01, False: 0.001}  # noqa: RUF012 (seconds; threads need longer, to find their cores)
+    SHORTEST_STRETCH, FEWEST_STEPS = 0.002, 8
+    TRIALS = {True: 0.002, False: 0.001}  # noqa: RUF012 (in seconds)
     TRIALS_SHARE = 0.02
     """Of all the time, what trials may lose."""
 
