@@ -134,6 +134,13 @@ def test_the_same_seed_and_threads_give_the_same_weights():
     assert not same(runs[0].network, runs[2].network)
 
 
+def test_fixed_shares_give_the_same_weights_on_any_number_of_threads():
+    runs = [Trainer(cnn(), CrossEntropy(), Muon(0.01), threads=threads, shares=4) for threads in (1, 2, 3, 8)]
+    for run in runs:
+        run.fit(source, 2)
+    assert all(same(run.network, runs[0].network) for run in runs)
+
+
 def test_a_crowded_machine_gives_the_same_weights(monkeypatch):
     runs = []
     for crowded in False, True:

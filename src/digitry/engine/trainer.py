@@ -13,6 +13,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import ArrayLike
 
+from digitry.checks import NONE, check, whole
 from digitry.engine.backend.simd import Array, aligned, allocate
 from digitry.engine.backend.threads import thread_count
 from digitry.engine.backend.workspace import Plans
@@ -56,7 +57,8 @@ class Trainer:
     """Teaches a network. The same seed and number of threads give the same weights.
 
     `threads=None` uses every core that a step has work for. `optimizer` may be replaced between calls
-    by another of the same kind, and `schedule` by any other.
+    by another of the same kind, and `schedule` by any other. With `shares`, each step is always cut into that
+    many parts, so the weights no longer depend on the number of threads.
 
     >>> from digitry.engine import MSE, AdamW, Dense, Tanh
     >>> network = Network([Dense(8), Tanh(), Dense(1)], (2,), rng=np.random.default_rng(0))
@@ -74,10 +76,12 @@ class Trainer:
         schedule: Schedule | None = None,
         *,
         threads: int | None = None,
+        shares: int | None = None,
         seed: int = 0,
     ) -> None:
         self.network, self.loss, self.optimizer = network, loss, optimizer
         self.schedule, self.threads, self.seed = schedule or Constant(), threads, int(seed) % 2**63
+        self.shares = check("shares", shares, NONE | whole(1, 1024), "Trainer")
         self.steps = 0
         """How many steps it has taken."""
         self.memory = {
@@ -92,7 +96,7 @@ class Trainer:
         return {**vars(self), "_plans": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _plans=Plans(PLAN_BYTES))
+        vars(self).update({"shares": None} | state, _plans=Plans(PLAN_BYTES))
         self.memory = {name: list(map(aligned, parts)) for name, parts in self.memory.items()}
 
     def learn(self, batch: Batch) -> float:
@@ -119,7 +123,7 @@ class Trainer:
         threads = thread_count(
             self.threads, worthwhile_threads(self.network, samples, first, len(order) // first)
         )
-        order = order[skip:]
+        order, shares = order[skip:], self.shares or threads
         while len(order):
             count = min(size, len(order))
             key = (
@@ -128,11 +132,12 @@ class Trainer:
                 samples.targets.shape[1:],
                 self.loss,
                 type(self.optimizer).__name__,
-                threads,
+                shares,
             )
             step = self._plans.take(key) or PlannedStep(
-                self.network, self.loss, self.optimizer, self.memory, samples, count, threads
+                self.network, self.loss, self.optimizer, self.memory, samples, count, shares
             )
+            step.plan.team.threads = min(threads, shares)
             numbers = self.steps + np.arange(min(len(order) // count, step.most_steps))
             taken, order = order[: len(numbers) * count], order[len(numbers) * count :]
             settings = self.optimizer.settings(numbers, self.schedule(numbers))

@@ -1,10 +1,11 @@
-"""Programs that work together, one a thread, and wait for each other at barriers."""
+"""Programs that work together, and wait for each other at barriers."""
 
 import ctypes
 import math
 import time
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -36,28 +37,25 @@ def _meet(arrivals: Longs, threads: int, lock: int, halt: Longs) -> None:
 
 
 class Team:
-    """The same calls can also be made in turn on one thread, with the same results, where that is quicker."""
+    """Fewer threads than programs take them in turn, phase by phase, with the same results."""
 
     def __init__(self, size: int, scratch: dict[str, Array] | None = None) -> None:
         self.programs = [Program(scratch) for _ in range(size)]
+        self.threads = size
+        """The most that it may use."""
+        self.calls_python = False
         self._steps, self._halt = allocate(2, 8, dtype=np.int64)
         self._failures: list[BaseException] = []
-        self._phases: list[list[slice]] = []
-        """Between two barriers, each program's rows."""
-        self._starts = [0] * size
-        self._tables: list[Array] = []
+        self._barriers = [[0] * size]
+        """Where each program's rows start, and where they reach each barrier."""
+        self._jobs: dict[int, list[Callable[[], None]]] = {}
+        self._kept: list[object] = []
         self._pace = Pace()
-        self.calls_python = False
 
     def barrier(self) -> None:
         """Make each program wait here for the others."""
-        ends = [len(program.words) for program in self.programs]
-        if len(ends) > 1 and ends != self._starts:
-            self._phases.append(list(map(slice, self._starts, ends)))
-            arrivals = allocate(1, dtype=np.int64)
-            for program in self.programs:
-                program.call(_meet, arrivals, len(ends), _held_lock(), self._halt)
-            self._starts = [len(program.words) for program in self.programs]
+        if (ends := [len(program.words) for program in self.programs]) != self._barriers[-1]:
+            self._barriers.append(ends)
 
     def call_python(self, program: Program, function: Callable[[], None]) -> None:
         """If it fails, every program stops before the next barrier, and `run` raises its error."""
@@ -72,34 +70,40 @@ class Team:
 
         program.call_python(guarded)
 
-    def _runner(self, parts: list[tuple[Program, slice]]) -> Callable[[], None]:
-        self._tables.append(table := linked(parts))
-        return interpret.bound(table, len(table), parts[0][0].clock, self._steps, self._halt)
+    def _jobs_for(self, threads: int) -> list[Callable[[], None]]:
+        if threads not in self._jobs:
+            arrivals = allocate(1, dtype=np.int64)
+            self._jobs[threads] = [self._job(thread, threads, arrivals) for thread in range(threads)]
+        return self._jobs[threads]
 
-    @cached_property
-    def _together(self) -> list[Callable[[], None]]:
-        return [self._runner([(program, slice(None))]) for program in self.programs]
-
-    @cached_property
-    def _in_turn(self) -> Callable[[], None]:
-        self._clocks = clocks = Program()
-        for program in self.programs:
-            clocks.call(_copy_clock, clocks.clock, program.clock)
-        phases = [*self._phases, [slice(start, None) for start in self._starts]]
-        rows = [part for phase in phases for part in zip(self.programs, phase, strict=True)]
-        return self._runner([(clocks, slice(None)), *rows])
+    def _job(self, thread: int, threads: int, arrivals: Array) -> Callable[[], None]:
+        numbers, clock = range(thread, len(self.programs), threads), self.programs[thread].clock
+        start, meeting = Program(), Program()
+        for n in numbers[1:]:
+            start.call(_copy_clock, clock, self.programs[n].clock)
+        if threads > 1:
+            meeting.call(_meet, arrivals, threads, _held_lock(), self._halt)
+        parts = [(start, slice(None))]
+        for before, after in pairwise(self._barriers):
+            parts += [
+                *((self.programs[n], slice(before[n], after[n])) for n in numbers),
+                (meeting, slice(None)),
+            ]
+        parts += [(self.programs[n], slice(self._barriers[-1][n], None)) for n in numbers]
+        self._kept += start, meeting, (table := linked(parts))
+        return interpret.bound(table, len(table), clock, self._steps, self._halt)
 
     def run(self, steps: int = 1) -> None:
         """Make all the calls, that many times over."""
-        if len(self.programs) == 1:
+        if self.threads == 1:
             self._steps[:2] = 0, steps
-            self._together[0]()
+            self._jobs_for(1)[0]()
         else:
             done = 0
-            while done < steps:
+            while done < steps and not self._failures:
                 count = min(steps - done, self._pace.steps())
                 self._steps[:2] = done, done + count
-                jobs, start = self._together if self._pace.together else [self._in_turn], time.perf_counter()
+                jobs, start = self._jobs_for(self.threads if self._pace.together else 1), time.perf_counter()
                 run_together(jobs)
                 self._pace.note(count, time.perf_counter() - start)
                 done += count
