@@ -300,7 +300,9 @@ def _readings(line: Line) -> dict[str, float]:
     votes: dict[str, float] = defaultdict(float)
     for look in line.numbers:
         for text, spelling in look.spellings.items():
-            if number := written(closed_up(text, spelling.frames, letters=False)[0]):
+            # What stands apart may be more of the number, or the side of a rule.
+            texts = closed_up(text, spelling.frames, letters=False)[0], max(text.split() or [""], key=len)
+            for number in filter(None, map(written, dict.fromkeys(texts))):
                 votes[number.figures] += spelling.probability / len(line.numbers)
     return votes
 

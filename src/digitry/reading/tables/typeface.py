@@ -18,17 +18,18 @@ from digitry.reading.frames import DIGITS, Layout
 from digitry.reading.recognise import Line
 from digitry.reading.views import Look
 
-PLAIN, BEYOND_DOUBT = 0.9, 0.995
+PLAIN, BEYOND_DOUBT = 0.9, 0.999
 """The certainty from which a look gives examples, and from which it needs none."""
-EXAMPLES, FEWEST = 12, 10
+EXAMPLES, FEWEST, SEVERAL = 24, 10, 6
 """At most so many of each digit, and at least so many in all."""
-TALL, SHAPE, PLAY = 16, (20, 12), (2, 5)
+TALL, SHAPE, PLAY = 20, (24, 13), (2, 6)
 """In pixels: a digit's height, its picture, and how far that may be shifted to match another."""
-POWER, CLOSEST = 5.0, 0.02
+POWERS, CLOSEST = {30: 5.0, 100: 16.0}, 0.02
+"""The power of a likeness grows with the count of the examples. The second is added to each distance."""
 UNSEEN, STRANGE = 1.25, 4
 """A digit with no example counts as the first times as far as the nearest. A mark that is further than the
 second times the usual distance between two alike is of another kind, and is left as it is."""
-MISLEADING = 0.25
+MISLEADING = 0.2
 """The reader's own odds keep this share, so that the examples alone make no other reading sure."""
 
 
@@ -80,12 +81,15 @@ class Typeface:
             return look
         distances = self._distances(np.array([_picture(grey, look, frame) for frame in frames]))
         distances[:, [own is look for own in self._looks]] = np.inf
-        nearest = np.where(self._digits == np.arange(10)[:, None], distances[:, None], np.inf).min(axis=2)
+        ranked = np.sort(np.where(self._digits == np.arange(10)[:, None], distances[:, None], np.inf))
+        # An example may itself have been misread, so among several the second nearest counts.
+        nearest = np.where(np.isfinite(ranked[..., SEVERAL - 1]), ranked[..., 1], ranked[..., 0])
         least = nearest.min(axis=1, keepdims=True)
         nearest = np.where(np.isinf(nearest), UNSEEN * least, nearest)
         nearest[least[:, 0] > STRANGE * (self._usual + CLOSEST)] = 1
         chances = look.chances.copy()
-        for frame, odds in zip(frames, (nearest + CLOSEST) ** -POWER, strict=True):
+        power = np.interp(len(self._digits), list(POWERS), list(POWERS.values()))
+        for frame, odds in zip(frames, (nearest + CLOSEST) ** -power, strict=True):
             near = chances[max(frame - 1, 0) : frame + 2]
             own = near[:, classes] * odds + 1e-30
             own *= (near[:, classes].sum(axis=1) / own.sum(axis=1))[:, None]
