@@ -22,6 +22,8 @@ PLAIN, BEYOND_DOUBT = 0.9, 0.999
 """The certainty from which a look gives examples, and from which it needs none."""
 EXAMPLES, FEWEST, SEVERAL = 24, 10, 6
 """At most so many of each digit, and at least so many in all."""
+PRINTED = 0.8
+"""With a smaller share of print among its numbers, a table is handwritten, and has no one type."""
 TALL, SHAPE, PLAY = 20, (24, 13), (2, 6)
 """In pixels: a digit's height, its picture, and how far that may be shifted to match another."""
 POWERS, CLOSEST = {30: 5.0, 100: 16.0}, 0.02
@@ -38,11 +40,9 @@ class Typeface:
 
     def __init__(self, lines: Sequence[Line], layout: Layout) -> None:
         self._layout, found = layout, defaultdict(list)
-        seen = [
-            (line, line.numbers[0])
-            for line in lines
-            if line.numbers and layout.digit_classes and _is_print(line)
-        ]
+        seen = [(line, line.numbers[0]) for line in lines if line.numbers and _is_print(line)]
+        if not layout.digit_classes or len(seen) < PRINTED * sum(bool(line.numbers) for line in lines):
+            seen = []
         for line, look in seen:
             for digit, frame in _digits(look) if look.certainty > PLAIN else ():
                 found[digit].append((line.patch.grey, look, frame))
