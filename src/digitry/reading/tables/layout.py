@@ -80,9 +80,12 @@ def raster(words: np.ndarray, rules: np.ndarray, cells: tuple[int, int]) -> np.n
     level = rules[:, 2] - rules[:, 0] >= rules[:, 3] - rules[:, 1]
     thick = np.array([-RULE, -RULE, RULE, RULE]) / 2
     layers = boxes, boxes[words[:, 4] > 0.5], capitals, rules[level] + thick, rules[~level] + thick
-    pixels = np.array([painted(layer * EM, (cells[0] * CELL, cells[1] * CELL)) for layer in layers])
-    folded = pixels.reshape(CHANNELS, cells[0], CELL, cells[1], CELL).transpose(1, 3, 0, 2, 4)
-    return folded.reshape(*cells, -1)
+    folded = np.zeros((*cells, CHANNELS, CELL), f"V{4 * CELL}")  # A cell's row of pixels is moved as one.
+    for channel, layer in enumerate(layers):
+        if len(layer):
+            pixels = painted(layer * EM, (cells[0] * CELL, cells[1] * CELL)).view(folded.dtype)
+            folded[:, :, channel] = pixels.reshape(cells[0], CELL, cells[1]).transpose(0, 2, 1)
+    return folded.view(np.float32).reshape(*cells, -1)
 
 
 def _tiles(count: int) -> Iterator[tuple[int, int, slice]]:

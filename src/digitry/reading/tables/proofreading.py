@@ -34,8 +34,10 @@ def is_garbled(page: Typeset, words: Sequence[int], pipeline: Pipeline) -> bool:
 def _at_odds(page: Typeset, words: Sequence[int], pipeline: Pipeline) -> list[bool]:
     """For each word that is plainly read, whether its text is another. Other scripts can only be misread."""
     corners = (page.corners[list(words)] * page.zoom).tolist()
+    numeric = [float(page.texts[word][-1].isdigit()) for word in words]  # Which reader is to look first.
     spots = [
-        Spot((a + c) / 2, (b - a) / abs(b - a), abs(b - a), abs(d - a), 1, 1, 0, 0) for a, b, c, d in corners
+        Spot((a + c) / 2, (b - a) / abs(b - a), abs(b - a), abs(d - a), 1, kind, 0, 0)
+        for (a, b, c, d), kind in zip(corners, numeric, strict=True)
     ]
     lines = pipeline.lines([cut_patch([page.proof], spot, -0.2, -0.2) for spot in spots], words=True)
     verdicts = []
