@@ -19,8 +19,9 @@ from digitry.teaching.recipe import Recipe, fit
 
 # A sure answer to a scribble is worse than a doubt about a glyph, so "not a glyph" gets these extra odds.
 _JUNK_ODDS = 8
-# A sample takes longer to draw than to learn three times, in a network of fewer multiplications than this.
-_CHEAPER_THAN_DRAWING = 15_000_000
+# The weights depend on how a step is shared out. While a light network learns, most cores draw. So its steps
+# always have these few shares, and any number of cores gives the same model. Four cost two cores 15%.
+_LIGHT_NETWORK, _SHARES = 15_000_000, 2
 
 
 def teach(
@@ -63,10 +64,7 @@ def teach(
     if isinstance(start, Classifier):
         recipe["from"] = start.recipe
 
-    # The weights depend on how many threads learn them. With one, any number of cores gives the same model.
-    cores = threads
-    if lessons.keeps_drawing(epochs) and network.cost().multiplications < _CHEAPER_THAN_DRAWING:
-        threads = 1
+    light = lessons.keeps_drawing(epochs) and network.cost().multiplications < _LIGHT_NETWORK
 
     def validate() -> dict[str, float]:
         if lessons.validation is None:
@@ -79,12 +77,13 @@ def teach(
 
         def batches(number: int) -> Iterator[Batch]:
             nonlocal coming  # A run that goes on from a checkpoint begins with a later round.
-            coming = coming or stack.enter_context(closing(lessons.drawn(range(number, rounds), cores)))
+            coming = coming or stack.enter_context(closing(lessons.drawn(range(number, rounds), threads)))
             for x, y in lessons.parts(number, next(coming)):
                 yield Batch(x[..., None], y[:, None] == np.arange(lessons.outputs), size=method.batch_size)
 
         notes = recipe | {"classes": lessons.classes}
         plan = Recipe(batches, rounds, steps, LOSSES[method.loss], rule, notes, drawn=False)
+        plan = replace(plan, shares=_SHARES if light else None)
         history, notes = fit(
             network, plan, validate=validate, threads=threads, callbacks=callbacks, checkpoint=checkpoint
         )
@@ -92,7 +91,7 @@ def teach(
     temperature = start.temperature if isinstance(start, Classifier) else 1.0
     if lessons.calibration is not None:
         x, y = lessons.calibration
-        temperature = fit_temperature(scorer.predict(x[..., None], threads), y)
+        temperature = fit_temperature(scorer.predict(x[..., None], 1 if light else threads), y)
     recipe["finished"] = notes["finished"]
     if lessons.junk:
         recipe["junk_shift"] = temperature * math.log(_JUNK_ODDS)

@@ -49,6 +49,8 @@ class Recipe:
     """The last share of the steps, over which the learning rate falls to nothing."""
     drawn: bool = True
     """Whether a core is busy drawing the samples."""
+    shares: int | None = None
+    """The parts of each step, if not one a thread."""
 
     @classmethod
     def endless(
@@ -88,7 +90,9 @@ def fit(
     schedule = Trapezoid(recipe.steps, warmup=min(0.03, 200 / recipe.steps), cooldown=recipe.cooldown)
     if recipe.drawn and threads is None:
         threads = max(thread_count(None, 64) - 1, 1)
-    trainer = Trainer(network, recipe.loss, recipe.optimizer, schedule, threads=threads, seed=identity)
+    trainer = Trainer(
+        network, recipe.loss, recipe.optimizer, schedule, threads=threads, seed=identity, shares=recipe.shares
+    )
     history = trainer.fit(
         recipe.batches, recipe.epochs, validate=validate, callbacks=callbacks, checkpoint=checkpoint
     )
