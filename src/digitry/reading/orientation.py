@@ -14,7 +14,7 @@ UPRIGHT = 4.0
 """The logit, before looking, that level writing is the right way up. Turning takes more evidence."""
 PLAIN = 7.0
 """The logit at which no more is asked."""
-SAMPLE, ROUNDS = 3, 4
+SAMPLE, ROUNDS = 2, 6
 """This many words are read both ways at a time, up to this many times."""
 SHORTEST = 2.0
 """In heights. A shorter word says little about its own tilt, or about which way it reads."""

@@ -20,6 +20,8 @@ WIDEST = 2048
 """The most columns of a view."""
 WORTH_MORE = 0.93
 """A spot with a lower score gets one look."""
+PRINT_VIEWS = 2
+"""Print that the detector has framed gains nothing from more further views."""
 BATCH = 64
 """Patches whose views go through the network together."""
 
@@ -59,7 +61,7 @@ def recognise(
     for first in range(0, len(patches), BATCH):
         own = enumerate(patches[first : first + BATCH], first)
         courses = {
-            number: examine(patch.grey, model.STRETCH, model.FURTHER_VIEWS, _effort(patch, glance))
+            number: examine(patch.grey, model.STRETCH, _further(model, patch), _effort(patch, glance))
             for number, patch in own
         }
         wanted = {number: next(course) for number, course in courses.items()}
@@ -76,6 +78,11 @@ def recognise(
                 except StopIteration as end:
                     final[number] = end.value
     return final
+
+
+def _further(model: LineModel, patch: Patch) -> int:
+    printed = patch.framed and patch.spot and patch.spot.handwritten < 0.5
+    return min(model.FURTHER_VIEWS, PRINT_VIEWS) if printed else model.FURTHER_VIEWS
 
 
 def _effort(patch: Patch, glance: bool) -> Effort:
