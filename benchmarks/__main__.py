@@ -4,7 +4,6 @@ import argparse
 import subprocess
 import sys
 
-from benchmarks import headlines
 from benchmarks.common import DATA
 
 SELF_CONTAINED = ("speed", "engine_speed --compile", "hopfield", "agent", "scale")
@@ -34,8 +33,6 @@ def main() -> None:
         command = [sys.executable, "-m", *f"benchmarks.{name}".split(), *write]
         if subprocess.run(command, check=False).returncode:
             failed.append(name)
-    if write:
-        headlines.write()
     if not DATA.exists():
         print(f"The measuring sets are not in {DATA}, so these did not run: {', '.join(WITH_SETS)}.")
     if failed:

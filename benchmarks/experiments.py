@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import digitry
 from benchmarks.common import load_set, table_text
-from benchmarks.results import PAGE, parts_parser, run_parts, section
+from benchmarks.page import PAGE
+from benchmarks.results import parts_parser, run_parts, section
 from digitry.plots import save_figure
 from digitry.teaching.compare import Run, compare, option_text
 

@@ -14,7 +14,8 @@ import numpy as np
 import digitry
 from benchmarks.classify_speed import SETS as DIGIT_SETS
 from benchmarks.common import PaddleOCR, load_set, peak_megabytes, percent, table_text
-from benchmarks.results import add_peer_options, kept, parts_parser, run_parts, section
+from benchmarks.page import kept
+from benchmarks.results import add_peer_options, parts_parser, run_parts, section
 from digitry.reading.classifier import Classifier
 from digitry.store.datasets import Dataset
 from digitry.synth.fonts.faces import matplotlib_fonts

@@ -1,10 +1,9 @@
-"""Copy the headline figures from docs/results.md into the README's table."""
+"""The README's table of headline figures, which are copied from docs/results.md."""
 
-import argparse
 import re
 
 from benchmarks.common import table_text
-from benchmarks.results import PAGE, written_rows
+from benchmarks.page import PAGE, written_rows
 from digitry.files import write_file
 
 README = PAGE.parents[1] / "README.md"
@@ -51,8 +50,3 @@ def table() -> str:
 
 def write() -> None:
     write_file(README, TABLE.sub(table(), README.read_text("utf-8")).encode())
-
-
-if __name__ == "__main__":
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    write()

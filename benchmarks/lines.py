@@ -28,7 +28,8 @@ from benchmarks.common import (
     table_text,
     text_right,
 )
-from benchmarks.results import add_peer_options, kept, parts_parser, run_parts, section
+from benchmarks.page import kept
+from benchmarks.results import add_peer_options, parts_parser, run_parts, section
 from digitry.store.datasets import Dataset
 from digitry.teaching.real_lines import split
 

@@ -25,7 +25,8 @@ from benchmarks.common import (
     percent,
     table_text,
 )
-from benchmarks.results import add_peer_options, kept, parts_parser, run_parts, section
+from benchmarks.page import kept
+from benchmarks.results import add_peer_options, parts_parser, run_parts, section
 from digitry.batch.inputs import Input
 from digitry.batch.stream import stream
 from digitry.reading.notation import value_of

@@ -1,4 +1,4 @@
-"""The page of results, docs/results.md. Each part of a benchmark has one section, which `--write` replaces.
+"""The parts of a benchmark. Each has one section of docs/results.md, which `--write` replaces.
 
 A part is a function under `@section(TITLE)`. Its docstring is the section's method, and it yields the
 section's tables and sentences as Markdown. The command and the hardware are added here. A title that the
@@ -8,21 +8,19 @@ page lacks is put at its end, and the section can then be moved anywhere.
 import argparse
 import inspect
 import platform
-import re
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
 from llvmlite.binding import get_host_cpu_name
 
+from benchmarks import headlines
 from benchmarks.common import CORES
+from benchmarks.page import replace
 from digitry.engine import LANES
-from digitry.files import write_file
-
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "results.md"
 
 
 @dataclass(frozen=True)
@@ -82,6 +80,7 @@ def run_parts(options: argparse.Namespace, parts: Sequence[Part], *more: object)
             command = _command([part.name] if len(parts) > 1 else [], options.parts)
             peers = "".join(f", {name} {version(name).partition('+')[0]}" for name in part.peers)
             replace(part.title, [part.method, *blocks, f"Measured by `{command}` on {hardware()}{peers}."])
+            headlines.write()
 
 
 def hardware() -> str:
@@ -97,30 +96,3 @@ def _command(own: Sequence[str], named: Sequence[str]) -> str:
     words = [word for word in sys.argv[1:] if word not in {*named, "--write", "--keep-peers"}]
     words = [Path(word).name if Path(word).is_absolute() else word for word in words]
     return shlex.join(["python", "-m", module, *own, *words])
-
-
-def _find(title: str, page: str) -> re.Match[str] | None:
-    return re.search(rf"^### {re.escape(title)}\n.*?(?=^##+ |\Z)", page, re.MULTILINE | re.DOTALL)
-
-
-def replace(title: str, blocks: Iterable[str]) -> None:
-    page = PAGE.read_text("utf-8")
-    start, end = found.span() if (found := _find(title, page)) else (len(page), len(page))
-    pieces = page[:start].rstrip(), f"### {title}", *blocks, page[end:].rstrip()
-    write_file(PAGE, ("\n\n".join(filter(None, pieces)) + "\n").encode())
-
-
-def written_rows(title: str) -> Iterator[dict[str, str]]:
-    """The rows of a section's tables as the page has them now, each cell under its heading."""
-    found = _find(title, PAGE.read_text("utf-8"))
-    for table in re.findall(r"(?:^\|.*\n)+", found[0] if found else "", re.MULTILINE):
-        headings, _, *rows = ([cell.strip() for cell in line[1:-1].split("|")] for line in table.splitlines())
-        yield from (dict(zip(headings, cells, strict=True)) for cells in rows)
-
-
-def kept(title: str, name: str, peer: str) -> str:
-    """A peer's figure for the set `name`, as the page has it now."""
-    for row in written_rows(title):
-        if row.get("Set") == name and peer in row:
-            return row[peer]
-    sys.exit(f'The section "{title}" has no figure of {peer} on {name}. Run it without --keep-peers.')

@@ -1,5 +1,6 @@
 """Draw the example pictures of numbers: python scripts/draw_number_examples.py"""
 
+import shutil
 from pathlib import Path
 
 import cv2
@@ -18,6 +19,7 @@ from digitry.synth.ink.printing import set_type
 from digitry.synth.ink.segments import segment_stamps
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+STUDIO_EXAMPLES = EXAMPLES.parent / "src" / "digitry" / "studio" / "static" / "examples"
 
 
 def save(name: str, ink: np.ndarray, ground: tuple[int, ...], colour: tuple[int, ...]) -> None:
@@ -67,6 +69,8 @@ def main() -> None:
     save("display.jpg", ink, (168, 180, 158), (30, 36, 34))
     save("receipt.jpg", receipt(), (244, 242, 236), (40, 40, 48))
     Image.fromarray(water_meter(4817.2263)).save(EXAMPLES / "water.jpg", quality=85)
+    for name in "receipt.jpg", "water.jpg":
+        shutil.copy(EXAMPLES / name, STUDIO_EXAMPLES)
 
 
 if __name__ == "__main__":

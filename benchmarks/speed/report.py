@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from benchmarks.common import table_text
-from benchmarks.results import PAGE, Part, section, written_rows
+from benchmarks.page import PAGE, written_rows
+from benchmarks.results import Part, section
 from benchmarks.speed.inputs import Inputs
 from benchmarks.speed.jobs import Job, Times
 from digitry.plots.figures import figure_and_axes, save_figure
