@@ -25,7 +25,7 @@ SAMPLES = 2_000_000
 RUNS = (
     (1, 0.0015, {}),
     (0.1, 0.0002, {"foreign": 0.16, "handwriting": 0.06}),
-    (0.2, 0.0003, {"foreign": 0.08, "handwriting": 0.04}),
+    (0.2, 0.0003, {"foreign": 0.08, "handwriting": 0.04, "short": 0.03}),
     (0.075, 0.00015, {"foreign": 0.08, "handwriting": 0.04, "short": 0.1}),
 )
 """For each run: its share of the samples, its learning rate, and the shares of some kinds of line."""

@@ -20,7 +20,7 @@ from digitry.studio.workspace import Workspace
         ({"hidden": [5000]}, "1,024"),
         ({"hidden": [8] * 5}, "hidden"),
         ({"net": "rosenblatt", "hidden": [10**6]}, "A-units"),
-        ({"activation": "sine"}, "must be one of relu"),
+        ({"activation": "sine"}, "must be one of 'relu'"),
         ({"alphabet": "777"}, "two different characters"),
         ({"fonts": []}, "fonts"),
     ],

@@ -52,7 +52,7 @@ def test_the_same_seed_gives_the_same_lines(maker):
 
 
 def test_lines_cover_the_alphabet_and_keep_their_marks_in_view(maker):
-    lines = take(maker, 0, 1500)
+    lines = take(maker, 0, 3000)
     drawn = set("".join(line.text for line in lines))
     assert set("0123456789+-.,:/ ()<%$E²" + LETTERS) <= drawn <= set("0123456789+-.,:/ " + MARKS)
     assert any(mark.spoilt for line in lines for mark in line.marks)

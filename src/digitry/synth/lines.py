@@ -249,8 +249,8 @@ class WordLines(LineMaker):
         "foreign": replace(_WORDS, share=0.04),
         "display": replace(_DISPLAY, share=0.015, faintest=0.2),
         "nothing": Kind(0.01, (*PAPER, *GLASS)),
-        # A word with no tall letter is cut out as if its small ones were capitals.
-        "short": replace(_WORDS, share=0.03, height=(27, 36), stretch=(0.8, 1.3)),
+        # A drill: a word with no tall letter is cut out as if its small ones were capitals.
+        "short": replace(_WORDS, share=0, height=(27, 36), stretch=(0.8, 1.3)),
     }
 
     def __init__(self, prose: Prose, faces: Faces, shares: Mapping[str, float] | None = None) -> None:
