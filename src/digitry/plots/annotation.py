@@ -12,7 +12,6 @@ from digitry.imaging.load import Picture, load_colours
 from digitry.reading.crops import checked_angle, turn
 from digitry.reading.results import Box, Number, Reading, Word
 from digitry.reading.tables.results import DOUBT, Cell, Table
-from digitry.synth.fonts.faces import matplotlib_fonts
 
 # Blue and orange, which every kind of colour vision tells apart.
 SURE, UNSURE, EMPTY = "#0072B2", "#D55E00", "#9DC3DB"
@@ -114,7 +113,11 @@ class _Room:
 
 
 @lru_cache(maxsize=64)
-def _font(size: int) -> ImageFont.FreeTypeFont:
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    try:
+        from digitry.synth.fonts.faces import matplotlib_fonts
+    except ImportError:  # An install that is trimmed to reading has only Pillow's font, which lacks accents.
+        return ImageFont.load_default(size)
     return ImageFont.truetype(matplotlib_fonts() / "DejaVuSans.ttf", 0.9 * size)
 
 
