@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -17,8 +18,12 @@ def test_every_name_that_type_checkers_are_told_of_can_be_imported(package):
 
 
 def test_annotating_does_not_import_matplotlib():
-    program = "import sys; from digitry.plots import annotate; sys.exit('matplotlib' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+    program = (
+        "import sys, digitry; from digitry.plots import annotate;"
+        "annotate(sys.argv[1], digitry.read(sys.argv[1])); sys.exit('matplotlib' in sys.modules)"
+    )
+    picture = Path(__file__).parents[1] / "examples" / "number.jpg"
+    assert subprocess.run([sys.executable, "-c", program, picture]).returncode == 0
 
 
 def test_a_missing_extra_names_commands_that_cannot_fetch_a_namesake(monkeypatch):

@@ -66,7 +66,7 @@ def map_on_cores(
         yield result
         late = cores > 1 and time.perf_counter() - start > SECONDS_ALONE
         ahead += itertools.islice(tasks, (max(TASKS_SEEN, cores) if late else 1) - len(ahead))
-        worthwhile = len(ahead) >= TASKS_SEEN or seconds * len(ahead) >= 3 * SECONDS_TO_START
+        worthwhile = len(ahead) >= TASKS_SEEN or seconds * len(ahead) >= 1.25 * SECONDS_TO_START
         if late and len(ahead) > 1 and worthwhile and _may_start_processes():
             break
     else:

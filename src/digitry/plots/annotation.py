@@ -3,6 +3,8 @@
 import math
 import unicodedata
 from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -114,11 +116,10 @@ class _Room:
 
 @lru_cache(maxsize=64)
 def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    try:
-        from digitry.synth.fonts.faces import matplotlib_fonts
-    except ImportError:  # An install that is trimmed to reading has only Pillow's font, which lacks accents.
+    """Matplotlib's, found without the wait for importing that. An install trimmed to reading has Pillow's."""
+    if (spec := find_spec("matplotlib")) is None or spec.origin is None:
         return ImageFont.load_default(size)
-    return ImageFont.truetype(matplotlib_fonts() / "DejaVuSans.ttf", 0.9 * size)
+    return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 0.9 * size)
 
 
 def _legible(text: str) -> str:

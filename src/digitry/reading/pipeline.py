@@ -22,8 +22,8 @@ ONE_LINE, SMALL = 40, 160
 """A picture of up to the first height in pixels is one line. Up to the second, it may be."""
 FILLING = 0.45
 """Writing that has this share of a picture's height leaves no room for a second line."""
-CLEAR = 0.8
-"""The certainty a character from which writing is taken to have been seen."""
+CLEAR, UPRIGHT = 0.8, 0.95
+"""The certainty a character from which writing is taken to have been seen, and to be upright."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ class Pipeline:
     def _page(self, grey: np.ndarray, crop: Line | None, settled: bool, words: bool) -> Page:
         if crop and (len(grey) <= ONE_LINE or _fills(crop)):
             return Page([crop])
-        detection = self.detect(grey, settled=settled)
+        # What reads clearly as it stands is the right way up.
+        detection = self.detect(grey, settled=settled or bool(crop and _is_upright(crop)))
         alone, lines = _is_one_line(detection), None
         if not alone:
             lines = self._spotted(detection, words)
@@ -151,6 +152,11 @@ def _has_letters(line: Line, words: bool) -> bool:
 def _is_clear(line: Line, least: float = CLEAR) -> bool:
     look = (line.numbers or line.words)[0]
     return look.clarity >= least and any(map(str.isalnum, look.best[0]))
+
+
+def _is_upright(crop: Line) -> bool:
+    """A character or two can be an accident of writing that lies on its side."""
+    return _is_clear(crop, UPRIGHT) and len((crop.numbers or crop.words)[0].digits) > 2
 
 
 def _fills(crop: Line) -> bool:
