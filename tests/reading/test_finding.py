@@ -254,3 +254,9 @@ def test_digits_of_two_sizes_on_a_display_are_joined_only_if_they_are_close():
         len(join_phrases([spot(0, 100, 0, 50), spot(x, x + 90, 5, 37)], lambda *_: False)) for x in (108, 125)
     ]
     assert counts == [1, 2]
+
+
+@pytest.mark.parametrize(("small", "text"), [("318  42", "04817"), ("31842", "04817 31842")])
+def test_small_print_is_not_steered_to_fit_beside_a_large_number(sheet, small, text):
+    page = sheet([("04817", 150, 160, 80), (small, 170, 300, 26)])
+    assert digitry.read(page, pattern="#####").text.split() == text.split()

@@ -33,6 +33,7 @@ def select(
 ) -> Lines:
     """The words of a page by line. Without `options.words`, these are its numbers."""
     found = [(line, [word for word in decoder.decode(line) if _is_there(word, line)]) for line in lines]
+    unsteered = {_figures(word) for _, own in found for word in own} if expectation else set()
     if expectation or options.single:
         found = [(line, _as_expected(decoder, line, words, expectation)) for line, words in found]
     words = [word for _, own in found for word in own]
@@ -47,7 +48,7 @@ def select(
     if options.label is not None:
         numbers = [word for word in numbers if word.number and has_label(word.number.label, options.label)]
     numbers.sort(key=lambda word: -_prominence(word))
-    numbers = _fitting(numbers, expectation) if expectation and numbers else numbers
+    numbers = _fitting(numbers, expectation, unsteered) if expectation and numbers else numbers
     kept = set(map(id, numbers[:1] if options.single or options.largest else numbers))
     if options.words and options.label is None:
         return [[word if id(word) in kept else replace(word, number=None) for word in row] for row in rows]
@@ -91,7 +92,11 @@ def _prominence(word: Word) -> float:
     return height_of(word) * min(len(word.text), 4) ** 0.3 * (1 + word.confidence)
 
 
-def _fitting(numbers: list[Word], expectation: Expectation) -> list[Word]:
+def _figures(word: Word) -> str:
+    return "".join(filter(str.isalnum, word.number.text)) if word.number else ""
+
+
+def _fitting(numbers: list[Word], expectation: Expectation, unsteered: set[str]) -> list[Word]:
     """Those that are as expected, or else the first, which is unsure."""
     kept = [
         word
@@ -106,8 +111,10 @@ def _fitting(numbers: list[Word], expectation: Expectation) -> list[Word]:
         return complex((end - start) / (abs(end - start) or 1))
 
     def stands(word: Word) -> bool:
-        """Small print counts only if it is sure and on the largest one's face, unlike a seal's code."""
+        """Small print counts if it is sure, reads the same unsteered, and runs as the largest does."""
         parallel = (along(word) * along(kept[0]).conjugate()).real > PARALLEL
-        return height_of(word) > SMALL_PRINT * height_of(kept[0]) or (word.sure and parallel)
+        return height_of(word) > SMALL_PRINT * height_of(kept[0]) or (
+            word.sure and parallel and _figures(word) in unsteered
+        )
 
     return list(filter(stands, kept))
