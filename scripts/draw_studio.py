@@ -1,15 +1,16 @@
-"""Draw docs/images/studio.png: the desk with the example logbook, in the `chromium` on PATH."""
+"""Draw docs/images/studio.png: the desk with the example logbook, in the `chromium` on PATH.
+
+python -m scripts.draw_studio
+"""
 
 import io
-import re
 import shutil
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 from PIL import Image
 from playwright.sync_api import sync_playwright
+
+from benchmarks.studio import HOST, started
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "studio.png"
 
@@ -26,21 +27,8 @@ def screenshot(address: str) -> bytes:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [
-            sys.executable,
-            "-m",
-            "digitry",
-            "studio",
-            "--no-browser",
-            "--port=0",
-            f"--folder={folder}",
-        ]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-            try:
-                content = screenshot(re.search(r"http://\S+/", server.stderr.readline())[0])
-            finally:
-                server.terminate()
+    with started() as studio:
+        content = screenshot(f"http://{HOST}:{studio.port}/")
     Image.open(io.BytesIO(content)).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3).save(
         PICTURE, optimize=True
     )
